@@ -1,0 +1,45 @@
+"""Every error that vividmemory raises. Each message names the cause and the remedy."""
+
+
+class VividMemoryError(Exception):
+    """The base of all our errors."""
+
+
+class InvalidInputError(VividMemoryError, ValueError):
+    """An argument cannot be used. Nothing was stored."""
+
+
+class NotFoundError(VividMemoryError, LookupError):
+    """The id is unknown, or belongs to someone else: the two look the same on purpose."""
+
+
+class IdentityError(VividMemoryError):
+    """An adapter cannot tell whose memory to use."""
+
+
+class StoreError(VividMemoryError):
+    """The store cannot be opened, read or written."""
+
+
+class StoreVersionError(StoreError):
+    """The store was written by a newer vividmemory."""
+
+
+class EncryptionKeyError(StoreError):
+    """The encryption key is missing, wrong, or given for a store that has none."""
+
+
+class EncoderError(VividMemoryError):
+    """The encoder cannot be loaded, or did not return usable vectors."""
+
+
+class EncoderMismatchError(EncoderError):
+    """The store's vectors were made by another encoder."""
+
+
+class MissingExtraError(VividMemoryError, ImportError):
+    """An optional dependency is not installed."""
+
+    @classmethod
+    def for_extra(cls, extra: str, feature: str) -> "MissingExtraError":
+        return cls(f'{feature} needs the {extra} extra: pip install "vividmemory[{extra}]"')

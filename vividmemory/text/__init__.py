@@ -1,0 +1,1 @@
+"""Reading text: terms, dates, secrets, tokens and chat messages."""
