@@ -57,13 +57,19 @@ _PLACEHOLDER = (
 _CODE = (
     r"[A-Za-z_][\w.]*[(\[](?:[A-Za-z_(\[)\]].*|\d{0,3}(?:[)\]].*)?)"  # a call or an index
     r"|[A-Za-z_]\w*(?:(?:\.|->|::)[A-Za-z_]+)+[!?]?"  # an attribute
-    r"|(?i:[a-z_]*(?:password|passwd|pwd|token|secret|key|hash)[a-z_]*|\w+_(?:password|key|token))"
+    r"|(?:self|this|args|config|settings|form|user)\.\w+"
+    r"|(?i:[a-z_]{0,40}(?:password|passwd|pwd|token|secret|key|hash)[a-z_]{0,40})"  # a variable
+    r"|(?i:\w+_(?:password|key|token))"
     r"|(?:[~.]{0,2}/|[A-Z]:\\|https?://).*"  # where the secret is kept
 )
 _JARGON = (
     r"(?i:\d{1,3}(?:[-+/]\d{1,3})?(?:[-+%]|st|nd|rd|th|ish|-[a-z-]+|chars?|characters|digits|bits?)?"
     r"|(?:2fa|1password|base64|sha-?\d+|md5|aes-?\d+|argon2\w*|pbkdf2|utf-?8|wpa\d|oauth2)"
     r"(?:-[a-z]+)*)"
+)
+_FORM_MESSAGE = (
+    r"(?i)\bpassword | password\b|密[码碼]|^(?:too|not) "
+    r"|^(?:wrong|incorrect|invalid|weak|strong|expired|required|string)\W?$"
 )
 
 
@@ -104,7 +110,7 @@ def _is_password(match: re.Match[str]) -> bool:
     if len(value) < 4 or not _is_literal(match):
         return False
     if match["quote"]:
-        return not _has(r"(?i)\bpassword | password\b|密[码碼]", value)  # a form's label or error
+        return not _has(_FORM_MESSAGE, value)
     return _has(r"\d|[A-Za-z][@#$%^&*!+]+[A-Za-z]|[a-z][@#$%^&]", value) and not _is(_JARGON, value)
 
 
@@ -114,14 +120,14 @@ def _is_setting(match: re.Match[str]) -> bool:
 
 # The table.
 
-_QUOTED = r"""(?<=["'`“‘「])[^\s"'`”’」][^\n"'`”’」]{0,511}+(?=["'`”’」])"""
+_QUOTED = r"""(?<=["'`“‘「])[^\s"'`”’」),;][^\n"'`”’」]{0,511}(?<!\\)(?=\\?["'`”’」])"""
 # Printable ASCII up to a quote, a separator or the next URL parameter, less closing punctuation.
 _BARE = r"(?![=:*])(?:(?!&\w{1,40}=)[!#-&(-+\--:<-\[\]-_a-~]){1,4096}(?<![.:?)}])"
-_VALUE = rf"""(?P<quote>\\?["'`“‘「])?(?P<value>(?(quote){_QUOTED}(?<!\\)|{_BARE}))"""
-_ASSIGNED = r"""["'*]{0,2}\]?[ \t]{0,8}(?:=>|:=|[=:：＝])(?:\*\*)?[ \t]{0,8}"""
+_VALUE = rf"""(?P<quote>\\?["'`“‘「])?(?P<value>(?(quote){_QUOTED}|{_BARE}))"""
+_ASSIGNED = r"""[\\"'*]{0,2}\]?[ \t]{0,8}(?:=>|:=|[=:：＝])(?:\*\*)?[ \t]{0,8}"""
 _STATED = (
     r"(?: (?:for|to|on|of|at)(?: [^\s,;!?]{1,40}){1,4}?)?"
-    r"(?:(?: is| was|['’]s| will be)(?: now| still| just| set to)?| (?:changed |reset )?to):? {1,3}"
+    r"(?:(?: is| was|['’]s| will be)(?: now| still| just| set to)?| (?:changed|reset) to):? {1,3}"
 )
 _STATED_IN_CHINESE = r" ?(?:就?是|[为為]|(?:改|换|換|设置?|設[置定]?)[成为為])?了?[:：]? {0,3}"
 _GIVEN = rf"(?i:{_ASSIGNED}|{_STATED}| ?[是为為][:：]? ?)"
@@ -190,6 +196,11 @@ _SHAPES = (
     ),
     _Shape(_KEY_CUES, rf"{_KEY}{_GIVEN}{_VALUE}", _is_key),
     _Shape("pass pwd", rf"{_PASSWORD}{_GIVEN}{_VALUE}", _is_password),
+    _Shape(
+        "password",
+        rf"(?i:(?:changed?|set|updated?) (?:[\w-]{{1,20}} ){{0,3}}password to ){_VALUE}",
+        _is_password,
+    ),
     _Shape("密码 密碼 口令", rf"(?:密[码碼]|口令){_STATED_IN_CHINESE}{_VALUE}", _is_password),
     _Shape("钥 鑰 令牌", rf"(?:[密秘私金][钥鑰]|令牌){_STATED_IN_CHINESE}{_VALUE}", _is_key),
 )

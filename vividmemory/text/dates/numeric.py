@@ -7,7 +7,7 @@ from vividmemory.text.dates.rules import Phrase, Reading, Rule, no_date
 
 # Not a piece of a longer number, a code, a path or an amount.
 START = r"(?<![\w$€£¥#/+=])(?<!\w[.-])(?<!\d[,:])"
-END = r"(?![\w%/]|[.,:]\d)"
+END = r"(?![\w%/]|[.,:]\d|(?<=0)'s)"
 YEAR = r"(?:1[89]|2[01])\d\d"
 
 

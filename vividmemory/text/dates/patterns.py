@@ -12,15 +12,15 @@ _SIMPLIFIED = (
 _FOLDS = {ord(pair[0]): ord(pair[1]) for pair in _SIMPLIFIED.split()} | str.maketrans(
     "０１２３４５６７８９／～–—’\xa0İ○", "0123456789/~--' i〇"
 )
-_FOLDABLE = re.compile(f"[{''.join(map(chr, _FOLDS))}]")
-_HAN = re.compile("[^\0-\u4dff\ua000-\U0010ffff]")
+_FOLDABLE = f"[{''.join(map(chr, _FOLDS))}]"
+_HAN = r"[\u4e00-\u9fff]"
 _WORDS_ONLY = bytes(byte if chr(byte).islower() else 32 for byte in range(128)).ljust(256)
 
 
 def fold(text: str) -> str:
     """Lower case, simplified characters and plain punctuation, with every offset unchanged."""
     if not text.isascii():
-        text = _FOLDABLE.sub(lambda match: match[0].translate(_FOLDS), text)
+        text = compiled(_FOLDABLE).sub(lambda match: match[0].translate(_FOLDS), text)
     return text.lower()
 
 
@@ -29,7 +29,7 @@ def english_words(folded: str) -> list[str]:
 
 
 def has_chinese(text: str) -> bool:
-    return not text.isascii() and _HAN.search(text) is not None
+    return not text.isascii() and compiled(_HAN).search(text) is not None
 
 
 @cache

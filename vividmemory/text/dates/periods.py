@@ -175,7 +175,7 @@ def following(cycle: Cycle, day: date) -> Period:
 
 def nearest(cycle: Cycle, day: date) -> Period:
     before, after = latest(cycle, day), earliest(cycle, day)
-    return before if day - before.end <= after.start - day else after
+    return before if day - before.end < after.start - day else after
 
 
 def _occurrences(cycle: Cycle, day: date, direction: int) -> Iterator[Period]:

@@ -34,7 +34,7 @@ class Phrase(NamedTuple):
         return tense_at(self.match.string, *self.match.span(), looking_back=self.looking_back)
 
     def this(self, cycle: Cycle) -> Period:
-        """ "This Friday": the current week's or year's, unless the tense rules that out."""
+        """As in "this Friday": the current week's or year's, unless the tense rules that out."""
         begun = periods.latest(cycle, self.today)
         if begun.end >= self.today or (tense := self.tense()) is Tense.PAST:
             return begun

@@ -2,7 +2,7 @@
 
 from enum import Enum
 
-from vividmemory.text.dates.patterns import any_of, compiled
+from vividmemory.text.dates.patterns import any_of, compiled, has_chinese
 
 
 class Tense(Enum):
@@ -34,7 +34,7 @@ _PAST = "|".join(
             "was were wasn't weren't did didn't had been haven't hasn't since ago back_in went saw "
             "met got took made came ran ate bought began left gave told said found lost won spent "
             "wrote flew drove felt broke sold sent paid taught threw swam sang fell built became "
-            "caught brought held heard spoke slept rode drank died first_time"
+            "caught brought held heard spoke slept rode drank died first_time seen done grown"
         ),
         # Regular verbs, less the adjectives and the words that merely end in -ed.
         r"(?<!\bis\s)(?<!\bbe\s)(?<!\bam\s)(?<!\bare\s)(?<!'m\s)(?<!\bso\s)(?<!getting\s)"
@@ -46,10 +46,8 @@ _CHINESE_FUTURE = (
     "|(?<![重主只需])要|(?<![开聚约机社体晚宴学唱动览年])会(?![议员计])"
 )
 _CHINESE_PAST = "(?<![为除])了(?!解)|[去来看吃做见说提聊到]过|已经|曾|当时|那天|自从|以来"
-_CUE = (
-    rf"(?P<future>\b(?:{_FUTURE})\b|{_CHINESE_FUTURE})"
-    rf"|(?P<past>\b(?:{_PAST})\b|{_CHINESE_PAST})"
-)
+_ENGLISH_CUE = rf"\b(?=[a-z])(?:(?P<future>{_FUTURE})|(?P<past>{_PAST}))\b"
+_CHINESE_CUE = f"(?P<future>{_CHINESE_FUTURE})|(?P<past>{_CHINESE_PAST})"
 
 
 def tense_at(folded: str, start: int, end: int, *, looking_back: bool) -> Tense | None:
@@ -57,11 +55,14 @@ def tense_at(folded: str, start: int, end: int, *, looking_back: bool) -> Tense 
 
     In a question about memories any past cue wins: "what did I plan for Friday?".
     """
-    sentence_end, cue = compiled(_SENTENCE_END), compiled(_CUE)
+    in_chinese = has_chinese(folded[max(0, start - 1) : end + 1])
+    cue = compiled(_CHINESE_CUE if in_chinese else _ENGLISH_CUE)
+    sentence_end = compiled(_SENTENCE_END)
     before = sentence_end.split(folded[max(0, start - _REACH) : start])[-1]
-    after = sentence_end.split(folded[end : end + _REACH], maxsplit=1)[0]
-    cues = [*reversed([*cue.finditer(before)]), *cue.finditer(after)]
-    tenses = [Tense(match.lastgroup) for match in cues]
+    tenses = [Tense(match.lastgroup) for match in cue.finditer(before)][::-1]
+    if looking_back or not tenses:
+        after = sentence_end.split(folded[end : end + _REACH], maxsplit=1)[0]
+        tenses += [Tense(match.lastgroup) for match in cue.finditer(after)]
     if looking_back and Tense.PAST in tenses:
         return Tense.PAST
     return tenses[0] if tenses else None
