@@ -1,0 +1,1 @@
+"""Encoders: whatever turns text into vectors."""

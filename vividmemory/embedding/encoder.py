@@ -1,0 +1,89 @@
+"""The one shape that every encoder is given."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vividmemory.errors import EncoderError, VividMemoryError
+
+Vectors: TypeAlias = NDArray[np.float32]
+Embed: TypeAlias = Callable[[list[str]], Any]
+
+_BATCH = 256
+# Stores keep the first one's vector: these are part of the storage format.
+_PROBES = (
+    "I moved to a small town by the sea and work there as a teacher.",
+    "What is the boiling point of nitrogen?",
+    "The invoice was paid twice on Thursday.",
+    "My sister hates mushrooms.",
+    "Restart the server after changing the certificate.",
+    "Who won the match?",
+)
+_SAME_MODEL_WITHIN = 0.25  # far enough for int8 against fp32 weights, not for another model
+
+
+@dataclass(frozen=True, slots=True)
+class Signature:
+    """What a store records of its encoder, to know it again whatever it is called."""
+
+    name: str
+    probe: tuple[float, ...]
+    baseline: float
+    """The cosine that this encoder gives to unrelated sentences."""
+
+
+class Encoder:
+    """Gives unit vectors, checked. `is_model_id` says that the name alone identifies it."""
+
+    def __init__(
+        self, name: str, texts: Embed, queries: Embed | None = None, *, is_model_id: bool = False
+    ) -> None:
+        self.name = name
+        self._texts = texts
+        self._queries = queries or texts
+        self._is_model_id = is_model_id
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        starts = range(0, len(texts), _BATCH)
+        return np.concatenate([self._run(self._texts, texts[i : i + _BATCH]) for i in starts])
+
+    def embed_query(self, text: str) -> Vectors:
+        vector: Vectors = self._run(self._queries, [text])[0]
+        return vector
+
+    @cached_property
+    def signature(self) -> Signature:
+        vectors = self.embed(_PROBES)
+        cosines = (vectors @ vectors.T)[np.triu_indices(len(vectors), 1)]
+        return Signature(self.name, tuple(vectors[0].tolist()), float(cosines.mean()))
+
+    def matches(self, stored: Signature) -> bool:
+        if self._is_model_id and stored.name == self.name:
+            return True
+        probe = self.signature.probe
+        return len(probe) == len(stored.probe) and bool(
+            np.linalg.norm(np.subtract(probe, stored.probe)) < _SAME_MODEL_WITHIN
+        )
+
+    def _run(self, embed: Embed, texts: Sequence[str]) -> Vectors:
+        advice = "An embedder takes a list of texts and returns one vector of numbers for each."
+        try:
+            vectors = np.asarray(embed(list(texts)), dtype=np.float32)
+        except VividMemoryError:
+            raise
+        except Exception as error:  # the caller's code, which may raise anything
+            raise EncoderError(f"The encoder {self.name} failed: {error!r}. {advice}") from error
+        if vectors.ndim != 2 or len(vectors) != len(texts) or not vectors.size:
+            raise EncoderError(
+                f"The encoder {self.name} gave shape {vectors.shape} for {len(texts)} text(s). "
+                + advice
+            )
+        lengths = np.sqrt((vectors * vectors).sum(axis=1, keepdims=True))
+        if not np.isfinite(lengths).all():
+            raise EncoderError(f"The encoder {self.name} gave NaN or infinity. {advice}")
+        unit: Vectors = vectors / np.maximum(lengths, 1e-12)
+        return unit

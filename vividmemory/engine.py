@@ -1,0 +1,255 @@
+"""`VividMemory`: the wiring and the everyday verbs."""
+
+import asyncio
+import builtins
+import copy
+import functools
+import os
+from collections.abc import Callable, Coroutine, Iterable, Mapping
+from dataclasses import replace
+from datetime import UTC, datetime, tzinfo
+from pathlib import Path
+from typing import Any, ParamSpec, Self, TypeVar, Unpack
+
+from vividmemory.config import Config
+from vividmemory.embedding.choose import choose_encoder
+from vividmemory.errors import InvalidInputError
+from vividmemory.records import ContextBlock, Filters, Hit, Memory, Message, Moment, Page, Stats
+from vividmemory.services import checks, reader, writer
+from vividmemory.services.admin import Admin
+from vividmemory.services.reports import Reports
+from vividmemory.services.scope import Scope
+from vividmemory.services.sessions import Sessions
+from vividmemory.services.yggdrasil import Yggdrasil
+from vividmemory.storage.chroma import choose_chroma
+from vividmemory.storage.store import Store
+
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
+
+
+class _DefaultUser(str):
+    """Equal to "default", yet told apart from a caller's own choice of that name."""
+
+
+_DEFAULT_USER = _DefaultUser("default")
+
+
+def _in_thread(verb: Callable[_P, _R]) -> Callable[_P, Coroutine[Any, Any, _R]]:
+    """A verb's async twin: the same code, off the event loop."""
+
+    @functools.wraps(verb)
+    async def twin(*args: _P.args, **kwargs: _P.kwargs) -> _R:
+        # By name, so that the twin follows a subclass's override.
+        method: Callable[..., _R] = getattr(args[0], verb.__name__)
+        return await asyncio.to_thread(method, *args[1:], **kwargs)
+
+    return twin
+
+
+class VividMemory:
+    """Long-term memory in a folder, as one user sees it. Threads and processes may share it."""
+
+    def __init__(
+        self,
+        store: str | os.PathLike[str],
+        *,
+        user: str = _DEFAULT_USER,
+        embedder: Any = None,
+        chroma: Any = None,
+        encryption_key: str | None = None,
+        timezone: str | tzinfo | None = None,
+        clock: Callable[[], datetime] | None = None,
+        config: Config | Mapping[str, Any] | None = None,
+    ) -> None:
+        """Open the store, creating it if need be. `docs/api.md` describes each keyword."""
+        settings = config if isinstance(config, Config) else Config(**(config or {}))
+        name, zone = str(checks.name(user, "user")), checks.time_zone(timezone)
+        if encryption_key is not None:
+            checks.filled_text(encryption_key, "encryption_key")
+        encoder, index = choose_encoder(embedder), choose_chroma(chroma)
+        self._scope = Scope(
+            store=Store(_folder(store), encryption_key, encoder, index, settings.cache),
+            config=settings,
+            clock=clock or functools.partial(datetime.now, UTC),
+            zone=zone,
+            user=name,
+            has_explicit_user=user is not _DEFAULT_USER,
+        )
+
+    def scoped(
+        self,
+        *,
+        user: str = _DEFAULT_USER,
+        session: str | None = None,
+        workspace: str | None = None,
+        timezone: str | tzinfo | None = None,
+    ) -> Self:
+        """A cheap view of the same store. What is not given stays as it is here.
+
+        A session labels what is written. A workspace keeps what is written to itself, and also
+        sees what was written outside any.
+        """
+        changes: dict[str, Any] = {}
+        if user is not _DEFAULT_USER:  # None is an error: a missing id must not mean "anyone"
+            changes.update(user=checks.name(user, "user"), has_explicit_user=True)
+        if session is not None:
+            changes["session"] = checks.name(session, "session")
+        if workspace is not None:
+            changes["workspace"] = checks.name(workspace, "workspace")
+        if timezone is not None:
+            changes["zone"] = checks.time_zone(timezone)
+        view = copy.copy(self)
+        view._scope = replace(self._scope, **changes)
+        return view
+
+    def remember(
+        self,
+        content: str,
+        *,
+        importance: int | None = None,
+        emotion: str | None = None,
+        at: Moment | None = None,
+        metadata: Mapping[str, Any] | None = None,
+    ) -> Memory:
+        """Store a note. Repeating one word for word strengthens the first."""
+        return writer.remember(self._scope, content, importance, emotion, at, metadata)
+
+    def observe(
+        self, messages: Iterable[Message], *, session: str | None = None
+    ) -> builtins.list[Memory]:
+        """Store the turns among OpenAI-style messages, all or none, and return their records.
+
+        A message may have an `id`, which makes it safe to send again, a `name`, an `at`,
+        `metadata` and a `session` of its own.
+        """
+        return writer.observe(self._scope, messages, session)
+
+    def recall(self, query: str, limit: int = 10, **filters: Unpack[Filters]) -> builtins.list[Hit]:
+        """The best matches, best first. Looking changes nothing."""
+        return reader.recall(self._scope, query, limit, filters)
+
+    def context(
+        self,
+        query: str,
+        budget: int | None = None,
+        *,
+        limit: int | None = None,
+        history: Iterable[Message] = (),
+        **filters: Unpack[Filters],
+    ) -> ContextBlock:
+        """What a model should know to answer `query`, in at most `budget` tokens.
+
+        `history` holds the messages that the model can already see, which are left out.
+        """
+        return reader.context(self._scope, query, budget, limit, history, filters)
+
+    def get(self, id: str) -> Memory:
+        with self._scope.reading() as view:
+            return self._scope.find(view, id)
+
+    def list(self, *, limit: int = 50, offset: int = 0, **filters: Unpack[Filters]) -> Page:
+        """One page of memories, newest first."""
+        return reader.page(self._scope, limit, offset, filters)
+
+    def update(
+        self,
+        id: str,
+        content: str | None = None,
+        *,
+        importance: int | None = None,
+        emotion: str | None = None,
+        at: Moment | None = None,
+        metadata: Mapping[str, Any] | None = None,
+    ) -> Memory:
+        """Replace what is given. Earlier wordings stay in the memory's `history`."""
+        return writer.update(self._scope, id, content, importance, emotion, at, metadata)
+
+    def reinforce(self, ids: Iterable[str]) -> None:
+        """Count these memories as recalled now, so that they fade more slowly."""
+        writer.reinforce(self._scope, ids)
+
+    def forget(self, id: str) -> None:
+        """Remove a memory for good, from transcripts too."""
+        writer.forget(self._scope, id)
+
+    def erase(self) -> None:
+        """Remove all that this user has stored, in every session and workspace."""
+        writer.erase(self._scope)
+
+    def stats(self) -> Stats:
+        return reader.stats(self._scope)
+
+    def close(self) -> None:
+        """Close the store, for this object and for every view that shares it."""
+        self._scope.store.close()
+
+    aremember = _in_thread(remember)
+    aobserve = _in_thread(observe)
+    arecall = _in_thread(recall)
+    acontext = _in_thread(context)
+    aget = _in_thread(get)
+    alist = _in_thread(list)
+    aupdate = _in_thread(update)
+    areinforce = _in_thread(reinforce)
+    aforget = _in_thread(forget)
+    aerase = _in_thread(erase)
+    astats = _in_thread(stats)
+    aclose = _in_thread(close)
+
+    @property
+    def user(self) -> str:
+        return self._scope.user
+
+    @property
+    def has_explicit_user(self) -> bool:
+        """Whether the caller chose the user. Adapters never fall back on the default one."""
+        return self._scope.has_explicit_user
+
+    @property
+    def session(self) -> str | None:
+        return self._scope.session
+
+    @property
+    def config(self) -> Config:
+        return self._scope.config
+
+    @property
+    def sessions(self) -> Sessions:
+        return Sessions(self._scope)
+
+    @property
+    def yggdrasil(self) -> Yggdrasil:
+        return Yggdrasil(self._scope)
+
+    @property
+    def reports(self) -> Reports:
+        return Reports(self._scope)
+
+    @property
+    def admin(self) -> Admin:
+        return Admin(self._scope)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_exception: object) -> None:
+        await self.aclose()
+
+    def __deepcopy__(self, _memo: object) -> Self:
+        return self  # frameworks copy their state freely, and this is a handle, not a value
+
+    def __repr__(self) -> str:
+        return f"<VividMemory user={self.user!r}>"
+
+
+def _folder(store: object) -> Path:
+    if not isinstance(store, str | os.PathLike) or not str(store).strip() or "://" in str(store):
+        raise InvalidInputError('The store must be the path of a folder, such as "./memory".')
+    return Path(store)

@@ -1,0 +1,1 @@
+"""How memory behaves: pure functions of records, parameters and the time."""

@@ -1,0 +1,1 @@
+"""Finding memories: candidates, then signals, then a rank."""

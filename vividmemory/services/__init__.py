@@ -1,0 +1,1 @@
+"""One small class for each namespace, and the only code that writes."""

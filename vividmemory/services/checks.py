@@ -1,0 +1,132 @@
+"""Checking what callers pass in, before anything is stored."""
+
+import json
+import operator
+import uuid
+from collections.abc import Mapping
+from datetime import UTC, date, datetime, time, tzinfo
+from typing import Any
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from vividmemory.errors import InvalidInputError
+from vividmemory.text.secrets import mask_secrets
+
+MAX_TEXT = 1_000_000
+MAX_NAME = 512
+MAX_METADATA = 64_000
+MAX_NESTING = 32
+_YEARS = range(1000, 9000)
+
+
+def text(value: object, what: str) -> str:
+    if not isinstance(value, str):
+        raise InvalidInputError(f"{what} must be text (a str), not {type(value).__name__}.")
+    if len(value) > MAX_TEXT:
+        raise InvalidInputError(
+            f"{what} has {len(value):,} characters, and the limit is {MAX_TEXT:,}. Split it."
+        )
+    return _encodable(value)
+
+
+def filled_text(value: object, what: str) -> str:
+    checked = text(value, what)
+    if not checked.strip():
+        raise InvalidInputError(f"{what} is empty. Pass some text.")
+    return checked
+
+
+def name(value: object, what: str) -> str:
+    """An id or a name. Applications often have numbers or UUIDs for these."""
+    is_number = isinstance(value, int | uuid.UUID) and not isinstance(value, bool)
+    checked = filled_text(str(value) if is_number else value, what)
+    if len(checked) > MAX_NAME or (not is_number and checked != value):
+        raise InvalidInputError(f"{what} must be valid Unicode of at most {MAX_NAME} characters.")
+    return checked
+
+
+def optional_name(value: object, what: str) -> str | None:
+    return None if value is None or value == "" else name(value, what)
+
+
+def whole_number(value: Any, what: str, lowest: int, highest: int | None = None) -> int:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if hasattr(value, "__index__") and not isinstance(value, bool):
+        number = operator.index(value)
+        if number >= lowest and (highest is None or number <= highest):
+            return number
+    span = f"of {lowest} or more" if highest is None else f"from {lowest} to {highest}"
+    raise InvalidInputError(f"{what} must be a whole number {span}, not {value!r:.40}.")
+
+
+def importance(value: object) -> int:
+    return whole_number(value, "importance", 1, 10)
+
+
+def moment(value: object, what: str, zone: tzinfo | None, time_of_day: time = time.min) -> datetime:
+    """An aware time. A bare day gets `time_of_day`, and no offset means the user's zone."""
+    parsed = _parse_moment(value.strip().upper()) if isinstance(value, str) else value
+    if not isinstance(parsed, date) or parsed.year not in _YEARS:
+        raise InvalidInputError(
+            f"{what} is not a date that can be read: {value!r:.60}. Pass a datetime, or ISO 8601 "
+            "text such as 2026-03-09 or 2026-03-09T14:30:00+01:00."
+        )
+    if not isinstance(parsed, datetime):
+        parsed = datetime.combine(parsed, time_of_day)
+    return parsed.replace(tzinfo=zone or UTC) if parsed.utcoffset() is None else parsed
+
+
+def time_zone(value: object) -> tzinfo | None:
+    if value is None or isinstance(value, tzinfo):
+        return value
+    try:
+        return ZoneInfo(str(value))
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise InvalidInputError(
+            f"Unknown time zone {value!r:.60}. Use an IANA name such as Europe/Lisbon."
+        ) from None
+
+
+def metadata(value: object) -> dict[str, Any]:
+    if value is None:
+        return {}
+    if not isinstance(value, Mapping):
+        raise InvalidInputError(f"metadata must be a dict, not {type(value).__name__}.")
+    checked: dict[str, Any] = json_data(value, "metadata")
+    if len(json.dumps(checked, ensure_ascii=False)) > MAX_METADATA:
+        raise InvalidInputError(
+            f"metadata is over {MAX_METADATA:,} characters as JSON. Store long text as content."
+        )
+    return checked
+
+
+def json_data(value: object, what: str, depth: int = 0) -> Any:
+    """A copy that JSON can hold unchanged, with its secrets masked."""
+    if depth > MAX_NESTING:
+        raise InvalidInputError(f"{what} is nested more than {MAX_NESTING} deep. Flatten it.")
+    if isinstance(value, str):
+        return mask_secrets(_encodable(value))
+    if value is None or isinstance(value, int) or (isinstance(value, float) and value - value == 0):
+        return value
+    if isinstance(value, list | tuple):
+        return [json_data(item, what, depth + 1) for item in value]
+    if isinstance(value, Mapping) and all(isinstance(key, str) for key in value):
+        return {_encodable(key): json_data(item, what, depth + 1) for key, item in value.items()}
+    raise InvalidInputError(
+        f"{what} holds a {type(value).__name__} that JSON cannot. Use text, finite numbers, "
+        "booleans, None, lists, and dicts with text keys."
+    )
+
+
+def _parse_moment(spelled: str) -> date | None:
+    try:
+        return (date if len(spelled) <= 10 else datetime).fromisoformat(spelled)
+    except ValueError:
+        return None
+
+
+def _encodable(value: str) -> str:
+    """Half an emoji, as a cut-off stream leaves it, must not cost the whole message."""
+    if value.isascii():
+        return value
+    return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -1,0 +1,99 @@
+"""`memory.sessions`: each conversation's transcript, kept apart from long-term memory."""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from vividmemory.records import Memory, Message, TranscriptLine
+from vividmemory.services import checks
+from vividmemory.services.scope import Scope
+from vividmemory.services.sync import message_list
+from vividmemory.storage.write import Write
+from vividmemory.text.messages import exchanges, message_text, role_of, trim_history
+
+_QUOTABLE_LENGTH = 20  # a shorter text turns up inside other messages by chance
+
+
+class Sessions:
+    """Messages are JSON dicts with a role, kept as given but for their secrets."""
+
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+
+    def transcript(self, session: str, *, budget: int | None = None) -> list[dict[str, Any]]:
+        """Oldest first. With a budget, the newest messages that fit that many tokens."""
+        lines = self._scope.store.transcript(self._scope.owner, self._thread(session))
+        messages = [line.message for line in lines]
+        if budget is None:
+            return messages
+        budget = checks.whole_number(budget, "budget", 0)
+        return trim_history(messages, budget, self._scope.count_tokens)
+
+    def append(self, session: str, messages: Iterable[Message]) -> None:
+        lines = self._lines(session, messages)
+        with self._scope.writing() as write:
+            for line in lines:
+                write.add_line(line)
+
+    def replace(self, session: str, messages: Iterable[Message]) -> None:
+        """Make these the whole transcript. Long-term memory is untouched."""
+        lines = self._lines(session, messages)
+        with self._scope.writing() as write:
+            stored = write.transcript(self._thread(session))
+            # Callers resend a growing history each turn: write only what differs.
+            kept = 0
+            for old, new in zip(stored.values(), lines, strict=False):
+                if old != new:
+                    break
+                kept += 1
+            for id in list(stored)[kept:]:
+                write.remove(id)
+            for line in lines[kept:]:
+                write.add_line(line)
+
+    def clear(self, session: str) -> None:
+        self.replace(session, [])
+
+    def _thread(self, session: str) -> str:
+        return json.dumps([self._scope.workspace, checks.name(session, "session")])
+
+    def _lines(self, session: str, messages: Iterable[Message]) -> list[TranscriptLine]:
+        thread, lines = self._thread(session), []
+        for message in message_list(messages):
+            role_of(message)  # these two refuse what could not be read back
+            message_text(message.get("content"))
+            lines.append(TranscriptLine(thread, checks.json_data(message, "A message")))
+        return lines
+
+
+def forget_in_transcripts(write: Write, memory: Memory) -> None:
+    """Remove the messages that hold or quote a memory's words, with their tool traffic."""
+    wordings = {text.strip() for text in (memory.content, *(r.content for r in memory.history))}
+    quotable = {text for text in wordings if len(text.encode()) >= _QUOTABLE_LENGTH}
+    # Tool arguments and results are JSON inside a string.
+    quotable |= {json.dumps(text, ensure_ascii=flag) for text in wordings for flag in (True, False)}
+
+    def holds_it(message: Message) -> bool:
+        texts = [*_strings(message), message_text(message.get("content"))]
+        return any(
+            text.strip() in wordings or any(quote in text for quote in quotable) for text in texts
+        )
+
+    for transcript in write.transcripts():
+        ids, messages = list(transcript), [line.message for line in transcript.values()]
+        for exchange in exchanges(messages):
+            if any(map(holds_it, messages[exchange])):
+                for id in ids[exchange]:
+                    write.remove(id)
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            if key not in ("role", "type"):
+                yield from _strings(item)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _strings(item)

@@ -1,0 +1,73 @@
+"""The sync rules: which messages become memories, and in what words."""
+
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+
+from vividmemory.config import SyncConfig
+from vividmemory.errors import InvalidInputError
+from vividmemory.records import Memory, Message, frozen
+from vividmemory.services import checks
+from vividmemory.services.scope import Scope
+from vividmemory.storage.write import new_id
+from vividmemory.text.filler import is_filler
+from vividmemory.text.markers import without_blocks
+from vividmemory.text.messages import message_text, role_of
+from vividmemory.text.secrets import mask_secrets
+
+
+def message_list(messages: Iterable[Message]) -> list[Message]:
+    if isinstance(messages, str | bytes | Mapping) or not isinstance(messages, Iterable):
+        raise InvalidInputError(
+            f'Pass a list of messages such as [{{"role": "user", "content": "..."}}], '
+            f"not {type(messages).__name__}."
+        )
+    return list(messages)
+
+
+def turns_of(scope: Scope, messages: Iterable[Message], session: str | None) -> list[Memory]:
+    """Check every message, and make a memory of each that is to be kept."""
+    turns, now = [], scope.now()
+    for number, message in enumerate(message_list(messages), 1):
+        try:
+            if turn := _turn(scope, message, session, now):
+                turns.append(turn)
+        except InvalidInputError as error:
+            raise InvalidInputError(f"Message {number}: {error}") from None
+    return turns
+
+
+def storable(text: str) -> str:
+    """The text as a memory would hold it."""
+    return mask_secrets(without_blocks(text))
+
+
+def _turn(scope: Scope, message: Message, session: str | None, now: datetime) -> Memory | None:
+    role = role_of(message)
+    if role not in scope.config.sync.roles:
+        return None
+    if not message.keys() & {"content", "tool_calls", "function_call"}:
+        raise InvalidInputError('It has no "content". Put the text under that key.')
+    text = storable(checks.text(message_text(message.get("content")), "content"))
+    at = now if message.get("at") is None else checks.moment(message["at"], "at", scope.zone)
+    key = checks.optional_name(message.get("id"), "id")
+    session = checks.optional_name(message.get("session"), "session") or session
+    if not _is_wanted(text, scope.config.sync):
+        return None
+    # The text is part of the identity, so that an id used again never drops new words.
+    identity = "turn", scope.user, scope.workspace, session, key, role, text
+    return Memory(
+        id=new_id() if key is None else scope.store.journal.opaque(*identity),
+        content=text.lstrip()[:cap] if (cap := scope.config.sync.max_length.get(role)) else text,
+        at=at,
+        role=role,
+        speaker=checks.optional_name(message.get("name"), "name"),
+        session=session,
+        workspace=scope.workspace,
+        metadata=frozen(checks.metadata(message.get("metadata"))),
+    )
+
+
+def _is_wanted(text: str, rules: SyncConfig) -> bool:
+    if not text.strip() or (rules.skip_filler and is_filler(text)):
+        return False
+    return not any(pattern.search(text) for pattern in rules.ignore)

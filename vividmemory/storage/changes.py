@@ -1,0 +1,33 @@
+"""What passes between a write, the journal and the views."""
+
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from vividmemory.embedding.encoder import Vectors
+from vividmemory.records import Memory, Strength, TranscriptLine
+
+Record: TypeAlias = Memory | TranscriptLine
+
+
+@dataclass(slots=True)
+class Entry:
+    """One record's new state."""
+
+    id: str
+    record: Record | None
+    """None once it is forgotten."""
+    position: int
+    """The change that wrote its text. While this stays the same, so do its vectors."""
+    vectors: Vectors | None = None
+    is_new: bool = False
+
+
+@dataclass(slots=True)
+class Changes:
+    """All that happened to one user, up to the change numbered `upto`."""
+
+    upto: int
+    reset: bool = False
+    """Whether to drop what is known and start from these entries."""
+    entries: list[Entry] = field(default_factory=list)
+    strengths: dict[str, Strength] = field(default_factory=dict)

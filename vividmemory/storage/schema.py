@@ -1,0 +1,56 @@
+"""The journal's tables, as the newest migration leaves them.
+
+No plain column holds a user's text or name: all of that is in `payloads`, behind the cipher.
+"""
+
+from sqlalchemy import BigInteger, Column, Integer, LargeBinary, MetaData, Table, Text
+
+_tables = MetaData()
+
+store = Table(
+    "vividmemory",
+    _tables,
+    Column("format", Integer),
+    Column("salt", LargeBinary),  # set if the store is encrypted
+    Column("secret", LargeBinary),  # keys the hashes that stand in for names
+    Column("encoder", LargeBinary),  # set by the first write of a memory
+)
+
+users = Table(
+    "users",
+    _tables,
+    Column("owner", Text, primary_key=True),
+    Column("change", BigInteger),  # raised by every write
+    Column("reset", BigInteger),  # views older than this change must start again
+)
+
+records = Table(
+    "records",
+    _tables,
+    Column("owner", Text, primary_key=True),
+    Column("id", Text, primary_key=True),
+    Column("kind", Text),
+    Column("thread", Text),  # set for a transcript's lines, which views don't load
+    Column("position", BigInteger),  # the change that wrote the present text
+    Column("change", BigInteger),
+    Column("body", BigInteger),  # a payload; null once the record is forgotten
+    Column("vectors", BigInteger),
+)
+
+strengths = Table(
+    "strengths",
+    _tables,
+    Column("owner", Text, primary_key=True),
+    Column("id", Text, primary_key=True),
+    Column("change", BigInteger),
+    Column("state", LargeBinary),
+)
+
+# Rows are appended or overwritten at the same length, never resized or deleted: only then does
+# SQLite leave no stray copy of them in the file.
+payloads = Table(
+    "payloads",
+    _tables,
+    Column("slot", Integer, primary_key=True),
+    Column("data", LargeBinary),
+)

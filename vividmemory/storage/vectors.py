@@ -1,0 +1,187 @@
+"""One user's vectors. Chroma searches those that it holds; the rest are scanned exactly."""
+
+import logging
+import time
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from vividmemory.embedding.encoder import Vectors
+from vividmemory.records import IndexStatus
+from vividmemory.storage.chroma import Chroma
+from vividmemory.storage.column import Column, Mask, Rows, best
+from vividmemory.storage.feeder import Feeder
+
+BATCH = 256
+_SLICE = 16  # of a batch, for each step of the feeder
+_PAGE = 250  # within Chroma Cloud's quota
+_RETRY_SECONDS = (0.0, 1.0, 5.0, 30.0)
+
+logger = logging.getLogger("vividmemory")
+
+
+@dataclass
+class _Mirror:
+    """What we know of a collection. At any failure it is thrown away whole."""
+
+    collection: Any
+    held: int = 0
+    """Every live row below this one is in the collection."""
+    listed: bool = False
+    found: set[str] = field(default_factory=set)
+    """Keys that an earlier process, or another one, put there."""
+    stale: deque[str] = field(default_factory=deque)
+
+
+class VectorIndex:
+    """The view's lock guards all but `_feed`, which runs beside it and only reads the rows."""
+
+    def __init__(self, width: int, name: str, chroma: Chroma | None, feeder: Feeder) -> None:
+        self.matrix = Column(np.float32, width)
+        self._keys: list[str] = []
+        self._rows: dict[str, int] = {}
+        self._name = name
+        self._chroma = chroma
+        self._feeder = feeder
+        self._mirror: _Mirror | None = None
+        self._newest_position = 0
+        self._failures = 0
+        self._retry_at = 0.0
+        self._problem: str | None = None
+        self._released = False
+
+    def add(self, keys: Sequence[str], vectors: Vectors) -> None:
+        """Keys begin with the change that wrote them, and a dot."""
+        self.matrix.extend(vectors)
+        self._rows.update((key, row) for row, key in enumerate(keys, len(self._keys)))
+        self._keys += keys
+        self._newest_position = _position(keys[-1])
+        self._wake_feeder()
+
+    def remove(self, row: int) -> None:
+        del self._rows[self._keys[row]]
+        self.matrix.values[row] = 0
+        if mirror := self._mirror:
+            mirror.stale.append(self._keys[row])
+        self._wake_feeder()
+
+    def nearest(self, query: Vectors, count: int, allowed: Mask) -> Rows:
+        """Allowed rows that include the `count` nearest."""
+        self._wake_feeder()
+        held, found = self._ask_chroma(query, count, allowed)
+        rest = held + np.flatnonzero(allowed[held:])
+        if len(rest) < (len(allowed) - held) // 4:
+            cosines = self.matrix.values[rest] @ query
+        else:
+            cosines = (self.matrix.values[held:] @ query)[rest - held]
+        return np.concatenate([found, rest[best(cosines, count)]])
+
+    def status(self) -> IndexStatus:
+        self._wake_feeder()
+        held = self._mirror.held if self._mirror else 0
+        scanned = sum(key in self._rows for key in self._keys[held:])
+        return IndexStatus(len(self._rows) - scanned, scanned, self._problem)
+
+    def release(self) -> None:
+        """Stop feeding, and give back a collection that nobody else can use."""
+        self._released = True
+        if self._chroma and not self._chroma.is_shared and len(self._keys) >= BATCH:
+            self._feeder.submit(self._feed)
+
+    def _ask_chroma(self, query: Vectors, count: int, allowed: Mask) -> tuple[int, Rows]:
+        """How many leading rows Chroma answered for, and the nearest among them."""
+        no_answer = 0, np.empty(0, np.intp)
+        mirror = self._mirror
+        held = mirror.held if mirror else 0
+        # Chroma knows nothing of filters, so under a narrow one its answer would be wasted.
+        if not mirror or np.count_nonzero(allowed[:held]) <= max(held // 2, count):
+            return no_answer
+        try:
+            keys = _query(mirror, query, count)
+            if len(keys) < count:
+                raise LookupError(f"it returned {len(keys)} of {count} vectors")
+        except Exception as error:  # noqa: BLE001 - whatever went wrong, the scan takes over
+            self._fail(error)
+            return no_answer
+        rows = np.array([self._rows[key] for key in keys if key in self._rows], np.intp)
+        rows = rows[allowed[rows]]
+        return (held, rows) if len(rows) > count // 2 else no_answer
+
+    def _wake_feeder(self) -> None:
+        if self._has_work() and time.monotonic() >= self._retry_at:
+            self._feeder.submit(self._feed)
+
+    def _has_work(self) -> bool:
+        if self._chroma is None or not self._chroma.usable:
+            return False
+        mirror = self._mirror or _Mirror(None)
+        return bool(mirror.stale) or mirror.held < len(self._keys) // BATCH * BATCH
+
+    def _feed(self) -> bool:
+        assert self._chroma is not None
+        try:
+            if self._released:
+                if not self._chroma.is_shared:
+                    self._chroma.drop(self._name)
+                return False
+            if self._mirror is None:
+                if not self._chroma.is_shared:
+                    self._chroma.drop(self._name)
+                self._mirror = _Mirror(self._chroma.open(self._name))
+            elif mirror := self._mirror:
+                self._advance(mirror)
+        except Exception as error:  # noqa: BLE001 - as above
+            self._fail(error)
+            return False
+        return self._has_work()
+
+    def _advance(self, mirror: _Mirror) -> None:
+        if not mirror.listed:
+            self._list_page(mirror)
+        elif mirror.stale:
+            count = min(len(mirror.stale), _PAGE)
+            mirror.collection.delete(list({mirror.stale.popleft() for _ in range(count)}))
+        elif self._has_work():
+            self._send_slice(mirror)
+
+    def _list_page(self, mirror: _Mirror) -> None:
+        keys = mirror.collection.get(include=[], limit=_PAGE, offset=len(mirror.found))["ids"]
+        mirror.found.update(keys)
+        mirror.listed = len(keys) < _PAGE
+        # A key newer than all of ours is not stale: our view has yet to see it.
+        mirror.stale.extend(
+            key for key in keys if key not in self._rows and _position(key) <= self._newest_position
+        )
+
+    def _send_slice(self, mirror: _Mirror) -> None:
+        end = mirror.held + _SLICE
+        rows = [row for row in range(mirror.held, end) if self._keys[row] in self._rows]
+        keys, vectors = [self._keys[row] for row in rows], self.matrix.values[rows]
+        # A Chroma folder that two processes wrote to lists rows that it cannot find.
+        if keys and not (
+            mirror.found.issuperset(keys) and keys[-1] in _query(mirror, vectors[-1], 5)
+        ):
+            mirror.collection.upsert(keys, vectors)
+        mirror.found.difference_update(keys)
+        mirror.held = end
+        if not self._has_work():
+            self._failures, self._problem = 0, None
+
+    def _fail(self, error: Exception) -> None:
+        self._mirror = None
+        self._problem = f"{type(error).__name__}: {error}"
+        self._retry_at = time.monotonic() + _RETRY_SECONDS[min(self._failures, 3)]
+        self._failures += 1
+        logger.warning("Chroma failed (%s). Scanning exactly until it is back.", self._problem)
+
+
+def _query(mirror: _Mirror, vector: Vectors, count: int) -> list[str]:
+    keys: list[str] = mirror.collection.query(vector[None], n_results=count, include=[])["ids"][0]
+    return keys
+
+
+def _position(key: str) -> int:
+    return int(key.partition(".")[0])

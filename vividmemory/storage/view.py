@@ -1,0 +1,113 @@
+"""One user's memories in memory, indexed. It is rebuilt from the journal, and never the reverse."""
+
+import threading
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+
+from vividmemory.embedding.encoder import Signature
+from vividmemory.records import Memory, Strength
+from vividmemory.storage.changes import Changes, Entry
+from vividmemory.storage.keywords import KeywordIndex
+from vividmemory.storage.passages import Passages
+from vividmemory.storage.vectors import VectorIndex
+from vividmemory.text.passages import split_passages
+from vividmemory.text.terms import terms
+
+_T = TypeVar("_T")
+
+
+class UserView:
+    """Hold `lock` to read or change it."""
+
+    def __init__(self) -> None:
+        self.lock = threading.RLock()
+        self.vectors: VectorIndex | None = None
+        self.clear()
+
+    def clear(self) -> None:
+        if self.vectors:
+            self.vectors.release()
+        self.vectors = None
+        self.signature: Signature | None = None
+        self.change = 0
+        self.memories: dict[str, Memory] = {}
+        self.strengths: dict[str, Strength] = {}
+        self.positions: dict[str, int] = {}
+        self.rows: dict[str, range] = {}
+        self.ids_by_content: dict[str, list[str]] = {}
+        self.forgotten: set[str] = set()
+        self.edited: list[str] = []
+        """The ids that were changed or removed, in order, for `derived` objects to follow."""
+        self.passages = Passages()
+        self.keywords = KeywordIndex()
+        self._derived: dict[object, Any] = {}
+
+    def derived(self, build: Callable[["UserView"], _T]) -> _T:
+        """An object of a higher layer that lives and dies with this view."""
+        if build not in self._derived:
+            self._derived[build] = build(self)
+        built: _T = self._derived[build]
+        return built
+
+    def memory_at(self, row: int) -> Memory:
+        return self.memories[self.passages.ids[row]]
+
+    def apply(self, changes: Changes) -> None:
+        written = []
+        for entry in changes.entries:
+            if entry.id in self.memories:
+                self.edited.append(entry.id)
+                if isinstance(entry.record, Memory) and entry.position == self.positions[entry.id]:
+                    self._amend(entry.record)
+                    continue
+                self._remove(entry.id)
+            if isinstance(entry.record, Memory):
+                written.append((entry, entry.record))
+            elif entry.record is None:
+                self.forgotten.add(entry.id)
+                self.strengths.pop(entry.id, None)
+        if written:
+            self._add(written)
+        self.strengths.update(changes.strengths)
+        for id in {*changes.strengths, *(entry.id for entry, _ in written)}:
+            for row in self.rows[id]:
+                self.passages.set_strength(row, self.strengths[id])
+        self.change = changes.upto
+
+    def _add(self, written: list[tuple[Entry, Memory]]) -> None:
+        owners: list[Memory] = []
+        texts: list[str] = []
+        keys: list[str] = []
+        for entry, memory in written:
+            passages = split_passages(memory.content)
+            first = len(self.passages) + len(texts)
+            self.memories[memory.id] = memory
+            self.positions[memory.id] = entry.position
+            self.rows[memory.id] = range(first, first + len(passages))
+            self.ids_by_content.setdefault(memory.content, []).append(memory.id)
+            owners += [memory] * len(passages)
+            texts += passages
+            keys += [f"{entry.position}.{memory.id}.{i}" for i in range(len(passages))]
+        self.passages.add(owners, texts)
+        self.keywords.add([terms(text) for text in texts])
+        if self.vectors:
+            vectors = [entry.vectors for entry, _ in written if entry.vectors is not None]
+            self.vectors.add(keys, np.concatenate(vectors))
+
+    def _amend(self, memory: Memory) -> None:
+        self.memories[memory.id] = memory
+        self.passages.importance.values[self.rows[memory.id]] = memory.importance
+
+    def _remove(self, id: str) -> None:
+        content = self.memories.pop(id).content
+        del self.positions[id]
+        self.ids_by_content[content].remove(id)
+        if not self.ids_by_content[content]:
+            del self.ids_by_content[content]
+        for row in self.rows.pop(id):
+            self.keywords.remove(row, terms(self.passages.texts[row]))
+            self.passages.remove(row)
+            if self.vectors:
+                self.vectors.remove(row)

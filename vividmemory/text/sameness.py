@@ -1,0 +1,45 @@
+"""Whether two texts say the same thing."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from vividmemory.text.terms import overlap, terms, tokens
+from vividmemory.text.words import CHINESE_NEGATIONS, NEGATIONS, word_set
+
+_PERSONS = word_set("he his him she her they their")
+
+
+@dataclass(frozen=True)
+class Gist:
+    """A text, reduced to what it asserts."""
+
+    text: str
+    speaker: str | None
+    words: frozenset[str]
+
+    @classmethod
+    def of(cls, text: str, speaker: str | None) -> "Gist":
+        return cls(text, speaker, frozenset(terms(text)))
+
+    def repeats(self, other: "Gist", min_overlap: float) -> bool:
+        """True if this adds no word to `other`: one changed name or number is another fact."""
+        return (
+            self.words <= other.words
+            and overlap(self.words, other.words) >= min_overlap
+            and self.speaker == other.speaker
+            and self._stance == other._stance
+            and [word for word in other._order if word in self.words] == self._order
+        )
+
+    @cached_property
+    def _stance(self) -> tuple[int, frozenset[str]]:
+        """What the terms leave out: negations, and who is meant."""
+        words = tokens(self.text)
+        negations = sum(word in NEGATIONS or word.endswith("n't") for word in words)
+        negations += sum(character in CHINESE_NEGATIONS for character in self.text)
+        return negations, _PERSONS.intersection(words) | frozenset("他她").intersection(self.text)
+
+    @cached_property
+    def _order(self) -> list[str]:
+        """Who owes whom is told by the order alone."""
+        return list(dict.fromkeys(terms(self.text)))

@@ -1,0 +1,64 @@
+"""The one tokeniser behind search, overlap and novelty."""
+
+import re
+import threading
+import unicodedata
+from collections.abc import Set
+from functools import lru_cache
+
+import Stemmer
+
+from vividmemory.text.words import CHINESE_STOP_CHARACTERS, IRREGULAR_FORMS, STOP_WORDS
+
+HAN = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
+CJK = f"{HAN}\u3040-\u30fa\u30fc-\u30ff\uac00-\ud7af"
+
+_LETTER = rf"[^\W_{CJK}]"
+_TOKEN = re.compile(
+    rf"{_LETTER}+(?:'[a-z]+|(?:\+\+|\#)(?!{_LETTER}))?"  # a word, "don't", "c++", "c#"
+    rf"|[{CJK}]+"
+    r"|(?<!\S)-[a-z](?![a-z])"  # a short flag, as in "push -f"
+)
+_IS_CJK = re.compile(f"[{CJK}]").match
+_IS_HAN = re.compile(f"[{HAN}]").match
+_ACCENT = re.compile("[\u0300-\u036f]")
+
+_stemmer = Stemmer.Stemmer("english", 0)
+_stemmer_lock = threading.Lock()
+
+
+def tokens(text: str) -> list[str]:
+    """Lower-case words and runs of CJK characters, stop words included."""
+    return _TOKEN.findall(unicodedata.normalize("NFKC", text).casefold().replace("’", "'"))
+
+
+def terms(text: str) -> list[str]:
+    """Index terms: stemmed words without stop words, and CJK bigrams and characters."""
+    return [term for token in tokens(text) for term in terms_of_token(token)]
+
+
+@lru_cache(maxsize=50_000)
+def terms_of_token(token: str) -> tuple[str, ...]:
+    if _IS_CJK(token):
+        return _cjk_terms(token)
+    word = token.partition("'")[0]
+    if word in STOP_WORDS or token.endswith("n't"):
+        return ()
+    word = _ACCENT.sub("", unicodedata.normalize("NFD", IRREGULAR_FORMS.get(word, word)))
+    with _stemmer_lock:
+        return (_stemmer.stemWord(word),)
+
+
+def _cjk_terms(run: str) -> tuple[str, ...]:
+    # With no spaces to go by, every pair may be a word, and so may a Han character alone.
+    pairs = (run[i : i + 2] for i in range(len(run) - 1))
+    singles = (character for character in run if len(run) == 1 or _IS_HAN(character))
+    return tuple(
+        term for term in (*pairs, *singles) if not CHINESE_STOP_CHARACTERS.issuperset(term)
+    )
+
+
+def overlap(first: Set[str], second: Set[str]) -> float:
+    """The Jaccard overlap of two sets of terms."""
+    shared = len(first & second)
+    return shared and shared / (len(first) + len(second) - shared)
