@@ -1,0 +1,71 @@
+"""A durable `BaseChatMessageHistory`."""
+
+from collections.abc import Callable, Sequence
+
+from langchain_core.chat_history import BaseChatMessageHistory
+from langchain_core.messages import BaseMessage
+
+from vividmemory import InvalidInputError, VividMemory
+from vividmemory.adapting import Bridge, Failure
+from vividmemory_langchain.identity import require_memory
+from vividmemory_langchain.messages import dialogue, from_transcript, to_transcript
+
+
+class VividChatMessageHistory(BaseChatMessageHistory):
+    """One session's transcript, kept across restarts and synced to long-term memory.
+
+    LangChain gives a history no query, so it cannot recall: pair it with `VividRetriever`.
+
+    Args:
+        memory: The engine, scoped to the user whose transcript this is.
+        session: The transcript's name. By default the memory's session, or "default".
+        budget: The most tokens that `messages` returns. The newest messages are kept, and a
+            tool call is never parted from its results. The stored transcript stays whole.
+        sync: Also store the user's messages and the answers as long-term memories.
+        on_error: Called when a read or write fails, after the failure is logged.
+        raise_errors: Raise such a failure, rather than go on.
+    """
+
+    def __init__(
+        self,
+        memory: VividMemory,
+        session: str | None = None,
+        *,
+        budget: int | None = None,
+        sync: bool = True,
+        on_error: Callable[[Failure], None] | None = None,
+        raise_errors: bool = False,
+    ) -> None:
+        require_memory(memory)
+        # Checked now, or the failure policy would turn the mistake into an empty transcript.
+        if budget is not None and (not isinstance(budget, int) or budget < 0):
+            raise InvalidInputError(
+                f"The transcript's budget must be None or 0 or more tokens, not {budget!r}."
+            )
+        self.session = session or memory.session or "default"
+        self._memory = memory
+        self._budget = budget
+        self._bridge = Bridge(sync=sync, on_error=on_error, raise_errors=raise_errors)
+
+    @property
+    def messages(self) -> list[BaseMessage]:
+        """The transcript, oldest first. Assigning replaces it, and leaves memories alone."""
+        entries = []
+        with self._bridge.guard("recall", self._memory):
+            entries = self._memory.sessions.transcript(self.session, budget=self._budget)
+        return [from_transcript(entry) for entry in entries]
+
+    @messages.setter
+    def messages(self, messages: list[BaseMessage]) -> None:
+        with self._bridge.guard("write", self._memory):
+            self._memory.sessions.replace(self.session, [to_transcript(m) for m in messages])
+
+    def add_messages(self, messages: Sequence[BaseMessage]) -> None:
+        with self._bridge.guard("write", self._memory):
+            self._memory.sessions.append(self.session, [to_transcript(m) for m in messages])
+        self._bridge.store(self._memory, dialogue(messages), session=self.session)
+
+    def clear(self) -> None:
+        """Empty the transcript. Long-term memory is kept."""
+        with self._bridge.guard("write", self._memory):
+            self._memory.sessions.clear(self.session)

@@ -1,0 +1,180 @@
+"""Long-term memory for agents made by `create_agent`."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from itertools import takewhile
+from typing import Any, Literal, Unpack, cast, get_args
+
+from langchain.agents.middleware import (
+    AgentMiddleware,
+    ExtendedModelResponse,
+    ModelRequest,
+    ModelResponse,
+)
+from langchain_core.messages import AIMessage, BaseMessage
+from langgraph.runtime import Runtime
+from langgraph.types import Command
+from pydantic_core import to_json
+
+from vividmemory import InvalidInputError, VividMemory
+from vividmemory.adapting import Bridge, BridgeOptions, message_text
+from vividmemory.tools import TOOL_NOTICE
+from vividmemory_langchain.identity import Identity, UserSource
+from vividmemory_langchain.messages import (
+    dialogue,
+    is_answer,
+    is_from_model,
+    open_question,
+    trailing_user_messages,
+)
+from vividmemory_langchain.placement import append_to_system, prefix_to_question
+from vividmemory_langchain.tools import build_tools
+from vividmemory_langchain.turn import TURN, MemoryState, Question, Turn, new_turn
+
+Placement = Literal["user", "system"]
+
+
+class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
+    """Stores each turn, and shows the model what it should remember. List it last.
+
+    Args:
+        memory: The engine, or a view of it that is scoped to one user.
+        user: A user id, or a function from the run's `Runtime` to one. Without it the user is
+            the memory's explicit user, or else the `user_id` of the run's context or config.
+        placement: "user" prefixes the block to the pending user message, which leaves the
+            system prompt and older history intact for prompt caches. "system" appends it to
+            the system prompt.
+        tools: Give the model the remember, recall and forget tools.
+        tool_notice: With `tools`, add a sentence about them to the system prompt.
+        options: What to store and recall, and what to do when either fails.
+    """
+
+    state_schema = MemoryState
+
+    def __init__(
+        self,
+        memory: VividMemory,
+        *,
+        user: UserSource | None = None,
+        placement: Placement = "user",
+        tools: bool = False,
+        tool_notice: bool = True,
+        **options: Unpack[BridgeOptions],
+    ) -> None:
+        if placement not in get_args(Placement):
+            raise InvalidInputError(f'placement must be "user" or "system", not {placement!r}.')
+        self._memory = memory
+        self._identity = Identity(memory, user)
+        self._bridge = Bridge(**options)
+        self._placement = placement
+        self._announce_tools = tools and tool_notice
+        self.tools = build_tools(memory, self._identity, self._bridge) if tools else []
+
+    def before_agent(self, state: MemoryState, runtime: Runtime[Any]) -> dict[str, Any]:
+        # No text is stored here: other middleware has yet to redact or block it.
+        return {TURN: new_turn(self._identity.resolve(runtime), state)}
+
+    async def abefore_agent(self, state: MemoryState, runtime: Runtime[Any]) -> dict[str, Any]:
+        return await asyncio.to_thread(self.before_agent, state, runtime)
+
+    def wrap_model_call(
+        self,
+        request: ModelRequest[Any],
+        handler: Callable[[ModelRequest[Any]], ModelResponse[Any]],
+    ) -> ExtendedModelResponse[Any]:
+        request, turn = self._prepare(request)
+        return _with_turn(handler(request), turn)
+
+    async def awrap_model_call(
+        self,
+        request: ModelRequest[Any],
+        handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]],
+    ) -> ExtendedModelResponse[Any]:
+        request, turn = await asyncio.to_thread(self._prepare, request)
+        return _with_turn(await handler(request), turn)
+
+    def after_agent(self, state: MemoryState, runtime: Runtime[Any]) -> dict[str, Any] | None:
+        turn = state.get(TURN)
+        if turn is None:
+            return None
+        memory = self._memory.scoped(user=turn["user"])
+        if answer := _final_answer(state, turn):
+            self._bridge.store(memory, dialogue([answer]), session=self._session(runtime))
+        # Left until now so that every step of a tool loop ranks alike and gets the same block.
+        if not turn["finished"]:
+            self._bridge.reinforce(memory, turn["recalled_ids"])
+        return {TURN: {**turn, "answer_id": None, "finished": True}}
+
+    async def aafter_agent(
+        self, state: MemoryState, runtime: Runtime[Any]
+    ) -> dict[str, Any] | None:
+        return await asyncio.to_thread(self.after_agent, state, runtime)
+
+    def _prepare(self, request: ModelRequest[Any]) -> tuple[ModelRequest[Any], Turn]:
+        """Store what the user said, and add to the request what it brings to mind."""
+        turn = self._current_turn(request)
+        memory = self._memory.scoped(user=turn["user"])
+        if said := _new_user_messages(request, turn):
+            self._bridge.store(memory, dialogue(said), session=self._session(request.runtime))
+        if self._announce_tools:
+            request = append_to_system(request, TOOL_NOTICE)
+
+        asked = open_question(request.messages)
+        if asked:
+            turn["question"] = Question(id=asked.id, text=message_text(asked.content))
+        question = turn["question"]
+        if question is None:
+            return request, turn
+        history = dialogue([message for message in request.messages if message is not asked])
+        block = self._bridge.prefetch(memory, question["text"], history=history)
+        turn["recalled_ids"] = [recalled.id for recalled in block.memories]
+        if not block.text:
+            return request, turn
+        if self._placement == "system":
+            return append_to_system(request, block.text), turn
+        return prefix_to_question(request, block.text, question["id"]), turn
+
+    def _current_turn(self, request: ModelRequest[Any]) -> Turn:
+        state = cast(MemoryState, request.state)
+        turn = state.get(TURN)
+        # `before_agent` is skipped by `update_state`, and by middleware that jumps over it.
+        if turn is None or (turn["finished"] and trailing_user_messages(state["messages"])):
+            return new_turn(self._identity.resolve(request.runtime), state)
+        self._identity.resolve(request.runtime, started_by=turn["user"])
+        return turn.copy()
+
+    def _session(self, runtime: Runtime[Any]) -> str | None:
+        thread = runtime.execution_info.thread_id if runtime.execution_info else None
+        return self._memory.session if thread is None else str(thread)
+
+
+def _new_user_messages(request: ModelRequest[Any], turn: Turn) -> list[BaseMessage]:
+    """This user's trailing messages as the model will see them, that is, after any redaction."""
+    received = [m.id for m in trailing_user_messages(request.state["messages"])]
+    if not received:
+        return []
+    shown = trailing_user_messages(request.messages)
+    # Other middleware may add messages of its own, or put new ones in place of the user's.
+    said = [m for m in shown if m.id in received] or [
+        m.model_copy(update={"id": received[-1]}) for m in shown
+    ]
+    return list(takewhile(lambda m: m.id != turn["others_until"], reversed(said)))[::-1]
+
+
+def _with_turn(response: ModelResponse[Any], turn: Turn) -> ExtendedModelResponse[Any]:
+    is_structured = response.structured_response is not None
+    answers = (m for m in response.result if is_from_model(m) and (is_structured or is_answer(m)))
+    turn["answer_id"] = next((answer.id for answer in answers), None)
+    return ExtendedModelResponse(response, Command(update={TURN: turn}))
+
+
+def _final_answer(state: MemoryState, turn: Turn) -> AIMessage | None:
+    """The model's answer as the caller will get it, if the run ended with one."""
+    last = next((m for m in reversed(state["messages"]) if isinstance(m, AIMessage)), None)
+    if last is None or last.id != turn["answer_id"]:
+        return None
+    if is_answer(last):
+        return last
+    # A structured answer that came as a tool call is kept as JSON, as a provider's own would be.
+    content = to_json(state.get("structured_response"), fallback=str).decode()
+    return AIMessage(content, id=last.id, name=last.name)

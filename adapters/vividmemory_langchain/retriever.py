@@ -1,0 +1,79 @@
+"""Recall as a LangChain retriever."""
+
+import asyncio
+from typing import Any
+
+from langchain_core.callbacks import (
+    AsyncCallbackManagerForRetrieverRun,
+    CallbackManagerForRetrieverRun,
+)
+from langchain_core.documents import Document
+from langchain_core.retrievers import BaseRetriever
+from pydantic import ConfigDict, Field, ValidationError
+
+from vividmemory import Filters, Hit, InvalidInputError, VividMemory
+
+
+class VividRetriever(BaseRetriever):
+    """One user's memories as documents, best first. Retrieving strengthens nothing.
+
+    `k` and `filters` can also be given per call, where they take precedence:
+    `retriever.invoke("my diet", k=2, filters={"role": "user"})`.
+    """
+
+    # A misplaced filter must not be dropped in silence.
+    model_config = ConfigDict(extra="forbid")
+
+    memory: VividMemory
+    k: int = 4
+    filters: dict[str, Any] = Field(default_factory=dict)
+
+    def __init__(self, memory: VividMemory, **fields: Any) -> None:
+        try:
+            super().__init__(**{"memory": memory, **fields})
+        except ValidationError as error:
+            problems = "; ".join(f"{found['loc'][0]}: {found['msg']}" for found in error.errors())
+            raise InvalidInputError(
+                f"Bad VividRetriever option ({problems}). It takes a memory, k, and filters such "
+                'as filters={"role": "user"}.'
+            ) from None
+
+    def _get_relevant_documents(
+        self,
+        query: str,
+        *,
+        run_manager: CallbackManagerForRetrieverRun,
+        k: int | None = None,
+        filters: Filters | None = None,
+    ) -> list[Document]:
+        chosen: dict[str, Any] = {**self.filters, **(filters or {})}
+        hits = self.memory.recall(query, limit=self.k if k is None else k, **chosen)
+        return [_document(hit) for hit in hits]
+
+    async def _aget_relevant_documents(
+        self, query: str, *, run_manager: AsyncCallbackManagerForRetrieverRun, **options: Any
+    ) -> list[Document]:
+        return await asyncio.to_thread(
+            self._get_relevant_documents, query, run_manager=run_manager.get_sync(), **options
+        )
+
+
+def _document(hit: Hit) -> Document:
+    memory = hit.memory
+    return Document(
+        id=memory.id,
+        page_content=memory.content,
+        metadata={
+            **memory.metadata,
+            "id": memory.id,
+            "at": memory.at.isoformat(),
+            "kind": memory.kind,
+            "role": memory.role,
+            "speaker": memory.speaker,
+            "session": memory.session,
+            "emotion": memory.emotion,
+            "importance": memory.importance,
+            "score": hit.score,
+            "excerpt": hit.excerpt,
+        },
+    )

@@ -1,0 +1,235 @@
+"""What the middleware shows the model, where, and what that strengthens."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from langchain.agents import create_agent
+from langchain.agents.middleware import dynamic_prompt
+from langchain_core.messages import HumanMessage, SystemMessage, ToolMessage
+from langchain_core.tools import tool
+from langgraph.checkpoint.memory import InMemorySaver
+
+from tests.langchain_adapter.support import (
+    ASK_CAT,
+    CAT,
+    ScriptedModel,
+    as_user,
+    call,
+    say,
+    stored,
+    weather,
+)
+from vividmemory import InvalidInputError
+from vividmemory_langchain import MemoryMiddleware, VividChatMessageHistory
+
+EARLIER_PROCESS = """
+import sys
+from langchain.agents import create_agent
+from tests.langchain_adapter.support import CAT, ScriptedModel, as_user, say
+from vividmemory import VividMemory
+from vividmemory_langchain import MemoryMiddleware, VividChatMessageHistory
+
+memory = VividMemory(sys.argv[1])
+create_agent(ScriptedModel(), middleware=[MemoryMiddleware(memory)]).invoke(say(CAT), as_user())
+VividChatMessageHistory(memory.scoped(user="ana"), "notes").add_user_message("我住在成都")
+"""
+
+
+def test_memory_and_transcript_outlive_the_process(store, open_memory, model):
+    root = Path(__file__).parents[2]
+    subprocess.run([sys.executable, "-c", EARLIER_PROCESS, store], cwd=root, check=True)
+    memory = open_memory()
+
+    agent = create_agent(model, middleware=[MemoryMiddleware(memory)])
+    agent.invoke(say(ASK_CAT), as_user(thread="another"))
+    assert CAT in model.last_block
+    history = VividChatMessageHistory(memory.scoped(user="ana"), "notes")
+    assert history.messages == [HumanMessage("我住在成都")]
+
+
+def test_the_block_is_prefixed_to_a_copy_of_the_question(run, memory, cat, model):
+    question = HumanMessage(ASK_CAT, id="q")
+    agent = create_agent(model, system_prompt="Be kind", middleware=[MemoryMiddleware(memory)])
+    result = run(agent, {"messages": [question]}, as_user())
+
+    assert CAT in model.last_block
+    assert [m.content for m in model.requests[0]] == ["Be kind", f"{model.last_block}\n\n{ASK_CAT}"]
+    assert question == result["messages"][0] == HumanMessage(ASK_CAT, id="q")
+
+
+def test_a_question_made_of_blocks_keeps_them(memory, cat, model):
+    parts = [{"type": "text", "text": ASK_CAT}, {"type": "image", "url": "cat.png"}]
+    create_agent(model, middleware=[MemoryMiddleware(memory)]).invoke(say(parts), as_user())
+    first, *rest = model.requests[0][0].content
+    assert CAT in first["text"]
+    assert rest == parts
+
+
+@pytest.mark.parametrize(("prompt", "prefix"), [("Be kind", "Be kind\n\n"), (None, "")])
+def test_system_placement_appends_to_the_one_system_prompt(prompt, prefix, memory, cat, model):
+    middleware = MemoryMiddleware(memory, placement="system")
+    create_agent(model, system_prompt=prompt, middleware=[middleware]).invoke(
+        say(ASK_CAT), as_user()
+    )
+    assert CAT in model.last_block
+    assert [(m.type, m.content) for m in model.requests[0]] == [
+        ("system", prefix + model.last_block),
+        ("human", ASK_CAT),
+    ]
+
+
+def test_an_unknown_placement_is_refused(memory):
+    with pytest.raises(InvalidInputError, match='"user" or "system"'):
+        MemoryMiddleware(memory, placement="top")
+
+
+@pytest.mark.parametrize("placement", ["user", "system"])
+def test_a_block_list_prompt_keeps_its_cache_control(run, placement, memory, cat, model):
+    cached = {"type": "text", "text": "Be kind", "cache_control": {"type": "ephemeral"}}
+    prompt = SystemMessage([cached])
+    middleware = MemoryMiddleware(memory, placement=placement)
+    run(create_agent(model, system_prompt=prompt, middleware=[middleware]), say(ASK_CAT), as_user())
+
+    assert model.requests[0][0].content[0] == cached
+    assert CAT in model.last_block
+    assert prompt.content == [cached]
+
+
+def test_a_dynamic_prompt_listed_first_arrives_with_the_block(run, memory, cat, model):
+    @dynamic_prompt
+    def today(request):
+        return "It is Tuesday"
+
+    middleware = [today, MemoryMiddleware(memory, placement="system")]
+    run(create_agent(model, middleware=middleware), say(ASK_CAT), as_user())
+    assert CAT in model.last_block
+    assert model.requests[0][0].content == f"It is Tuesday\n\n{model.last_block}"
+
+
+def test_nothing_relevant_means_no_block(memory, cat, model):
+    question = "What is the capital of Mongolia?"
+    create_agent(model, middleware=[MemoryMiddleware(memory)]).invoke(say(question), as_user())
+    assert [m.content for m in model.requests[0]] == [question]
+
+
+def test_what_the_model_can_already_see_is_left_out(memory, model):
+    agent = create_agent(model, middleware=[MemoryMiddleware(memory)], checkpointer=InMemorySaver())
+    agent.invoke(say(CAT), as_user())
+    agent.invoke(say(ASK_CAT), as_user())
+    assert model.last_block == ""
+    agent.invoke(say(ASK_CAT), as_user(thread="t2"))
+    assert CAT in model.last_block
+
+
+def test_a_handed_over_question_is_recalled_for_but_not_stored_again(memory, ana, cat, model):
+    handoff = call("transfer")
+    done = ToolMessage("Transferred", tool_call_id=handoff.tool_calls[0]["id"])
+    agent = create_agent(model, middleware=[MemoryMiddleware(memory)])
+    agent.invoke({"messages": [HumanMessage(ASK_CAT), handoff, done]}, as_user())
+    assert CAT in model.requests[0][0].text
+    assert stored(ana, session="t1", role="user") == []
+
+
+def test_the_prompt_and_earlier_history_stay_byte_identical(memory, ana, cat, clock, model):
+    ana.remember("I am allergic to peanuts")
+    ana.remember("My sister lives in Porto")
+    agent = create_agent(
+        model,
+        system_prompt="Be kind",
+        middleware=[MemoryMiddleware(memory, tools=True)],
+        checkpointer=InMemorySaver(),
+    )
+    facts = {ASK_CAT: "Miso", "What am I allergic to?": "peanuts", "Where is my sister?": "Porto"}
+    for question, fact in facts.items():
+        agent.invoke(say(question), as_user())
+        assert fact in model.last_block
+
+    first, second, third = ([m.content for m in request] for request in model.requests)
+    assert first[:-1] == second[:1]
+    assert second[:-1] == third[:3]
+    assert third[1] == ASK_CAT
+
+
+def test_the_same_recall_a_minute_later_renders_the_same_bytes(memory, cat, clock):
+    model = ScriptedModel(afterwards="OK")  # an answer with substance would be recalled too
+    agent = create_agent(model, middleware=[MemoryMiddleware(memory)])
+    agent.invoke(say(ASK_CAT), as_user())
+    clock.advance(minutes=1)
+    agent.invoke(say(ASK_CAT), as_user(thread="t2"))
+    assert CAT in model.last_block
+    assert model.blocks[0] == model.blocks[1]
+
+
+@pytest.mark.parametrize("steps", [0, 5])
+def test_a_turn_reinforces_once_and_never_recalls_itself(run, steps, memory, ana, cat, clock):
+    @tool
+    def wait() -> str:
+        """Let so much time pass that another reinforcement would count."""
+        clock.advance(hours=3)
+        return "Done"
+
+    clock.advance(days=1)
+    before = ana.reports.strength(cat.id).recalls
+    model = ScriptedModel(script=[call("wait") for _ in range(steps)])
+    run(create_agent(model, [wait], middleware=[MemoryMiddleware(memory)]), say(ASK_CAT), as_user())
+
+    assert ana.reports.strength(cat.id).recalls == before + 1
+    assert len(model.blocks) == steps + 1
+    assert all(CAT in block and ASK_CAT not in block for (block,) in model.blocks)
+
+
+def test_every_turn_of_a_thread_reinforces(memory, ana, cat, clock, model):
+    agent = create_agent(model, middleware=[MemoryMiddleware(memory)], checkpointer=InMemorySaver())
+    for _ in range(2):
+        clock.advance(days=1)
+        agent.invoke(say(ASK_CAT), as_user())
+    assert ana.reports.strength(cat.id).recalls == 2
+
+
+def test_every_step_of_a_tool_loop_gets_the_same_question_bytes(memory, cat):
+    model = ScriptedModel(script=[call("weather"), call("weather")])
+    create_agent(model, [weather], middleware=[MemoryMiddleware(memory)]).invoke(
+        say(ASK_CAT), as_user()
+    )
+    assert {request[0].content for request in model.requests} == {
+        f"{model.last_block}\n\n{ASK_CAT}"
+    }
+
+
+def test_stamps_in_any_zone_are_recalled_in_time_order(memory, ana, model):
+    stamps = {
+        "Kyoto": "2024-03-02T08:00:00+09:00",
+        "Oslo": "2024-03-05T12:00:00",
+        "Lima": "2024-03-01T22:00:00Z",
+    }
+    ana.observe(
+        [
+            {"role": "user", "content": f"I travelled to {city} for a holiday", "at": at}
+            for city, at in stamps.items()
+        ]
+    )
+    agent = create_agent(model, middleware=[MemoryMiddleware(memory, raise_errors=True)])
+    agent.invoke(say("Where have I travelled for a holiday?"), as_user())
+    assert sorted(stamps, key=model.last_block.index) == ["Lima", "Kyoto", "Oslo"]
+
+
+@pytest.mark.parametrize(
+    ("options", "shown"),
+    [
+        ({}, range(3, 4)),
+        ({"limit": 1}, range(1, 2)),
+        ({"budget": 90}, range(1, 3)),
+        ({"prefetch": False}, range(1)),
+        ({"min_query_length": 80}, range(1)),
+    ],
+)
+def test_recall_options_narrow_the_block(options, shown, memory, ana, model):
+    ana.remember("My cat Miso sleeps in the laundry basket whenever it is warm")
+    ana.remember("My cat hates the vacuum cleaner and hides under the bed from it")
+    ana.remember("My cat was adopted from the shelter behind the railway station")
+    agent = create_agent(model, middleware=[MemoryMiddleware(memory, **options)])
+    agent.invoke(say("Tell me about my cat"), as_user())
+    assert model.last_block.count("My cat") in shown
+    assert "Tell me about my cat" in stored(ana)
