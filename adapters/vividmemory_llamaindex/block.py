@@ -1,0 +1,61 @@
+"""Recall as one block among others in LlamaIndex's own `Memory`."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Any, Unpack
+
+from llama_index.core.base.llms.types import ChatMessage
+from llama_index.core.memory import BaseMemoryBlock
+from pydantic import PrivateAttr
+
+from vividmemory import IdentityError, InvalidInputError, VividMemory
+from vividmemory.adapting import Bridge, BridgeOptions
+from vividmemory_llamaindex import checks
+from vividmemory_llamaindex.lines import pending_position, speech, text_of, to_lines
+
+
+class VividMemoryBlock(BaseMemoryBlock[str]):
+    """What the pending question recalls. It stores and strengthens nothing.
+
+    A block is handed messages only when the history overflows, which most conversations never do.
+    To store them, use `VividChatMemory`. To share one block among users, pass a function from a
+    `Memory`'s session id to its user's memory.
+    """
+
+    _memory: VividMemory | Callable[[str], VividMemory] = PrivateAttr()
+    _bridge: Bridge = PrivateAttr()
+
+    def __init__(
+        self,
+        memory: VividMemory | Callable[[str], VividMemory],
+        *,
+        name: str = "recalled",
+        priority: int = 0,
+        **options: Unpack[BridgeOptions],
+    ) -> None:
+        if options.get("sync"):
+            raise InvalidInputError("VividMemoryBlock only recalls. To sync, use VividChatMemory.")
+        super().__init__(name=name, priority=priority, accept_short_term_memory=False)
+        self._memory = memory if callable(memory) else checks.one_users(memory)
+        self._bridge = Bridge(**options)
+
+    async def _aget(self, messages: list[ChatMessage] | None = None, **block_kwargs: Any) -> str:
+        return await asyncio.to_thread(self._recall, messages or [], block_kwargs.get("session_id"))
+
+    async def _aput(self, messages: list[ChatMessage]) -> None:
+        raise InvalidInputError("VividMemoryBlock only recalls. To store, use VividChatMemory.")
+
+    def _recall(self, messages: list[ChatMessage], session: str | None) -> str:
+        lines = to_lines(messages)
+        pending = pending_position(lines)
+        if pending is None:
+            return ""
+        query, history = text_of(lines[pending]), speech(lines[:pending])
+        return self._bridge.prefetch(self._memory_of(session), query, history=history).text
+
+    def _memory_of(self, session: str | None) -> VividMemory:
+        if not callable(self._memory):
+            return self._memory
+        if session is None:
+            raise IdentityError("This block finds its user by session. Pass session_id=...")
+        return checks.one_users(self._memory(session))

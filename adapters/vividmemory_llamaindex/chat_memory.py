@@ -1,0 +1,134 @@
+"""The memory that chat engines and agents take as `memory=`."""
+
+import asyncio
+import uuid
+from typing import Any, NoReturn, Self, Unpack, get_args
+
+from llama_index.core.base.llms.types import ChatMessage
+from llama_index.core.memory import Memory
+from llama_index.core.memory.memory import DEFAULT_TOKEN_LIMIT
+from llama_index.core.storage.chat_store.base_db import MessageStatus
+from pydantic import PrivateAttr
+
+from vividmemory import InvalidInputError, VividMemory
+from vividmemory.adapting import Bridge, BridgeOptions
+from vividmemory_llamaindex import checks, prompt
+from vividmemory_llamaindex.conversation import Conversation
+from vividmemory_llamaindex.lines import to_lines, to_message
+
+
+class VividChatMemory(Memory):
+    """One conversation of one user: a durable transcript, with recall from all the others.
+
+    `token_limit` caps the transcript that the model sees; the recalled block has its own `budget`.
+    The block goes before the pending question, or with `placement="system"` in a system message.
+    Without a `session`, here or on `memory`, the conversation is a new one.
+    """
+
+    _conversation: Conversation = PrivateAttr()
+    _placement: prompt.Placement = PrivateAttr()
+
+    def __init__(
+        self,
+        memory: VividMemory,
+        session: str | None = None,
+        *,
+        token_limit: int = DEFAULT_TOKEN_LIMIT,
+        placement: prompt.Placement = "user",
+        **options: Unpack[BridgeOptions],
+    ) -> None:
+        memory = checks.one_users(memory).scoped(session=session)
+        if placement not in get_args(prompt.Placement):
+            raise InvalidInputError(f'placement must be "user" or "system", not {placement!r:.40}.')
+        super().__init__(
+            session_id=memory.session or str(uuid.uuid4()),
+            token_limit=checks.positive(token_limit, "token_limit"),
+            # The default loads tiktoken, which may download. The engine does our counting.
+            tokenizer_fn=str.split,
+        )
+        self._conversation = Conversation(memory, self.session_id, Bridge(**options))
+        self._placement = placement
+
+    @classmethod
+    def class_name(cls) -> str:
+        return "VividChatMemory"
+
+    @classmethod
+    def from_defaults(cls, *_args: Any, **_kwargs: Any) -> NoReturn:
+        raise InvalidInputError(
+            "VividChatMemory has no default store or user. "
+            "Pass memory=VividChatMemory(memory.scoped(user=...), session=...)."
+        )
+
+    def get(self, input: str | ChatMessage | None = None, **_kwargs: Any) -> list[ChatMessage]:
+        """The newest messages that fit, and what the current question recalls. Stores nothing."""
+        asked = (input.content or "") if isinstance(input, ChatMessage) else input
+        view = self._conversation.view(asked, self.token_limit)
+        messages = [to_message(line) for line in view.lines]
+        if asked is not None and not view.holds_question:
+            prompt.disarm_placeholders(messages)
+        if view.block and view.holds_question and self._placement == "user":
+            prompt.prefix_question(messages, view.block)
+        elif view.block:
+            prompt.extend_system_prompt(messages, view.block)
+        return messages
+
+    def get_all(self, status: MessageStatus | None = None) -> list[ChatMessage]:
+        """The whole transcript, without any block. Nothing in it is ever archived."""
+        if status == MessageStatus.ARCHIVED:
+            return []
+        return [to_message(line) for line in self._conversation.lines()]
+
+    def put(self, message: ChatMessage) -> None:
+        self.put_messages([message])
+
+    def put_messages(self, messages: list[ChatMessage]) -> None:
+        """Add to the transcript, and store the questions and final answers for the long term."""
+        self._conversation.add(to_lines(messages))
+
+    def set(self, messages: list[ChatMessage]) -> None:
+        """Replace the transcript. Only an unanswered question at its end becomes a memory."""
+        self._conversation.replace(to_lines(messages))
+
+    def reset(self) -> None:
+        """Empty the transcript. Long-term memory stays."""
+        self._conversation.clear()
+
+    async def aget(
+        self, input: str | ChatMessage | None = None, **_kwargs: Any
+    ) -> list[ChatMessage]:
+        return await asyncio.to_thread(self.get, input)
+
+    async def aget_all(self, status: MessageStatus | None = None) -> list[ChatMessage]:
+        return await asyncio.to_thread(self.get_all, status)
+
+    async def aput(self, message: ChatMessage) -> None:
+        await asyncio.to_thread(self.put, message)
+
+    async def aput_messages(self, messages: list[ChatMessage]) -> None:
+        await asyncio.to_thread(self.put_messages, messages)
+
+    async def aset(self, messages: list[ChatMessage]) -> None:
+        await asyncio.to_thread(self.set, messages)
+
+    async def areset(self, status: MessageStatus | None = None) -> None:
+        if status != MessageStatus.ARCHIVED:
+            await asyncio.to_thread(self.reset)
+
+    def __deepcopy__(self, _memo: object = None) -> Self:
+        return self  # a workflow copies its state, and later writes must not go to a copy
+
+    # A Context that could save its memory would ignore the next run's `memory=`, and so give
+    # one user's history to another. When saving fails, it leaves the memory out.
+
+    def to_dict(self, **_kwargs: Any) -> NoReturn:
+        self.__getstate__()
+
+    def __getstate__(self) -> NoReturn:
+        raise InvalidInputError(
+            "A VividChatMemory cannot be serialised: its state is in the store. "
+            "Make a new one for the same session, and pass it as memory= on every run."
+        )
+
+    def __repr_args__(self) -> list[tuple[str, object]]:
+        return [("session", self.session_id), ("token_limit", self.token_limit)]

@@ -1,0 +1,23 @@
+"""Checking constructor arguments, so that a mistake shows before the first turn."""
+
+from vividmemory import IdentityError, InvalidInputError, VividMemory
+
+
+def one_users(memory: object) -> VividMemory:
+    """LlamaIndex passes no user with a call, so the memory itself must name one."""
+    if not isinstance(memory, VividMemory):
+        raise InvalidInputError(
+            f"Expected a VividMemory, not {type(memory).__name__}. "
+            'Pass one such as VividMemory("./memory", user="ana").'
+        )
+    if not memory.has_explicit_user:
+        raise IdentityError(
+            "This memory has no user, so everyone would share it. Pass memory.scoped(user=...)."
+        )
+    return memory
+
+
+def positive(value: object, what: str) -> int:
+    if not isinstance(value, int) or isinstance(value, bool) or value < 1:
+        raise InvalidInputError(f"{what} must be a whole number of 1 or more, not {value!r:.40}.")
+    return value

@@ -1,0 +1,176 @@
+"""Between LlamaIndex's messages and the lines of a transcript.
+
+A line is an OpenAI-style dict. It may also have `llamaindex`, the whole message where role and
+text alone cannot rebuild it, and `said`, the speaker's own words where they are not its content.
+"""
+
+import base64
+import json
+import re
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import Any, TypeAlias
+
+from llama_index.core.base.llms.types import (
+    ChatMessage,
+    ContentBlock,
+    MessageRole,
+    TextBlock,
+    ToolCallBlock,
+)
+from pydantic import TypeAdapter, ValidationError
+
+from vividmemory import InvalidInputError
+from vividmemory.adapting import message_text
+
+Line: TypeAlias = dict[str, Any]
+
+NO_ANSWER = "Empty Response"
+"""What a context engine puts when it found no nodes, and so never called the model."""
+
+_ROLE_ALIASES = {
+    MessageRole.DEVELOPER: "system",
+    MessageRole.FUNCTION: "tool",
+    MessageRole.CHATBOT: "assistant",
+    MessageRole.MODEL: "assistant",
+}
+_MEDIA = ("image", "audio", "video", "document")
+_BLOCK: TypeAdapter[ContentBlock] = TypeAdapter(ContentBlock)
+_CODE_RESULT = "Result of executing the code given:"
+# ReActAgent puts all its steps as one message, which ends with a thought and the answer.
+_REACT_TRACE = re.compile(r"Thought: (?:.*\nThought: )?.*?\nAnswer: (?P<answer>.*)", re.DOTALL)
+_DIRECT_RESULT = re.compile(r"\nObservation: (.*)\nThought: \1\nAnswer: \1\Z", re.DOTALL)
+
+
+def to_lines(messages: Iterable[ChatMessage]) -> list[Line]:
+    lines = [_to_line(message) for message in messages]
+    # CodeActAgent writes its tool traffic as plain talk between the assistant and the user.
+    for call, result in pairwise(lines):
+        if "<execute>" in text_of(call) and text_of(result).startswith(_CODE_RESULT):
+            call["tool_calls"] = [{"type": "code"}]
+            result.setdefault("llamaindex", _dump(to_message(result)))
+            result["role"] = "tool"
+    return lines
+
+
+def to_message(line: Line) -> ChatMessage:
+    """A new object on every call, since agents rewrite what they are given."""
+    native = line.get("llamaindex")
+    if native is None:
+        return ChatMessage(role=line["role"], content=text_of(line))
+    return ChatMessage(
+        role=native["role"],
+        blocks=[_load_block(block) for block in native["blocks"]],
+        additional_kwargs=_as_json(native["additional_kwargs"]),
+    )
+
+
+def text_of(line: Line) -> str:
+    return message_text(line.get("content"))
+
+
+def is_question(line: Line) -> bool:
+    return bool(line["role"] == "user")
+
+
+def is_answer(line: Line) -> bool:
+    """Whether the line ends a turn."""
+    return line["role"] == "assistant" and not line.get("tool_calls")
+
+
+def speech(lines: Iterable[Line]) -> list[Line]:
+    """What the user and the model said to each other, without reasoning or tool traffic."""
+    return [
+        {"role": line["role"], "content": line.get("said", text_of(line)), "id": line.get("id")}
+        for line in lines
+        if is_question(line) or is_answer(line)
+    ]
+
+
+def pending_position(lines: Sequence[Line], asked: str | None = None) -> int | None:
+    """Where the unanswered question is, unless the caller has since `asked` another."""
+    for position, line in reversed(list(enumerate(lines))):
+        if is_question(line):
+            return position if asked in (None, text_of(line)) else None
+        if is_answer(line):
+            break
+    return None
+
+
+def _to_line(message: ChatMessage) -> Line:
+    if not isinstance(message, ChatMessage):
+        raise InvalidInputError(
+            f"Expected a ChatMessage, not {type(message).__name__}. "
+            'Pass one such as ChatMessage(role="user", content="...").'
+        )
+    native = _dump(message)
+    role = _ROLE_ALIASES.get(message.role, message.role.value)
+    line: Line = {"role": role, "content": _content(message, native)}
+    if calls := _tool_calls(message, native):
+        line["tool_calls"] = calls
+    if native != _dump(to_message(line)):
+        line["llamaindex"] = native
+    if is_answer(line) and (said := _own_words(message)) != text_of(line):
+        line["said"] = said
+    return line
+
+
+def _content(message: ChatMessage, native: Line) -> str | list[Line]:
+    """Every block but the tool calls, so that each counts towards the token limit."""
+    blocks = [block for block in native["blocks"] if block["block_type"] != "tool_call"]
+    if all(block["block_type"] == "text" for block in blocks):
+        return message.content or ""
+    return [
+        {"type": kind}
+        if (kind := block["block_type"]) in _MEDIA
+        else {("type" if key == "block_type" else key): value for key, value in block.items()}
+        for block in blocks
+    ]
+
+
+def _tool_calls(message: ChatMessage, native: Line) -> list[Line]:
+    """Model integrations use blocks, or their provider's own form in `additional_kwargs`."""
+    calls = [
+        {
+            "id": block.tool_call_id,
+            "type": "function",
+            "function": {"name": block.tool_name, "arguments": _as_json(block.tool_kwargs)},
+        }
+        for block in message.blocks
+        if isinstance(block, ToolCallBlock)
+    ]
+    return calls or list(native["additional_kwargs"].get("tool_calls") or ())
+
+
+def _own_words(answer: ChatMessage) -> str:
+    text = answer.content or ""
+    returned_directly = "tool_call_id" in answer.additional_kwargs or _DIRECT_RESULT.search(text)
+    if returned_directly or text == NO_ANSWER:
+        return ""
+    trace = _REACT_TRACE.match(text)
+    return trace["answer"] if trace else text
+
+
+def _dump(message: ChatMessage) -> Line:
+    native: Line = _as_json(message.model_dump())
+    native["additional_kwargs"].pop("images", None)  # the old form; they are blocks by now
+    return native
+
+
+def _as_json(value: object) -> Any:
+    """Providers leave objects of all sorts in a message. None may make it unwritable."""
+    text = json.dumps(value, default=_as_text, skipkeys=True)
+    return json.loads(text, parse_constant=lambda _not_a_number: None)
+
+
+def _as_text(value: object) -> str:
+    if not isinstance(value, bytes):
+        return str(value)
+    return (value if value.isascii() else base64.b64encode(value)).decode()
+
+
+def _load_block(block: Line) -> ContentBlock:
+    try:
+        return _BLOCK.validate_python(block)
+    except ValidationError:  # an upload's temporary file is gone by the next turn
+        return TextBlock(text=f"[{block['block_type']} no longer available]")

@@ -1,0 +1,73 @@
+"""Recall as a LlamaIndex retriever."""
+
+import asyncio
+from typing import Unpack
+
+from llama_index.core.base.base_retriever import BaseRetriever
+from llama_index.core.callbacks import CallbackManager
+from llama_index.core.schema import NodeWithScore, QueryBundle, TextNode
+
+from vividmemory import Filters, Hit, InvalidInputError, VividMemory
+from vividmemory.adapting import as_data
+from vividmemory_llamaindex import checks
+
+_SHOWN_TO_THE_MODEL = ("date", "source")
+
+
+class VividRetriever(BaseRetriever):
+    """One user's memories as nodes, best first. Retrieving strengthens nothing.
+
+    The other keywords are `recall`'s filters: `VividRetriever(ana, role="user")`.
+    """
+
+    def __init__(
+        self,
+        memory: VividMemory,
+        similarity_top_k: int = 4,
+        *,
+        callback_manager: CallbackManager | None = None,
+        **filters: Unpack[Filters],
+    ) -> None:
+        if unknown := filters.keys() - Filters.__annotations__.keys():
+            raise InvalidInputError(
+                f"VividRetriever has no option {min(unknown)!r}. It takes similarity_top_k and "
+                f"the filters {', '.join(Filters.__annotations__)}."
+            )
+        super().__init__(callback_manager=callback_manager)
+        self._memory = checks.one_users(memory)
+        self._limit = checks.positive(similarity_top_k, "similarity_top_k")
+        self._filters = filters
+
+    def _retrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
+        if not query_bundle.query_str.strip():  # an image alone, or a condensed blank
+            return []
+        hits = self._memory.recall(query_bundle.query_str, self._limit, **self._filters)
+        return [NodeWithScore(node=_node(hit), score=hit.score) for hit in hits]
+
+    async def _aretrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
+        return await asyncio.to_thread(self._retrieve, query_bundle)
+
+
+def _node(hit: Hit) -> TextNode:
+    memory = hit.memory
+    metadata = {
+        **memory.metadata,
+        "date": memory.at.date().isoformat(),
+        "source": as_data(memory.speaker or memory.role or memory.kind),
+        "at": memory.at.isoformat(),
+        "kind": memory.kind,
+        "role": memory.role,
+        "speaker": memory.speaker,
+        "session": memory.session,
+        "emotion": memory.emotion,
+        "importance": memory.importance,
+        "excerpt": hit.excerpt,
+    }
+    hidden = [key for key in metadata if key not in _SHOWN_TO_THE_MODEL]
+    return TextNode(
+        id_=memory.id,
+        text=memory.content,
+        metadata=metadata,
+        excluded_llm_metadata_keys=hidden,
+        excluded_embed_metadata_keys=hidden,
+    )

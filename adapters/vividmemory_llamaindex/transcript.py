@@ -1,0 +1,44 @@
+"""One session's transcript, which goes on working while the store does not."""
+
+from collections.abc import Sequence
+
+from vividmemory import InvalidInputError, VividMemory
+from vividmemory.adapting import Bridge
+from vividmemory_llamaindex.lines import Line
+
+
+class Transcript:
+    """What a failed write leaves over is still read back, and goes out with the next write."""
+
+    def __init__(self, memory: VividMemory, session: str, bridge: Bridge) -> None:
+        self._memory = memory
+        self._session = session
+        self._bridge = bridge
+        self._unsaved: list[Line] = []
+        self._replacing = False
+
+    def read(self) -> list[Line]:
+        stored: list[Line] = []
+        if not self._replacing:
+            with self._bridge.guard("recall", self._memory):
+                stored = self._memory.sessions.transcript(self._session)
+        return [*stored, *self._unsaved]
+
+    def append(self, lines: Sequence[Line]) -> None:
+        self._unsaved += lines
+        self._save()
+
+    def replace(self, lines: Sequence[Line]) -> None:
+        self._unsaved, self._replacing = list(lines), True
+        self._save()
+
+    def _save(self) -> None:
+        sessions = self._memory.sessions
+        write = sessions.replace if self._replacing else sessions.append
+        with self._bridge.guard("write", self._memory):
+            try:
+                write(self._session, self._unsaved)
+            except InvalidInputError:
+                self._unsaved = []  # it would be refused again, with all that came after it
+                raise
+            self._unsaved, self._replacing = [], False

@@ -1,0 +1,107 @@
+import json
+
+import pytest
+from llama_index.core.tools import ToolMetadata
+from llama_index.core.tools.calling import call_tool
+
+from tests.llamaindex_adapter.support import (
+    ANSWER,
+    ASK_CAT,
+    CAT,
+    call,
+    contents,
+    function_agent,
+    react_agent,
+    run,
+    stored,
+)
+from vividmemory import InvalidInputError
+from vividmemory.tools import TOOLS
+from vividmemory_llamaindex import VividToolSpec
+
+
+@pytest.fixture
+def tools(ana):
+    return VividToolSpec(ana).to_tool_list()
+
+
+@pytest.fixture
+def use(model, tools):
+    """Has an agent call one tool, and returns what the model is told."""
+
+    def use(tool, **arguments):
+        model.script = [call(tool, **arguments)]
+        assert run(function_agent(model, tools=tools), "Go on") == ANSWER
+        return model.requests[-1][-1].content
+
+    return use
+
+
+def test_the_model_is_offered_the_engines_tools_with_their_bounds_and_no_user(tools):
+    offered = {tool.metadata.name: tool.metadata.to_openai_tool()["function"] for tool in tools}
+    assert [(name, tool["description"]) for name, tool in offered.items()] == [
+        (tool.name, tool.description) for tool in TOOLS
+    ]
+    arguments = offered["recall"]["parameters"]["properties"]
+    assert (list(arguments), arguments["limit"]["maximum"]) == (["query", "limit"], 20)
+
+
+def test_an_agent_remembers_recalls_and_forgets(use, ana):
+    id = json.loads(use("remember", content="我的猫叫豆豆", importance=8))["id"]
+    assert ana.get(id).importance == 8
+    (found,) = json.loads(use("recall", query="我的猫"))["memories"]
+    assert (found["id"], found["text"]) == (id, "我的猫叫豆豆")
+    use("forget", id=id)
+    assert stored(ana) == []
+
+
+@pytest.mark.parametrize("name", ["user_id", "user", "memory"])
+def test_a_model_that_names_another_user_neither_reads_nor_changes_them(name, use, memory, ana):
+    bob = memory.scoped(user="bob")
+    note = bob.remember(CAT)
+    assert "Miso" not in use("recall", query=ASK_CAT, **{name: "bob"})
+    assert "No memory has that id" in use("forget", id=note.id, **{name: "bob"})
+    use("remember", content="I keep bees", **{name: "bob"})
+    assert (stored(ana), stored(bob)) == (["I keep bees"], [CAT])
+
+
+def test_bad_arguments_give_the_model_advice_and_the_run_goes_on(use, ana):
+    advice = use("remember", content=CAT, importance=99)
+    assert ("importance" in advice, "retry" in advice, stored(ana)) == (True, True, [])
+
+
+def react_call(tool, **arguments):
+    return f"Thought: I need a tool.\nAction: {tool}\nAction Input: {json.dumps(arguments)}"
+
+
+@pytest.mark.parametrize(("agent", "step"), [(function_agent, call), (react_agent, react_call)])
+def test_what_an_agent_forgets_does_not_return_through_its_own_steps(
+    agent, step, model, tools, chat, ana, cat
+):
+    model.script = [step("recall", query="cat"), step("forget", id=cat.id), "Done."]
+    run(agent(model, tools=tools), "Forget my cat's name", memory=chat)
+    assert "Miso" in model.prompt
+    assert "Miso" not in str(ana.sessions.transcript("t1"))
+    assert stored(ana) == contents(chat.get_all()) == ["Forget my cat's name", "Done."]
+
+
+def test_the_question_stays_in_view_when_the_agent_forgets_it(model, tools, chat, ana):
+    model.script = [lambda request: call("forget", id=ana.list().items[0].id)]
+    run(function_agent(model, tools=tools), CAT, memory=chat)
+    assert model.requests[1][0].content == CAT
+    assert stored(ana) == contents(chat.get_all()) == [ANSWER]
+
+
+def test_the_application_chooses_and_may_rename_the_tools(ana, cat):
+    spec = VividToolSpec(ana)
+    (search,) = spec.to_tool_list(["recall"], {"recall": ToolMetadata("Search.", "search")})
+    assert (search.metadata.name, CAT in search(ASK_CAT).content) == ("search", True)
+    assert spec.to_tool_list([]) == []
+    with pytest.raises(InvalidInputError, match="Choose from remember, recall, forget"):
+        spec.to_tool_list(["erase"])
+
+
+def test_a_lone_argument_may_come_by_position(ana, cat):
+    (forget,) = VividToolSpec(ana).to_tool_list(["forget"])
+    assert not call_tool(forget, {"id": cat.id}).is_error
+    assert stored(ana) == []
