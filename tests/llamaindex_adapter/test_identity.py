@@ -1,7 +1,9 @@
 """Users stay apart, whatever LlamaIndex does with the objects."""
 
 import asyncio
+import copy
 import json
+import pickle
 import threading
 
 import pytest
@@ -89,6 +91,16 @@ async def test_a_reused_context_carries_nothing_to_the_next_user(
     await agent.run(ASK_CAT, ctx=ctx, memory=VividChatMemory(bob, "t1"))
     assert model.prompt == ASK_CAT
     assert (stored(ana), stored(bob)) == ([CAT, ANSWER], [ASK_CAT, ANSWER])
+
+
+@pytest.mark.parametrize("serialise", [VividChatMemory.to_json, pickle.dumps])
+def test_serialising_is_refused_with_the_remedy(serialise, chat):
+    with pytest.raises(InvalidInputError, match="memory= on every run"):
+        serialise(chat)
+
+
+def test_a_deep_copy_is_the_same_conversation(chat):
+    assert copy.deepcopy({"memory": chat})["memory"] is chat
 
 
 def test_a_tool_that_edits_the_state_does_not_detach_the_memory(model, chat, ana):
