@@ -1,5 +1,6 @@
 """What every adapter does around a model call, whatever the framework."""
 
+import inspect
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -7,7 +8,7 @@ from dataclasses import dataclass
 from typing import Literal, TypedDict
 
 from vividmemory.engine import VividMemory
-from vividmemory.errors import NotFoundError
+from vividmemory.errors import InvalidInputError, NotFoundError
 from vividmemory.records import ContextBlock, Message
 from vividmemory.services import checks
 from vividmemory.text.markers import as_data
@@ -55,6 +56,11 @@ class Bridge:
         on_error: Callable[[Failure], None] | None = None,
         raise_errors: bool = False,
     ) -> None:
+        if on_error and (not callable(on_error) or inspect.iscoroutinefunction(on_error)):
+            raise InvalidInputError(
+                "on_error must be a plain function, not an async one, that takes a Failure. "
+                "To have failures raised, pass raise_errors=True."
+            )
         self._sync = sync
         self._prefetch = prefetch
         self._budget = None if budget is None else checks.whole_number(budget, "budget", 0)

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from vividmemory.errors import InvalidInputError
-from vividmemory.records import Role
+from vividmemory.records import Preset, Role
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0)]
@@ -33,6 +33,8 @@ class BlockConfig(_Section):
 
     budget: Count = 800
     limit: Count = 30
+    min_relevance: Share = 0.5
+    score_margin: Positive = 6.0
     duplicate_overlap: Share = 0.8
 
 
@@ -50,7 +52,11 @@ class VividnessConfig(_Section):
 
 
 class RecallConfig(_Section):
-    vividness_weight: Weight = 0.02
+    preset: Preset = "default"
+    vividness_weight: Weight = 0.1
+    cross_encoder: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
+    cross_encoder_weight: Weight = 0.3
+    cross_encoder_depth: Count = 30
 
 
 class GraphConfig(_Section):

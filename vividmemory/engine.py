@@ -14,7 +14,17 @@ from typing import Any, ParamSpec, Self, TypeVar, Unpack
 from vividmemory.config import Config
 from vividmemory.embedding.choose import choose_encoder
 from vividmemory.errors import InvalidInputError
-from vividmemory.records import ContextBlock, Filters, Hit, Memory, Message, Moment, Page, Stats
+from vividmemory.records import (
+    ContextBlock,
+    Filters,
+    Hit,
+    Memory,
+    Message,
+    Moment,
+    Page,
+    Preset,
+    Stats,
+)
 from vividmemory.services import checks, reader, writer
 from vividmemory.services.admin import Admin
 from vividmemory.services.reports import Reports
@@ -125,9 +135,21 @@ class VividMemory:
         """
         return writer.observe(self._scope, messages, session)
 
-    def recall(self, query: str, limit: int = 10, **filters: Unpack[Filters]) -> builtins.list[Hit]:
-        """The best matches, best first. Looking changes nothing."""
-        return reader.recall(self._scope, query, limit, filters)
+    def recall(
+        self,
+        query: str,
+        limit: int = 10,
+        *,
+        preset: Preset | None = None,
+        history: Iterable[Message] | None = None,
+        **filters: Unpack[Filters],
+    ) -> builtins.list[Hit]:
+        """The best matches, best first. Looking changes nothing.
+
+        A follow-up ("and her birthday?") is read in the light of `history` or, without that,
+        of the session's last turns.
+        """
+        return reader.recall(self._scope, query, limit, preset, history, filters)
 
     def context(
         self,
@@ -135,14 +157,15 @@ class VividMemory:
         budget: int | None = None,
         *,
         limit: int | None = None,
-        history: Iterable[Message] = (),
+        preset: Preset | None = None,
+        history: Iterable[Message] | None = None,
         **filters: Unpack[Filters],
     ) -> ContextBlock:
         """What a model should know to answer `query`, in at most `budget` tokens.
 
         `history` holds the messages that the model can already see, which are left out.
         """
-        return reader.context(self._scope, query, budget, limit, history, filters)
+        return reader.context(self._scope, query, budget, limit, preset, history, filters)
 
     def get(self, id: str) -> Memory:
         with self._scope.reading() as view:

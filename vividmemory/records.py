@@ -14,6 +14,7 @@ Moment: TypeAlias = datetime | date | str
 """A time, a day, or either as ISO 8601 text."""
 
 Kind: TypeAlias = Literal["turn", "note"]
+Preset: TypeAlias = Literal["default", "cross-encoder", "keyword"]
 Role: TypeAlias = Literal["user", "assistant"]
 Tier: TypeAlias = Literal["hot", "warm", "cold"]
 

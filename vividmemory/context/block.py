@@ -1,6 +1,6 @@
 """From ranked hits to a block that fits its budget."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
 
@@ -9,6 +9,7 @@ from vividmemory.records import ContextBlock, Hit, Memory
 from vividmemory.text.markers import CLOSING, OPENING, as_data
 from vividmemory.text.sameness import Gist
 
+_LONGEST_QUESTION = 120
 _SHOWN_WHOLE_UP_TO = 0.25  # of the budget; a longer memory is shown as the passage that matched
 
 
@@ -20,6 +21,7 @@ class _Line:
 
 def build_block(
     hits: Sequence[Hit],
+    questions: Mapping[str, str],
     budget: int,
     config: BlockConfig,
     count_tokens: Callable[[str], int],
@@ -28,7 +30,13 @@ def build_block(
     room = budget - count_tokens(_render([]))
     lines = []
     for hit in _distinct(hits, config.duplicate_overlap):
-        line = _line(hit, min(room, budget * _SHOWN_WHOLE_UP_TO), count_tokens, zone)
+        line = _line(
+            hit,
+            questions.get(hit.memory.id),
+            min(room, budget * _SHOWN_WHOLE_UP_TO),
+            count_tokens,
+            zone,
+        )
         cost = count_tokens(line.text + "\n")
         if cost <= room:
             lines.append(line)
@@ -52,13 +60,20 @@ def _distinct(hits: Sequence[Hit], threshold: float) -> Iterator[Hit]:
             yield hit
 
 
-def _line(hit: Hit, room: float, count_tokens: Callable[[str], int], zone: tzinfo | None) -> _Line:
+def _line(
+    hit: Hit,
+    question: str | None,
+    room: float,
+    count_tokens: Callable[[str], int],
+    zone: tzinfo | None,
+) -> _Line:
     memory, words = hit.memory, hit.memory.content
     # No tokeniser packs more than a few characters into a token, so don't count a whole book.
     if hit.excerpt != words and (len(words) > 10 * room or count_tokens(words) > room):
         words = f"… {hit.excerpt} …"
     day = (memory.at.astimezone(zone) if zone else memory.at).date()
-    return _Line(memory, f"- {day} {_source(memory)}: {as_data(words)}")
+    asked = f', asked "{as_data(question[-_LONGEST_QUESTION:])}"' if question else ""
+    return _Line(memory, f"- {day} {_source(memory)}{asked}: {as_data(words)}")
 
 
 def _source(memory: Memory) -> str:

@@ -5,17 +5,19 @@ from typing import Any
 
 from vividmemory.embedding.encoder import Encoder
 from vividmemory.embedding.loading import sentence_transformers_model
-from vividmemory.embedding.minilm import minilm
+from vividmemory.embedding.minilm import MiniLM
 from vividmemory.errors import InvalidInputError
 
 
 def choose_encoder(embedder: Any) -> Encoder | None:
     """Frameworks are known by their methods, so that the engine imports none of them."""
     if embedder is None:
-        return minilm()
+        return MiniLM()
     if embedder is False:
         return None
     if isinstance(embedder, str):
+        if not embedder.strip():
+            raise InvalidInputError("embedder is empty. Name a model, or leave it out.")
         return _sentence_transformer(
             embedder, lambda: sentence_transformers_model("SentenceTransformer", embedder), True
         )

@@ -51,6 +51,10 @@ class Encoder:
         starts = range(0, len(texts), _BATCH)
         return np.concatenate([self._run(self._texts, texts[i : i + _BATCH]) for i in starts])
 
+    def reads(self, text: str) -> bool:
+        """Whether its vector for `text` would mean anything."""
+        return True
+
     def embed_query(self, text: str) -> Vectors:
         vector: Vectors = self._run(self._queries, [text])[0]
         return vector

@@ -11,6 +11,11 @@ from vividmemory.errors import EncoderError, MissingExtraError
 _Model = TypeVar("_Model")
 _lock = threading.RLock()
 
+if hasattr(os, "register_at_fork"):  # a child must not inherit it from a thread that stays behind
+    os.register_at_fork(
+        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
+    )
+
 
 def loaded_once(load: Callable[..., _Model]) -> Callable[..., _Model]:
     cached = functools.cache(load)

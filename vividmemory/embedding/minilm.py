@@ -2,12 +2,14 @@
 
 import logging
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from vividmemory.embedding.encoder import Encoder, Vectors
+from vividmemory.embedding.gloss import glossed
 from vividmemory.embedding.loading import loaded_once, switch_off_telemetry
 from vividmemory.errors import EncoderError
 
@@ -17,12 +19,21 @@ _WEIGHTS = "onnx/model_quantized.onnx"
 _TOKENIZER = "tokenizer.json"
 _FOLDER_VARIABLE = "VIVIDMEMORY_MODEL_DIR"
 _MAX_TOKENS = 256
+_LAST_LATIN_LETTER = "\u024f"
 
 logger = logging.getLogger("vividmemory")
 
 
-def minilm() -> Encoder:
-    return Encoder("all-MiniLM-L6-v2 (int8)", _embed, is_model_id=True)
+class MiniLM(Encoder):
+    def __init__(self) -> None:
+        super().__init__("all-MiniLM-L6-v2 (int8)", _embed, is_model_id=True)
+
+    def reads(self, text: str) -> bool:
+        """To this model all texts in a script that it does not know look alike."""
+        if text.isascii():
+            return True
+        letters = [letter for letter in glossed(text) if letter.isalpha()]
+        return sum(letter <= _LAST_LATIN_LETTER for letter in letters) > 0.8 * len(letters)
 
 
 def _embed(texts: list[str]) -> Vectors:
@@ -30,7 +41,7 @@ def _embed(texts: list[str]) -> Vectors:
     tokenizer, session = _load(os.environ.get(_FOLDER_VARIABLE, ""))
     vectors = []
     for text in texts:
-        ids = np.array([tokenizer.encode(text).ids])
+        ids = np.array([tokenizer.encode(glossed(text)).ids])
         inputs = {
             "input_ids": ids,
             "attention_mask": np.ones_like(ids),
@@ -47,13 +58,26 @@ def _load(folder: str) -> tuple[Any, Any]:
     from tokenizers import Tokenizer
 
     onnxruntime.disable_telemetry_events()
-    tokenizer = Tokenizer.from_file(str(_model_file(_TOKENIZER, folder)))
+    tokenizer = _read(_model_file(_TOKENIZER, folder), Tokenizer.from_file)
     tokenizer.no_padding()
     tokenizer.enable_truncation(_MAX_TOKENS)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # no thread pool: it would spin, and not survive a fork
-    weights = _model_file(_WEIGHTS, folder)
-    return tokenizer, onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
+    session = _read(
+        _model_file(_WEIGHTS, folder),
+        lambda path: onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"]),
+    )
+    return tokenizer, session
+
+
+def _read(path: Path, parse: Callable[[str], Any]) -> Any:
+    try:
+        return parse(str(path))
+    except Exception as error:  # both libraries' errors derive from nothing narrower
+        raise EncoderError(
+            f"Cannot read the encoder's file {path.resolve()}: {error}. "
+            "Delete it, and download or copy it again."
+        ) from error
 
 
 def _model_file(name: str, folder: str) -> Path:

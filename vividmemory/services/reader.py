@@ -1,23 +1,41 @@
 """The everyday verbs that change nothing."""
 
 from collections.abc import Iterable
+from typing import get_args
 
 import numpy as np
 
 from vividmemory.context.block import build_block
-from vividmemory.records import ContextBlock, Filters, Hit, IndexStatus, Message, Page, Stats
-from vividmemory.retrieval.search import Query, search
-from vividmemory.retrieval.selection import Selection
+from vividmemory.errors import InvalidInputError
+from vividmemory.records import (
+    ContextBlock,
+    Filters,
+    Hit,
+    IndexStatus,
+    Message,
+    Page,
+    Preset,
+    Stats,
+)
 from vividmemory.services import checks
 from vividmemory.services.scope import Scope
+from vividmemory.services.search import best_hits, relevant_hits
 from vividmemory.services.sync import message_list, storable
 from vividmemory.text.messages import message_text, role_of
 
 
-def recall(scope: Scope, query: str, limit: int, filters: Filters) -> list[Hit]:
+def recall(
+    scope: Scope,
+    query: str,
+    limit: int,
+    preset: Preset | None,
+    history: Iterable[Message] | None,
+    filters: Filters,
+) -> list[Hit]:
     text = storable(checks.filled_text(query, "The query"))
     limit = checks.whole_number(limit, "limit", 1)
-    return _search(scope, text, scope.select(filters), limit, gated=False)
+    earlier = _last_exchange(_spoken(history), text)
+    return best_hits(scope, text, scope.select(filters), limit, _preset(scope, preset), earlier)
 
 
 def context(
@@ -25,20 +43,20 @@ def context(
     query: str,
     budget: int | None,
     limit: int | None,
-    history: Iterable[Message],
+    preset: Preset | None,
+    history: Iterable[Message] | None,
     filters: Filters,
 ) -> ContextBlock:
     config = scope.config.block
     text = storable(checks.text(query, "The query"))
     budget = checks.whole_number(config.budget if budget is None else budget, "budget", 0)
     limit = checks.whole_number(config.limit if limit is None else limit, "limit", 1)
-    visible = {
-        storable(message_text(message.get("content")))
-        for message in message_list(history)
-        if role_of(message) in ("user", "assistant")
-    }
-    hits = _search(scope, text, scope.select(filters, visible), limit, gated=True)
-    return build_block(hits, budget, config, scope.count_tokens, scope.zone)
+    visible = _spoken(history)
+    selection, earlier = scope.select(filters, set(visible or ())), _last_exchange(visible, text)
+    if not text.strip():
+        return ContextBlock()
+    hits, questions = relevant_hits(scope, text, selection, limit, _preset(scope, preset), earlier)
+    return build_block(hits, questions, budget, config, scope.count_tokens, scope.zone)
 
 
 def page(scope: Scope, limit: int, offset: int, filters: Filters) -> Page:
@@ -66,10 +84,21 @@ def stats(scope: Scope) -> Stats:
     )
 
 
-def _search(scope: Scope, text: str, selection: Selection, limit: int, gated: bool) -> list[Hit]:
-    if not text.strip():
-        return []
-    encoder = scope.store.encoder
-    query = Query(text, encoder.embed_query(text) if encoder else None, scope.now())
-    with scope.reading() as view:
-        return search(view, query, selection.mask(view), limit, scope.config.recall, gated=gated)
+def _preset(scope: Scope, preset: Preset | None) -> Preset:
+    if preset is not None and preset not in get_args(Preset):
+        raise InvalidInputError(
+            f"Unknown preset {preset!r:.40}. Use {', '.join(get_args(Preset))}."
+        )
+    return preset or scope.config.recall.preset
+
+
+def _spoken(history: Iterable[Message] | None) -> list[str] | None:
+    """The turns among these messages, worded as memories of them would be."""
+    if history is None:
+        return None
+    turns = (m for m in message_list(history) if role_of(m) in ("user", "assistant"))
+    return [text for turn in turns if (text := storable(message_text(turn.get("content"))))]
+
+
+def _last_exchange(spoken: list[str] | None, query: str) -> list[str] | None:
+    return spoken and [text for text in spoken[-3:] if text != query][-2:]

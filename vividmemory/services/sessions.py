@@ -9,9 +9,12 @@ from vividmemory.services import checks
 from vividmemory.services.scope import Scope
 from vividmemory.services.sync import message_list
 from vividmemory.storage.write import Write
-from vividmemory.text.messages import exchanges, message_text, role_of, trim_history
+from vividmemory.text.markers import as_data
+from vividmemory.text.messages import exchanges, message_text, role_of, spoken_text, trim_history
+from vividmemory.text.passages import split_passages
 
 _QUOTABLE_LENGTH = 20  # a shorter text turns up inside other messages by chance
+_LABELS = ("id", "name", "tool_call_id")
 
 
 class Sessions:
@@ -69,14 +72,13 @@ class Sessions:
 def forget_in_transcripts(write: Write, memory: Memory) -> None:
     """Remove the messages that hold or quote a memory's words, with their tool traffic."""
     wordings = {text.strip() for text in (memory.content, *(r.content for r in memory.history))}
-    quotable = {text for text in wordings if len(text.encode()) >= _QUOTABLE_LENGTH}
-    # Tool arguments and results are JSON inside a string.
-    quotable |= {json.dumps(text, ensure_ascii=flag) for text in wordings for flag in (True, False)}
+    quotes = {quote for text in wordings for quote in _quotes(text)}
 
     def holds_it(message: Message) -> bool:
-        texts = [*_strings(message), message_text(message.get("content"))]
+        said = {key: value for key, value in message.items() if key not in _LABELS}
         return any(
-            text.strip() in wordings or any(quote in text for quote in quotable) for text in texts
+            text.strip() in wordings or any(quote in text for quote in quotes)
+            for text in (*_strings(said), spoken_text(message))
         )
 
     for transcript in write.transcripts():
@@ -85,6 +87,19 @@ def forget_in_transcripts(write: Write, memory: Memory) -> None:
             if any(map(holds_it, messages[exchange])):
                 for id in ids[exchange]:
                     write.remove(id)
+
+
+def _quotes(text: str) -> Iterator[str]:
+    """The forms in which a text turns up inside a message: blocks and tools also show parts."""
+    passages = [passage for passage in split_passages(text) if _is_quotable(passage)]
+    for form in {text, as_data(text), *map(as_data, passages)}:
+        yield form if _is_quotable(form) else f": {form}\n"  # a whole line of a block
+        # Tool arguments and results are JSON inside a string.
+        yield from (json.dumps(form, ensure_ascii=flag) for flag in (True, False))
+
+
+def _is_quotable(text: str) -> bool:
+    return len(text.encode()) >= _QUOTABLE_LENGTH
 
 
 def _strings(value: object) -> Iterator[str]:

@@ -11,7 +11,7 @@ from vividmemory.services.scope import Scope
 from vividmemory.storage.write import new_id
 from vividmemory.text.filler import is_filler
 from vividmemory.text.markers import without_blocks
-from vividmemory.text.messages import message_text, role_of
+from vividmemory.text.messages import role_of, spoken_text
 from vividmemory.text.secrets import mask_secrets
 
 
@@ -47,7 +47,7 @@ def _turn(scope: Scope, message: Message, session: str | None, now: datetime) ->
         return None
     if not message.keys() & {"content", "tool_calls", "function_call"}:
         raise InvalidInputError('It has no "content". Put the text under that key.')
-    text = storable(checks.text(message_text(message.get("content")), "content"))
+    text = storable(checks.text(spoken_text(message), "content"))
     at = now if message.get("at") is None else checks.moment(message["at"], "at", scope.zone)
     key = checks.optional_name(message.get("id"), "id")
     session = checks.optional_name(message.get("session"), "session") or session

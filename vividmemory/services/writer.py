@@ -1,9 +1,11 @@
 """The everyday verbs that change something."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
+from vividmemory.embedding.encoder import Vectors
 from vividmemory.errors import InvalidInputError
 from vividmemory.mechanisms.emotions import known_emotion
 from vividmemory.mechanisms.vividness import reinforced
@@ -28,8 +30,7 @@ def remember(
     details = _details(scope, importance, emotion, at, metadata)
     blank = Memory(id=new_id(), content=_content(content), at=scope.now(), kind="note")
     note = replace(blank, session=scope.session, workspace=scope.workspace, **details)
-    (vectors,) = embed(scope.store.encoder, [note])
-    with scope.writing() as write:
+    with _writing_embedded(scope, [note]) as (write, (vectors,)):
         first = _same_note(write.view, note, on_any_day=at is None)
         if first is None:
             return encode(scope, write, note, vectors)
@@ -51,8 +52,7 @@ def observe(scope: Scope, messages: Iterable[Message], session: str | None) -> l
         stored = {turn.id: view.memories[turn.id] for turn in turns if turn.id in view.memories}
         new = [turn for turn in turns if turn.id not in stored and turn.id not in view.forgotten]
     if new:
-        vectors = embed(scope.store.encoder, new)
-        with scope.writing() as write:
+        with _writing_embedded(scope, new) as (write, vectors):
             for turn, its_vectors in zip(new, vectors, strict=True):
                 if turn.id in write.view.memories:  # another thread or process was faster
                     stored[turn.id] = write.view.memories[turn.id]
@@ -84,23 +84,24 @@ def update(
         if new.content != old.content:
             new = replace(new, history=(*old.history, Revision(old.content, scope.now())))
         needs_indexing = (new.content, new.at) != (old.content, old.at)
-        vectors = None
         if needs_indexing:
             new = with_dates(scope, new)
-            (vectors,) = embed(scope.store.encoder, [new])
-        with scope.writing() as write:
+        with _writing_embedded(scope, [new] if needs_indexing else []) as (write, vectors):
             if scope.find(write.view, id) != old:
                 continue  # changed while we were embedding: start from the newer state
             if needs_indexing:
-                write.put(new, vectors)
+                write.put(new, vectors[0])
             else:
                 write.amend(new)
             return new
 
 
 def reinforce(scope: Scope, ids: Iterable[str]) -> None:
+    if not isinstance(ids, Iterable):
+        raise InvalidInputError(f"Pass a list of ids, not {type(ids).__name__}.")
+    ids = [ids] if isinstance(ids, str) else list(ids)
     with scope.writing() as write:
-        for id in [ids] if isinstance(ids, str) else ids:
+        for id in ids:
             _reinforce(scope, write, scope.find(write.view, id).id)
 
 
@@ -115,6 +116,19 @@ def forget(scope: Scope, id: str) -> None:
 def erase(scope: Scope) -> None:
     with scope.writing() as write:
         write.erase()
+
+
+@contextmanager
+def _writing_embedded(
+    scope: Scope, memories: Sequence[Memory]
+) -> Iterator[tuple[Write, list[Vectors | None]]]:
+    """A write, and the memories' vectors, which are made before other writers are held up."""
+    encoder = scope.store.encoder
+    vectors = embed(encoder, memories)
+    with scope.writing() as write:
+        if scope.store.encoder is not encoder:  # a reindex came between
+            vectors = embed(scope.store.encoder, memories)
+        yield write, vectors
 
 
 def _content(content: object) -> str:

@@ -1,10 +1,11 @@
 """Getting at ChromaDB: a private one in memory, a server, or the caller's client."""
 
+import ctypes
 import os
+import re
 import sys
 from contextlib import suppress
 from typing import Any
-from urllib.parse import urlsplit
 
 from vividmemory.errors import InvalidInputError
 
@@ -31,6 +32,8 @@ class Chroma:
 
     is_shared = True
     """Whether other processes fill the same collections, which then outlive our views."""
+    restarts = 0
+    """A collection that was opened before the latest restart is gone."""
 
     def __init__(self, client: Any = None) -> None:
         self._client = client
@@ -55,8 +58,20 @@ class Chroma:
         with suppress(NotFoundError):  # gone is what we wanted
             self._connect().delete_collection(name)
 
+    def delete(self, name: str, keys: list[str]) -> None:
+        from chromadb.errors import NotFoundError
+
+        with suppress(NotFoundError):  # a small user has no collection
+            self._find(name).delete(keys)
+
     def close(self) -> None:
         """The client is the caller's to close."""
+
+    def after_fork(self) -> None:
+        """Called in the child."""
+
+    def _find(self, name: str) -> Any:
+        return self._client.get_collection(name, embedding_function=None)
 
     def _connect(self) -> Any:
         return self._client
@@ -69,16 +84,24 @@ class ServerChroma(Chroma):
     def __init__(self, url: str) -> None:
         super().__init__()
         self._url = url
-        self._process = os.getpid()
 
     def open(self, name: str) -> Any:
-        return _collection(self._connect(), name, _HNSW)
+        return _open(self._connect(), name, _HNSW)
 
     def close(self) -> None:
-        self._client = None
+        if self._client is not None:
+            self._client._session.close()
+            self._client = None
+
+    def after_fork(self) -> None:
+        self._client = None  # its sockets are the parent's
+
+    def _find(self, name: str) -> Any:
+        server = self._connect()
+        return _collection(server, server.get_collection(name))
 
     def _connect(self) -> Any:
-        if self._client is None or self._process != os.getpid():
+        if self._client is None:
             system, server = _system(
                 "chromadb.api.fastapi.FastAPI",
                 chroma_server_host=self._url,
@@ -86,7 +109,7 @@ class ServerChroma(Chroma):
             )
             server._session.timeout = _TIMEOUT_SECONDS  # it has none, and no setting for one
             system.start()
-            self._client, self._process = server, os.getpid()
+            self._client = server
         return self._client
 
     def _is_in_process(self) -> bool:
@@ -106,7 +129,7 @@ class EmbeddedChroma(Chroma):
 
     def open(self, name: str) -> Any:
         self._live.add(name)
-        return _collection(self._connect(), name, _HNSW | _NEVER_FLUSH | {"num_threads": 1})
+        return _open(self._connect(), name, _HNSW | _NEVER_FLUSH | {"num_threads": 1})
 
     def drop(self, name: str) -> None:
         if name not in self._live:
@@ -120,9 +143,15 @@ class EmbeddedChroma(Chroma):
 
     def close(self) -> None:
         if self._system is not None and self.usable:
+            self.restarts += 1
             self._system.stop()
             self._system, self._client, self._drops = None, None, 0
             self._live.clear()
+
+    def after_fork(self) -> None:
+        if self._client is not None:
+            # Never free it, even at exit: its destructor waits for the parent's threads.
+            ctypes.pythonapi.Py_IncRef(ctypes.py_object(self._client.bindings))
 
     def _connect(self) -> Any:
         if self._client is None:
@@ -141,7 +170,7 @@ def choose_chroma(chroma: Any) -> Chroma | None:
         return EmbeddedChroma()
     if chroma is False:
         return None
-    if isinstance(chroma, str) and urlsplit(chroma).scheme in ("http", "https"):
+    if isinstance(chroma, str) and re.match(r"https?://[^/\s]", chroma):
         return ServerChroma(chroma)
     if hasattr(chroma, "get_or_create_collection"):
         return Chroma(chroma)
@@ -167,8 +196,11 @@ def _system(implementation: str, **settings: Any) -> tuple[Any, Any]:
     return system, system.instance(ServerAPI)  # type: ignore[type-abstract]
 
 
-def _collection(server: Any, name: str, hnsw: dict[str, Any]) -> Any:
+def _open(server: Any, name: str, hnsw: dict[str, Any]) -> Any:
+    return _collection(server, server.get_or_create_collection(name, configuration={"hnsw": hnsw}))
+
+
+def _collection(server: Any, model: Any) -> Any:
     from chromadb.api.models.Collection import Collection
 
-    model = server.get_or_create_collection(name, configuration={"hnsw": hnsw})
     return Collection(server, model, embedding_function=None)

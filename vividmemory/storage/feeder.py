@@ -20,6 +20,8 @@ class Feeder:
 
     def __init__(self) -> None:
         self._steps: deque[Step] = deque()
+        self.working = threading.RLock()
+        """Held during each step: take it to keep the thread out of Chroma."""
         self._lock = threading.Lock()
         self._stopped = threading.Event()
         self._thread: threading.Thread | None = None
@@ -38,8 +40,10 @@ class Feeder:
                 atexit.register(self.stop)  # a daemon caught inside native code aborts the exit
 
     def stop(self) -> None:
-        self._stopped.set()
-        if thread := self._thread:
+        with self._lock:
+            self._stopped.set()
+            thread = self._thread
+        if thread:
             thread.join()
 
     def abandon(self) -> None:
@@ -49,7 +53,9 @@ class Feeder:
     def _run(self) -> None:
         pause = _START_AFTER
         while step := self._next_step(pause):
-            if step():
+            with self.working:
+                has_more = step()
+            if has_more:
                 self.submit(step)
             busy = time.monotonic() - self._last_call < _BUSY_FOR
             pause = _PAUSE_WHEN_BUSY if busy else _PAUSE_WHEN_IDLE

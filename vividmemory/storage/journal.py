@@ -3,7 +3,7 @@
 import hashlib
 import json
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ from pydantic import TypeAdapter
 from sqlalchemy import BigInteger, Connection, Text, bindparam, select
 
 from vividmemory.embedding.encoder import Signature, Vectors
+from vividmemory.errors import EncryptionKeyError, StoreError
 from vividmemory.records import Memory, Strength, TranscriptLine
 from vividmemory.storage import payloads, schema
 from vividmemory.storage.changes import Changes, Entry, Record
@@ -59,15 +60,15 @@ class Journal:
     def __init__(self, database: Database, key: str | None) -> None:
         with database.snapshot() as connection:
             outdated = bool(pending_migrations(connection, database.place))
-        if outdated:
-            with database.transaction() as connection:
+        with database.transaction() if outdated else database.snapshot() as connection:
+            if outdated:
                 migrate(connection, database.place)
                 _give_secret(connection, key)
-                connection.commit()
-        with database.connect() as connection:
             salt, secret = connection.execute(select(store.c.salt, store.c.secret)).one()
-        self._cipher = choose_cipher(key, salt)
-        self._secret = self._cipher.unseal(secret)
+            self._cipher = choose_cipher(key, salt)
+            self._secret = self._cipher.unseal(secret)
+            connection.commit()  # only now: the wrong key must not migrate a store
+        self._place = database.place
         database.use_write_ahead_log()
 
     def opaque(self, *names: str | None) -> str:
@@ -195,13 +196,21 @@ class Journal:
         id, kind, position, body, vectors = row
         entry = Entry(id, None if body is None else self._load(_TYPES[kind], body), position)
         if width and vectors is not None:
-            entry.vectors = np.frombuffer(self._cipher.unseal(vectors), VECTOR_TYPE).reshape(
-                -1, width
+            entry.vectors = self._unseal(
+                vectors, lambda data: np.frombuffer(data, VECTOR_TYPE).reshape(-1, width)
             )
         return entry
 
     def _load(self, record_type: Any, data: bytes) -> Any:
-        return _codec(record_type).validate_json(self._cipher.unseal(data))
+        return self._unseal(data, _codec(record_type).validate_json)
+
+    def _unseal(self, data: bytes, parse: Callable[[bytes], Any]) -> Any:
+        try:
+            return parse(self._cipher.unseal(data))
+        except (ValueError, EncryptionKeyError):  # the key was proved when the store was opened
+            raise StoreError(  # without the cause, which would quote private text
+                f"A record in {self._place} is damaged: restore it from a backup."
+            ) from None
 
     def _dump(self, record: Record | Strength) -> bytes:
         record_type: Any = type(record)

@@ -87,5 +87,12 @@ def pending_migrations(connection: Connection, place: str) -> list[Callable[[Con
 
 def migrate(connection: Connection, place: str) -> None:
     for migration in pending_migrations(connection, place):
-        migration(connection)
+        try:
+            migration(connection)
+        except Exception as error:
+            raise StoreError(
+                f"Cannot bring {place} to format {len(MIGRATIONS)}: "
+                f"{getattr(error, 'orig', error)}. It is left as it was: check the disk and try "
+                "again, or go on with the earlier vividmemory."
+            ) from error
     connection.execute(schema.store.update().values(format=len(MIGRATIONS)))

@@ -1,28 +1,51 @@
 """One user's passages as columns, so that filters and signals work on whole arrays."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Hashable, Sequence
 
 import numpy as np
 
-from vividmemory.records import Memory, Period, Strength
-from vividmemory.storage.column import Column, Mask, Rows
+from vividmemory.records import Memory, Strength
+from vividmemory.storage.column import Column, Mask
+from vividmemory.storage.threads import Threads
+from vividmemory.text.terms import terms_of_tokens, tokens
+from vividmemory.text.traits import Trait, traits_of
+
+_RECENT_PASSAGES = 3
 
 
 class Labels:
     """A column of names, kept as small numbers."""
 
     def __init__(self) -> None:
-        self.codes: dict[str | None, int] = {None: 0}
-        self.column = Column(np.int32)
+        self.codes: dict[Hashable, int] = {None: 0}
+        self.column = Column(np.intp)
+        self.sizes = Column(np.intp)
+        """How many live rows have each code."""
+        self.sizes.extend([0])
 
-    def extend(self, names: Sequence[str | None]) -> None:
-        self.column.extend([self.codes.setdefault(name, len(self.codes)) for name in names])
+    def extend(self, names: Sequence[Hashable]) -> None:
+        codes = [self.codes.setdefault(name, len(self.codes)) for name in names]
+        self.column.extend(codes)
+        self.sizes.extend([0] * (len(self.codes) - len(self.sizes.values)))
+        for code in codes:
+            self.sizes.values[code] += 1
 
-    def among(self, names: Collection[str | None]) -> Mask:
+    def remove(self, row: int) -> None:
+        self.sizes.values[self.column.values[row]] -= 1
+
+    def table(self, names: Collection[Hashable]) -> Mask:
+        """By code, whether it stands for one of `names`."""
         wanted = np.zeros(len(self.codes), np.bool_)
         wanted[[self.codes[name] for name in names if name in self.codes]] = True
-        mask: Mask = wanted[self.column.values]
+        return wanted
+
+    def among(self, names: Collection[Hashable]) -> Mask:
+        mask: Mask = self.table(names)[self.column.values]
         return mask
+
+    def in_use(self) -> list[str]:
+        sizes = self.sizes.values
+        return [name for name, code in self.codes.items() if isinstance(name, str) and sizes[code]]
 
 
 class Passages:
@@ -31,48 +54,102 @@ class Passages:
     def __init__(self) -> None:
         self.ids: list[str] = []
         self.texts: list[str] = []
+        self.terms: list[list[str]] = []
         self.alive = Column(np.bool_)
         self.at = Column(np.float64)
-        self.kind, self.role, self.session, self.workspace = Labels(), Labels(), Labels(), Labels()
+        self.kind, self.role, self.speaker = Labels(), Labels(), Labels()
+        self.session, self.workspace = Labels(), Labels()
+        self.sitting = Labels()
+        """One day of one conversation."""
+        self.threads = Threads()
+        self.traits = Column(np.uint16)
+        self.fresh_terms = Column(np.float64)
+        """How many of its terms the passages just before it lack."""
+        self.is_repeat = Column(np.bool_)
+        self.dates = Column(np.intp, 3)
+        """The date index: a row, and the first and last day of a period that it speaks of."""
         self.importance = Column(np.float64)
         self.stability = Column(np.float64)
         self.reinforced_at = Column(np.float64)
-        self._dates = Column(np.int32, 3)  # row, first day, last day
 
     def __len__(self) -> int:
         return len(self.ids)
 
-    def add(self, memories: Sequence[Memory], texts: Sequence[str]) -> None:
+    def add(
+        self, memories: Sequence[Memory], texts: Sequence[str], repeats: Sequence[bool]
+    ) -> None:
         """Add one row for each text, whose memory stands at the same index."""
-        self._dates.extend(
+        rows = range(len(self), len(self) + len(texts))
+        self.ids += [memory.id for memory in memories]
+        self.alive.extend([True] * len(rows))
+        self.is_repeat.extend(repeats)
+        self._add_texts(memories, texts)
+        self._add_labels(memories)
+        self.dates.extend(
             [
                 (row, period.start.toordinal(), period.end.toordinal())
-                for row, memory in enumerate(memories, len(self))
+                for row, memory in zip(rows, memories, strict=True)
                 for period in memory.dates
             ]
         )
-        self.ids += [memory.id for memory in memories]
-        self.texts += texts
-        self.alive.extend([True] * len(texts))
-        self.at.extend([memory.at.timestamp() for memory in memories])
-        self.kind.extend([memory.kind for memory in memories])
-        self.role.extend([memory.role for memory in memories])
-        self.session.extend([memory.session for memory in memories])
-        self.workspace.extend([memory.workspace for memory in memories])
+        times = [memory.at.timestamp() for memory in memories]
+        self.at.extend(times)
+        self.threads.add([thread_of(memory) for memory in memories], times)
         self.importance.extend([memory.importance for memory in memories])
-        self.stability.extend([1.0] * len(texts))
-        self.reinforced_at.extend([0.0] * len(texts))
+        for column in (self.fresh_terms, self.stability, self.reinforced_at):
+            column.extend([1.0] * len(rows))
+        self._count_fresh_terms(rows)
 
-    def remove(self, row: int) -> None:
+    def remove(self, row: int, memory: Memory) -> None:
         self.alive.values[row] = False
-        self.texts[row] = ""
+        self.texts[row], self.terms[row] = "", []
+        for labels in (
+            self.kind,
+            self.role,
+            self.speaker,
+            self.session,
+            self.workspace,
+            self.sitting,
+        ):
+            labels.remove(row)
+        following = self.threads.after.values[row]
+        self.threads.remove(thread_of(memory), memory.at.timestamp(), row)
+        self._count_fresh_terms([following])
 
     def set_strength(self, row: int, strength: Strength) -> None:
         self.stability.values[row] = strength.stability
         self.reinforced_at.values[row] = strength.reinforced_at.timestamp()
 
-    def mentioning(self, period: Period) -> Rows:
-        """The rows that speak of a day in `period`."""
-        rows, first, last = self._dates.values.T
-        found: Rows = rows[(first <= period.end.toordinal()) & (last >= period.start.toordinal())]
-        return found
+    def _add_texts(self, memories: Sequence[Memory], texts: Sequence[str]) -> None:
+        traits = []
+        for memory, text in zip(memories, texts, strict=True):
+            words = tokens(text)
+            self.terms.append(terms_of_tokens(words))
+            traits.append(traits_of(text, words) | (Trait.TELLS_TIME.value if memory.dates else 0))
+        self.texts += texts
+        self.traits.extend(traits)
+
+    def _add_labels(self, memories: Sequence[Memory]) -> None:
+        self.kind.extend([memory.kind for memory in memories])
+        self.role.extend([memory.role for memory in memories])
+        self.speaker.extend([memory.speaker for memory in memories])
+        self.session.extend([memory.session for memory in memories])
+        self.workspace.extend([memory.workspace for memory in memories])
+        self.sitting.extend([(thread_of(memory), memory.at.date()) for memory in memories])
+
+    def _count_fresh_terms(self, changed: Sequence[int]) -> None:
+        before, after = self.threads.before.values.item, self.threads.after.values.item
+        affected = set(changed)
+        for _ in range(_RECENT_PASSAGES):
+            affected.update([after(row) for row in affected])
+        for row in affected:
+            fresh, earlier = set(self.terms[row]), row
+            for _ in range(_RECENT_PASSAGES):
+                if (earlier := before(earlier)) != row:
+                    fresh.difference_update(self.terms[earlier])
+            self.fresh_terms.values[row] = len(fresh)
+
+
+def thread_of(memory: Memory) -> Hashable:
+    """A note stands alone: only its own passages are its neighbours."""
+    return (memory.workspace, memory.session) if memory.kind == "turn" else memory.id

@@ -4,17 +4,17 @@ import logging
 import os
 import threading
 import weakref
-from collections import OrderedDict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from sqlalchemy import Connection
 
 from vividmemory.config import CacheConfig
 from vividmemory.embedding.encoder import Encoder, Signature, Vectors
-from vividmemory.errors import EncoderMismatchError
+from vividmemory.errors import EncoderError, EncoderMismatchError
 from vividmemory.records import Memory, TranscriptLine
+from vividmemory.storage.cache import ViewCache
 from vividmemory.storage.changes import Changes
 from vividmemory.storage.chroma import Chroma
 from vividmemory.storage.database import Database
@@ -42,7 +42,7 @@ class Store:
         self._chroma = chroma
         self._limits = limits
         self._accepted: tuple[bytes | None, Signature | None] = None, None
-        self._start_afresh()
+        self._views, self._feeder = ViewCache(limits), Feeder()
         self._database = Database(folder)
         try:
             self.journal = Journal(self._database, key)
@@ -80,14 +80,16 @@ class Store:
             yield write
             if write.changes.upto > view.change:
                 if write.has_new_text:
-                    self._claim_for_encoder(connection)
+                    _check_widths(write.changes, self._claim_for_encoder(connection))
                 self.journal.save(connection, owner, write.changes, view.change)
                 connection.commit()
                 self._apply(connection, owner, view, write.changes)
         if write.needs_scrub:
             self._database.scrub()
         if write.changes.reset:
-            self._drop_shared_collection(owner)
+            self._purge_shared_index(owner, self._recorded_signature())
+        elif write.dead_keys:
+            self._purge_shared_index(owner, self._recorded_signature(), write.dead_keys)
         self._feeder.note_call()
 
     def transcript(self, owner: str, session: str) -> list[TranscriptLine]:
@@ -99,7 +101,7 @@ class Store:
         self, encoder: Encoder | None, embed: Callable[[list[Memory]], list[Vectors | None]]
     ) -> int:
         """Give every user's memories new vectors, in one transaction. Returns how many."""
-        count = 0
+        count, old = 0, self._recorded_signature()
         with self._database.transaction() as connection:
             owners = self.journal.owners(connection)
             for owner in owners:
@@ -117,38 +119,27 @@ class Store:
             self.journal.set_encoder(connection, encoder.signature if encoder else None)
             connection.commit()
             self.encoder, self._accepted = encoder, (None, None)
+        for owner in owners:
+            self._purge_shared_index(owner, old)
         return count
 
     def close(self) -> None:
         self._database.close()
         self._feeder.stop()
-        with self._cache_lock:
-            self._views.clear()
+        self._views = ViewCache(self._limits)
         if self._chroma:
             self._chroma.close()
 
     def _start_afresh(self) -> None:
-        self._views: OrderedDict[str, UserView] = OrderedDict()
-        self._cache_lock = threading.Lock()
-        self._feeder = Feeder()
+        """For a forked child. Another thread may have held any view, and none came along."""
+        self._feeder.abandon()
+        self._views, self._feeder = ViewCache(self._limits), Feeder()
+        if self._chroma:
+            self._chroma.after_fork()
 
     def _cached_view(self, owner: str) -> UserView:
         self._feeder.note_call()
-        with self._cache_lock:
-            if owner in self._views:
-                self._views.move_to_end(owner)
-                return self._views[owner]
-            self._make_room()
-            view = self._views[owner] = UserView()
-            return view
-
-    def _make_room(self) -> None:
-        held = sum(len(view.memories) for view in self._views.values())
-        while len(self._views) >= self._limits.users or held > self._limits.memories:
-            _, view = self._views.popitem(last=False)
-            held -= len(view.memories)
-            if vectors := view.vectors:
-                vectors.release()
+        return self._views.get(owner)
 
     def _catch_up(self, connection: Connection, owner: str, view: UserView) -> None:
         signature = self._stored_signature(connection)
@@ -169,23 +160,42 @@ class Store:
         except BaseException:  # Ctrl-C included: a half-changed view would give wrong answers
             view.clear()
             raise
+        self._views.weigh(owner, view)
 
     def _collection_name(self, owner: str, signature: Signature) -> str:
         is_shared = self._chroma and self._chroma.is_shared
         return f"vividmemory-{owner if is_shared else new_id()}-{len(signature.probe)}"
 
-    def _drop_shared_collection(self, owner: str) -> None:
-        signature = self._accepted[1]
+    def _purge_shared_index(
+        self, owner: str, signature: Signature | None, keys: list[str] | None = None
+    ) -> None:
+        """Remove some vectors, or all. The feeder won't do: the process may be about to end."""
         if signature and self._chroma and self._chroma.is_shared and self._chroma.usable:
             name = self._collection_name(owner, signature)
             try:
-                self._chroma.drop(name)
-            except Exception as error:  # noqa: BLE001 - the erasure itself is done
-                logger.warning("Delete the Chroma collection %s yourself: %r.", name, error)
+                if keys:
+                    self._chroma.delete(name, keys)
+                else:
+                    self._chroma.drop(name)
+            except Exception as error:  # noqa: BLE001 - the journal's part is done
+                logger.warning(
+                    "Vectors that should be gone may remain (%r). Delete the Chroma collection "
+                    "%s yourself; it refills as needed.",
+                    error,
+                    name,
+                )
+
+    def _recorded_signature(self) -> Signature | None:
+        """The store's encoder, whether or not it is ours."""
+        with self._database.connect() as connection:
+            stored = self.journal.encoder(connection)
+        return None if stored is None else self.journal.signature(stored)
 
     def _stored_signature(self, connection: Connection) -> Signature | None:
         """The store's encoder, having checked that it is ours. None if we use no vectors."""
-        stored = self.journal.encoder(connection)
+        return self._accept(self.journal.encoder(connection))
+
+    def _accept(self, stored: bytes | None) -> Signature | None:
         if stored is None or self.encoder is None:
             return None
         if stored != self._accepted[0]:
@@ -195,14 +205,15 @@ class Store:
             self._accepted = stored, signature
         return self._accepted[1]
 
-    def _claim_for_encoder(self, connection: Connection) -> None:
+    def _claim_for_encoder(self, connection: Connection) -> Signature | None:
         stored = self.journal.encoder(connection)
         if stored is None:
-            self.journal.set_encoder(connection, self.encoder.signature if self.encoder else None)
-        elif self.encoder is None and (signature := self.journal.signature(stored)):
+            signature = self.encoder.signature if self.encoder else None
+            self.journal.set_encoder(connection, signature)
+            return signature
+        if self.encoder is None and (signature := self.journal.signature(stored)):
             raise self._mismatch(signature)  # keywords can read any store, but not add to it
-        elif stored != self._accepted[0]:
-            self._stored_signature(connection)
+        return self._accept(stored)
 
     def _mismatch(self, stored: Signature | None) -> EncoderMismatchError:
         was, now = (
@@ -217,21 +228,39 @@ class Store:
         )
 
 
+def _check_widths(changes: Changes, signature: Signature | None) -> None:
+    """One vector of another width would make all of a user's records unreadable."""
+    widths = {entry.vectors.shape[1] for entry in changes.entries if entry.vectors is not None}
+    if signature and (odd := widths - {len(signature.probe)}):
+        raise EncoderError(
+            f"The encoder {signature.name} gave a vector of {min(odd)} numbers, and this "
+            f"store's have {len(signature.probe)}. It must always give the same number."
+        )
+
+
 _open_stores: weakref.WeakSet[Store] = weakref.WeakSet()
+_forking = threading.local()
 
 
 def _before_fork() -> None:
-    for store in _open_stores:
-        store._database.before_fork()
+    """Wait until no other thread is inside SQLite or Chroma."""
+    _forking.pauses = ExitStack()
+    for store in list(_open_stores):
+        _forking.pauses.enter_context(store._database.paused())
+        _forking.pauses.enter_context(store._feeder.working)
 
 
 def _after_fork() -> None:
-    """Another thread may have held any lock, and no thread but this one came along."""
+    _forking.pauses.close()
+
+
+def _after_fork_in_child() -> None:
+    _after_fork()
     for store in _open_stores:
-        store._feeder.abandon()
-        store._database.after_fork()
         store._start_afresh()
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_before_fork, after_in_child=_after_fork)
+    os.register_at_fork(
+        before=_before_fork, after_in_parent=_after_fork, after_in_child=_after_fork_in_child
+    )

@@ -1,6 +1,7 @@
 """One user's vectors. Chroma searches those that it holds; the rest are scanned exactly."""
 
 import logging
+import threading
 import time
 from collections import deque
 from collections.abc import Sequence
@@ -18,6 +19,7 @@ from vividmemory.storage.feeder import Feeder
 BATCH = 256
 _SLICE = 16  # of a batch, for each step of the feeder
 _PAGE = 250  # within Chroma Cloud's quota
+_JITTER = 0.02
 _RETRY_SECONDS = (0.0, 1.0, 5.0, 30.0)
 
 logger = logging.getLogger("vividmemory")
@@ -28,6 +30,7 @@ class _Mirror:
     """What we know of a collection. At any failure it is thrown away whole."""
 
     collection: Any
+    restarts: int = 0
     held: int = 0
     """Every live row below this one is in the collection."""
     listed: bool = False
@@ -81,7 +84,8 @@ class VectorIndex:
 
     def status(self) -> IndexStatus:
         self._wake_feeder()
-        held = self._mirror.held if self._mirror else 0
+        mirror = self._mirror
+        held = mirror.held if mirror else 0
         scanned = sum(key in self._rows for key in self._keys[held:])
         return IndexStatus(len(self._rows) - scanned, scanned, self._problem)
 
@@ -97,10 +101,11 @@ class VectorIndex:
         mirror = self._mirror
         held = mirror.held if mirror else 0
         # Chroma knows nothing of filters, so under a narrow one its answer would be wasted.
-        if not mirror or np.count_nonzero(allowed[:held]) <= max(held // 2, count):
+        eligible = int(np.count_nonzero(allowed[:held]))
+        if not mirror or eligible <= max(held // 2, count):
             return no_answer
         try:
-            keys = _query(mirror, query, count)
+            (keys,) = _query(mirror, query[None], count + min(held - eligible, count * 3 // 2))
             if len(keys) < count:
                 raise LookupError(f"it returned {len(keys)} of {count} vectors")
         except Exception as error:  # noqa: BLE001 - whatever went wrong, the scan takes over
@@ -108,9 +113,11 @@ class VectorIndex:
             return no_answer
         rows = np.array([self._rows[key] for key in keys if key in self._rows], np.intp)
         rows = rows[allowed[rows]]
-        return (held, rows) if len(rows) > count // 2 else no_answer
+        return (held, rows[rows < held][:count]) if len(rows) >= count else no_answer
 
     def _wake_feeder(self) -> None:
+        if self._chroma and (mirror := self._mirror) and mirror.restarts != self._chroma.restarts:
+            self._mirror = None
         if self._has_work() and time.monotonic() >= self._retry_at:
             self._feeder.submit(self._feed)
 
@@ -127,16 +134,18 @@ class VectorIndex:
                 if not self._chroma.is_shared:
                     self._chroma.drop(self._name)
                 return False
-            if self._mirror is None:
+            if (mirror := self._mirror) and mirror.restarts == self._chroma.restarts:
+                self._advance(mirror)
+            else:
                 if not self._chroma.is_shared:
                     self._chroma.drop(self._name)
-                self._mirror = _Mirror(self._chroma.open(self._name))
-            elif mirror := self._mirror:
-                self._advance(mirror)
+                self._mirror = _Mirror(self._chroma.open(self._name), self._chroma.restarts)
         except Exception as error:  # noqa: BLE001 - as above
             self._fail(error)
             return False
-        return self._has_work()
+        if not (has_work := self._has_work()):
+            self._failures, self._problem = 0, None
+        return has_work
 
     def _advance(self, mirror: _Mirror) -> None:
         if not mirror.listed:
@@ -159,28 +168,42 @@ class VectorIndex:
     def _send_slice(self, mirror: _Mirror) -> None:
         end = mirror.held + _SLICE
         rows = [row for row in range(mirror.held, end) if self._keys[row] in self._rows]
-        keys, vectors = [self._keys[row] for row in rows], self.matrix.values[rows]
+        keys = [self._keys[row] for row in rows]
+        vectors = _jittered(self.matrix.values[rows], seed=end)
         # A Chroma folder that two processes wrote to lists rows that it cannot find.
-        if keys and not (
-            mirror.found.issuperset(keys) and keys[-1] in _query(mirror, vectors[-1], 5)
-        ):
+        if keys and not (mirror.found.issuperset(keys) and _finds_all(mirror, keys, vectors)):
             mirror.collection.upsert(keys, vectors)
         mirror.found.difference_update(keys)
         mirror.held = end
-        if not self._has_work():
-            self._failures, self._problem = 0, None
 
     def _fail(self, error: Exception) -> None:
         self._mirror = None
         self._problem = f"{type(error).__name__}: {error}"
         self._retry_at = time.monotonic() + _RETRY_SECONDS[min(self._failures, 3)]
         self._failures += 1
-        logger.warning("Chroma failed (%s). Scanning exactly until it is back.", self._problem)
+        if threading.main_thread().is_alive():  # importing Chroma fails once Python is exiting
+            logger.warning("Chroma failed (%s). Scanning exactly until it is back.", self._problem)
 
 
-def _query(mirror: _Mirror, vector: Vectors, count: int) -> list[str]:
-    keys: list[str] = mirror.collection.query(vector[None], n_results=count, include=[])["ids"][0]
+def _jittered(vectors: Vectors, seed: int) -> Vectors:
+    """Many equal vectors ("ok", "ok", ...) cut an HNSW graph apart, and hide all else in it."""
+    noise = np.random.default_rng(seed).standard_normal(vectors.shape, np.float32)
+    moved = vectors + noise * (_JITTER / vectors.shape[1] ** 0.5)
+    unit: Vectors = moved / np.linalg.norm(moved, axis=1, keepdims=True)
+    return unit
+
+
+def _finds_all(mirror: _Mirror, keys: list[str], vectors: Vectors) -> bool:
+    return all(key in near for key, near in zip(keys, _query(mirror, vectors, 5), strict=True))
+
+
+def _query(mirror: _Mirror, vectors: Vectors, count: int) -> list[list[str]]:
+    keys: list[list[str]] = mirror.collection.query(vectors, n_results=count, include=[])["ids"]
     return keys
+
+
+def keys_of(id: str, position: int, passages: int) -> list[str]:
+    return [f"{position}.{id}.{passage}" for passage in range(passages)]
 
 
 def _position(key: str) -> int:

@@ -9,11 +9,11 @@ import numpy as np
 from vividmemory.embedding.encoder import Signature
 from vividmemory.records import Memory, Strength
 from vividmemory.storage.changes import Changes, Entry
+from vividmemory.storage.column import Scores
 from vividmemory.storage.keywords import KeywordIndex
 from vividmemory.storage.passages import Passages
 from vividmemory.storage.vectors import VectorIndex
 from vividmemory.text.passages import split_passages
-from vividmemory.text.terms import terms
 
 _T = TypeVar("_T")
 
@@ -42,6 +42,7 @@ class UserView:
         """The ids that were changed or removed, in order, for `derived` objects to follow."""
         self.passages = Passages()
         self.keywords = KeywordIndex()
+        self.vector_sum: Scores = np.zeros(1)
         self._derived: dict[object, Any] = {}
 
     def derived(self, build: Callable[["UserView"], _T]) -> _T:
@@ -80,34 +81,42 @@ class UserView:
         owners: list[Memory] = []
         texts: list[str] = []
         keys: list[str] = []
+        repeats: list[bool] = []
         for entry, memory in written:
             passages = split_passages(memory.content)
             first = len(self.passages) + len(texts)
             self.memories[memory.id] = memory
             self.positions[memory.id] = entry.position
             self.rows[memory.id] = range(first, first + len(passages))
+            repeats += [memory.content in self.ids_by_content] * len(passages)
             self.ids_by_content.setdefault(memory.content, []).append(memory.id)
             owners += [memory] * len(passages)
             texts += passages
             keys += [f"{entry.position}.{memory.id}.{i}" for i in range(len(passages))]
-        self.passages.add(owners, texts)
-        self.keywords.add([terms(text) for text in texts])
+        self.passages.add(owners, texts, repeats)
+        self.keywords.add(self.passages.terms[-len(texts) :])
         if self.vectors:
             vectors = [entry.vectors for entry, _ in written if entry.vectors is not None]
             self.vectors.add(keys, np.concatenate(vectors))
+            added = self.vectors.matrix.values[-len(texts) :]
+            self.vector_sum = self.vector_sum + added.sum(axis=0, dtype=np.float64)
 
     def _amend(self, memory: Memory) -> None:
         self.memories[memory.id] = memory
         self.passages.importance.values[self.rows[memory.id]] = memory.importance
 
     def _remove(self, id: str) -> None:
-        content = self.memories.pop(id).content
+        memory = self.memories.pop(id)
         del self.positions[id]
-        self.ids_by_content[content].remove(id)
-        if not self.ids_by_content[content]:
-            del self.ids_by_content[content]
+        twins = self.ids_by_content[memory.content]
+        twins.remove(id)
+        if twins:
+            self.passages.is_repeat.values[self.rows[twins[0]]] = False
+        else:
+            del self.ids_by_content[memory.content]
         for row in self.rows.pop(id):
-            self.keywords.remove(row, terms(self.passages.texts[row]))
-            self.passages.remove(row)
+            self.keywords.remove(row, self.passages.terms[row])
+            self.passages.remove(row, memory)
             if self.vectors:
+                self.vector_sum -= self.vectors.matrix.values[row]
                 self.vectors.remove(row)

@@ -8,6 +8,7 @@ from vividmemory.embedding.encoder import Vectors
 from vividmemory.records import Memory, Strength, TranscriptLine
 from vividmemory.storage.changes import Changes, Entry, Record
 from vividmemory.storage.journal import VECTOR_TYPE, Journal
+from vividmemory.storage.vectors import keys_of
 from vividmemory.storage.view import UserView
 
 
@@ -25,6 +26,8 @@ class Write:
         self.changes = Changes(view.change)
         self.has_new_text = False
         self.needs_scrub = False
+        self.dead_keys: list[str] = []
+        """What the vectors of forgotten memories are called in Chroma."""
         self._journal, self._connection, self._owner = journal, connection, owner
 
     def put(self, memory: Memory, vectors: Vectors | None) -> None:
@@ -46,6 +49,8 @@ class Write:
         self._enter(new_id(), line, is_new=True)
 
     def remove(self, id: str) -> None:
+        if id in self.view.memories:
+            self.dead_keys += keys_of(id, self.view.positions[id], len(self.view.rows[id]))
         self._enter(id, None)
 
     def erase(self) -> None:

@@ -1,6 +1,7 @@
 """Reading OpenAI-style chat messages."""
 
 import json
+import re
 from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, TypeVar
@@ -20,7 +21,9 @@ _ROLES = {
 _TEXT_BLOCKS = ("text", "input_text", "output_text")
 _MEDIA_BLOCKS = ("image", "audio", "video", "file", "document")
 _MEDIA_TOKENS = 800
+_SENT_BESIDE_CONTENT = ("name", "function_call", "reasoning_content")
 _MESSAGE_OVERHEAD = 4
+_INLINE_REASONING = re.compile(r"\A\s*<think>.*?(?:</think>\s*|\Z)", re.DOTALL)
 
 
 def role_of(message: Message) -> str:
@@ -48,6 +51,12 @@ def message_text(content: object) -> str:
             f"Content must be text, a list of blocks or None, not {type(content).__name__}."
         )
     return "\n".join(filter(None, map(_block_text, content)))
+
+
+def spoken_text(message: Message) -> str:
+    """A message's words, without the reasoning that local models put before their reply."""
+    text = message_text(message.get("content"))
+    return _INLINE_REASONING.sub("", text) if role_of(message) == "assistant" else text
 
 
 def _block_text(block: object) -> str:
@@ -98,10 +107,19 @@ def _is_tool_result(message: Message) -> bool:
 
 def _message_tokens(message: Message, count_tokens: Callable[[str], int]) -> int:
     def cost(part: Any) -> int:
-        if isinstance(part, Mapping) and any(m in str(part.get("type")) for m in _MEDIA_BLOCKS):
+        if _is_media(part):
             return _MEDIA_TOKENS
         text = part if isinstance(part, str) else json.dumps(part, ensure_ascii=False, default=str)
         return count_tokens(text)
 
     parts = [*_blocks(message), *(message.get("tool_calls") or ())]
+    parts += filter(None, map(message.get, _SENT_BESIDE_CONTENT))
     return _MESSAGE_OVERHEAD + sum(map(cost, parts))
+
+
+def _is_media(block: object) -> bool:
+    if not isinstance(block, Mapping):
+        return False
+    source = block.get("source")
+    holds_text = isinstance(source, Mapping) and source.get("type") in ("text", "content")
+    return not holds_text and any(kind in str(block.get("type")) for kind in _MEDIA_BLOCKS)

@@ -3,8 +3,9 @@
 import re
 import threading
 import unicodedata
-from collections.abc import Set
+from collections.abc import Iterable, Set
 from functools import lru_cache
+from itertools import chain
 
 import Stemmer
 
@@ -34,7 +35,11 @@ def tokens(text: str) -> list[str]:
 
 def terms(text: str) -> list[str]:
     """Index terms: stemmed words without stop words, and CJK bigrams and characters."""
-    return [term for token in tokens(text) for term in terms_of_token(token)]
+    return terms_of_tokens(tokens(text))
+
+
+def terms_of_tokens(tokens: Iterable[str]) -> list[str]:
+    return list(chain.from_iterable(map(terms_of_token, tokens)))
 
 
 @lru_cache(maxsize=50_000)
@@ -47,6 +52,11 @@ def terms_of_token(token: str) -> tuple[str, ...]:
     word = _ACCENT.sub("", unicodedata.normalize("NFD", IRREGULAR_FORMS.get(word, word)))
     with _stemmer_lock:
         return (_stemmer.stemWord(word),)
+
+
+def first_terms(words: str) -> frozenset[str]:
+    """The term by which each word of a list is known: for Chinese, its first two characters."""
+    return frozenset(term for word in words.split() for term in terms_of_token(word)[:1])
 
 
 def _cjk_terms(run: str) -> tuple[str, ...]:

@@ -1,0 +1,180 @@
+"""Fit the ranker's and the gate's weights, and report what they do on unseen conversations.
+
+    python benchmarks/fit.py CONVERSATIONS [--write] [--ablate] [--stores FOLDER]
+
+Unlike the other benchmarks it reaches inside the engine, for the signals before they are weighted.
+"""
+
+import argparse
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+from corpus import EVERYDAY, Conversation, Question, load, off_topic_prompts, turn_id
+from regression import Choices, fit_logistic, fit_softmax
+from rich.console import Console
+from rich.progress import track
+from variations import variations
+
+from vividmemory import Config
+from vividmemory.records import Preset
+from vividmemory.retrieval.candidates import Candidates
+from vividmemory.retrieval.gate import CLUES, clues
+from vividmemory.retrieval.ranking import rank
+from vividmemory.retrieval.selection import Selection
+from vividmemory.retrieval.signals import SIGNALS, measure
+from vividmemory.retrieval.weights import FILE
+from vividmemory.services.search import gathering
+from vividmemory.storage.column import Scores
+from vividmemory.text.terms import terms_of_token, tokens
+
+MODELS: dict[str, Preset] = {"hybrid": "default", "keyword": "keyword"}
+PUBLIC = ("locomo", "realtalk")
+OFF_TOPIC_LET_THROUGH = 0.03
+CONFIG = Config()
+
+
+@dataclass
+class Case:
+    conversation: Conversation
+    question: Question
+    found: Candidates
+
+    @property
+    def fold(self) -> str:
+        """A variation is left out together with the conversation that it was made from."""
+        return "-".join(self.conversation.id.split("-")[-2:])
+
+    def choices(self) -> Choices:
+        view, rows = self.found.view, self.found.rows.tolist()
+        is_evidence = [turn_id(view.memory_at(row)) in self.question.evidence for row in rows]
+        if self.question.kind == "long":  # the answer is in its last passage
+            last = [row == view.rows[view.passages.ids[row]][-1] for row in rows]
+            is_evidence = [a and b for a, b in zip(is_evidence, last, strict=True)]
+        return measure(self.found).T, np.array(is_evidence) / len(set(self.question.evidence))
+
+    def recall(self, weights: Scores) -> float:
+        depth = 10 if self.conversation.data_set in PUBLIC else 5
+        ranked = rank(self.found, weights, depth, CONFIG)
+        return self.question.recall_of(one.hit.memory for one in ranked)
+
+
+@dataclass
+class Prompt:
+    fold: str
+    kind: str
+    """answerable, keywords (an answerable question, cut to its content words) or off-topic."""
+    clues: Scores
+
+
+def gather(
+    conversations: list[Conversation], stores: Path, preset: Preset
+) -> tuple[list[Case], list[Prompt]]:
+    cases, prompts = [], []
+    for conversation in track(conversations, preset, console=Console(stderr=True), transient=True):
+        with conversation.open(stores, chroma=False) as memory:
+
+            def ask(text: str, history: Iterable[dict[str, str]] = ()) -> Candidates:
+                earlier = [message["content"] for message in history]
+                with gathering(memory._scope, text, Selection(), 10, preset, earlier) as found:
+                    return found
+
+            own = [
+                Case(conversation, q, ask(q.question, q.history)) for q in conversation.questions
+            ]
+            cases += own
+            asked = [("answerable", case.found) for case in own]
+            if conversation.data_set not in PUBLIC:
+                asked += [
+                    ("keywords", ask(_keywords(c.question))) for c in own if not c.question.history
+                ]
+            off_topic = off_topic_prompts()[:: 4 if conversation.data_set == "small" else 1]
+            asked += [("off-topic", ask(text)) for text in off_topic]
+            prompts += [
+                Prompt(own[0].fold, kind, clues(f)) for kind, f in asked if not f.query.is_filler
+            ]
+    return cases, prompts
+
+
+def _keywords(question: Question) -> str:
+    words = [word for word in tokens(question.question) if terms_of_token(word)]
+    return " ".join(words).replace("我", "")
+
+
+def fit_gate(prompts: list[Prompt]) -> Scores:
+    table = np.array([prompt.clues for prompt in prompts])
+    is_off_topic = np.array([prompt.kind == "off-topic" for prompt in prompts])
+    weights = fit_logistic(table, ~is_off_topic)
+    # Missing a memory is worse than showing a needless one: open as far as the target allows.
+    weights[CLUES.index("bias")] -= np.quantile(
+        table[is_off_topic] @ weights, 1 - OFF_TOPIC_LET_THROUGH
+    )
+    return weights
+
+
+def held_out_recall(
+    cases: list[Case], choices: list[Choices], start: Scores, without: Iterable[str] = ()
+) -> str:
+    """Each conversation is scored with weights fitted on all the others."""
+    used = np.array([name not in without for name in SIGNALS])
+    recalls = defaultdict(list)
+    for fold in {case.fold for case in cases}:
+        others = [c for c, case in zip(choices, cases, strict=True) if case.fold != fold]
+        weights = fit_softmax(others, start, used, steps=3)
+        for case in cases:
+            if case.fold == fold:
+                recalls[case.conversation.data_set].append(case.recall(weights))
+    return _summary(recalls)
+
+
+def held_out_gate(prompts: list[Prompt]) -> str:
+    opened = defaultdict(list)
+    for fold in {prompt.fold for prompt in prompts}:
+        weights = fit_gate([prompt for prompt in prompts if prompt.fold != fold])
+        for prompt in prompts:
+            if prompt.fold == fold:
+                opened[prompt.kind].append(float(prompt.clues @ weights >= 0))
+    return _summary(opened)
+
+
+def _summary(values: dict[str, list[float]]) -> str:
+    return "  ".join(f"{name} {fmean(values[name]):.3f}" for name in sorted(values))
+
+
+def _table(title: str, names: Iterable[str], weights: Scores) -> str:
+    lines = (f"{name} = {weight:.2f}\n" for name, weight in zip(names, weights, strict=True))
+    return f"\n[{title}]\n{''.join(lines)}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("conversations", type=Path)
+    parser.add_argument("--write", action="store_true", help="replace the package's weights")
+    parser.add_argument("--ablate", action="store_true", help="refit without each signal in turn")
+    parser.add_argument("--stores", type=Path, help="keep the stores here between runs")
+    options = parser.parse_args()
+    everyday = load(EVERYDAY)
+    conversations = load(options.conversations) + everyday
+    conversations += [variation for source in everyday for variation in variations(source)]
+    text = "# Written by benchmarks/fit.py. Weights are log-odds.\n"
+    with tempfile.TemporaryDirectory() as scratch:
+        for model, preset in MODELS.items():
+            cases, prompts = gather(conversations, options.stores or Path(scratch), preset)
+            choices = [case.choices() for case in cases]
+            weights = fit_softmax(choices, np.zeros(len(SIGNALS)), np.ones(len(SIGNALS), bool))
+            print(f"{model}, held out: {held_out_recall(cases, choices, weights)}")
+            print(f"{model}, held out, gate opens for: {held_out_gate(prompts)}")
+            for name in SIGNALS if options.ablate and model == "hybrid" else ():
+                print(f"  without {name:15} {held_out_recall(cases, choices, weights, [name])}")
+            text += _table(f"{model}.signals", SIGNALS, weights)
+            text += _table(f"{model}.gate", CLUES, fit_gate(prompts))
+    if options.write:
+        FILE.write_text(text, encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,174 @@
+"""The few hundred rows worth scoring, and what is known of how each matches."""
+
+from functools import cached_property
+
+import numpy as np
+
+from vividmemory.embedding.encoder import Vectors
+from vividmemory.retrieval.matching import match_dates, match_words
+from vividmemory.retrieval.query import Query
+from vividmemory.storage.column import Mask, Rows, Scores, best
+from vividmemory.storage.keywords import Postings
+from vividmemory.storage.view import UserView
+from vividmemory.text.traits import Trait
+
+REACH = 4
+"""How many passages on either side count as a row's surroundings."""
+
+_SEEDS = 60  # from each of keywords, vectors and dates
+_SEEDS_WITH_NEIGHBOURS = 25
+_QUERY_CENTRING = 0.7  # a question has less of that in it than a turn has
+_PRIOR_ROWS = 30  # keeps a small store's mean vector near zero
+
+
+class Candidates:
+    """Arrays have one value for each of `rows`, unless they say otherwise."""
+
+    def __init__(
+        self, view: UserView, query: Query, vector: Vectors | None, allowed: Mask, limit: int
+    ) -> None:
+        self.view, self.passages, self.query = view, view.passages, query
+        self.words = match_words(view, query, allowed)
+        self.dates = match_dates(view.passages, query)
+        self.vector, self._allowed = vector, allowed
+        self.rows = self._choose(allowed, max(_SEEDS, 2 * limit))
+        self._index = np.full(len(allowed), len(self.rows), np.int32)
+        self._index[self.rows] = np.arange(len(self.rows))
+        self.traits = self.passages.traits.values[self.rows]
+        self.cosine, self.similarity = self._compare()
+
+    def has(self, trait: Trait) -> Mask:
+        found: Mask = (self.traits & trait.value) != 0
+        return found
+
+    @cached_property
+    def surroundings(self) -> Rows:
+        """Rows, shaped (2 * REACH + 1, candidates): from the earliest to the latest."""
+        threads = self.passages.threads
+        window = np.empty((2 * REACH + 1, len(self.rows)), np.intp)
+        window[REACH] = self.rows
+        for step in range(REACH):
+            window[REACH - step - 1] = threads.before.values[window[REACH - step]]
+            window[REACH + step + 1] = threads.after.values[window[REACH + step]]
+        return window
+
+    @cached_property
+    def _surrounding_candidates(self) -> Rows:
+        indices: Rows = self._index[self.surroundings].astype(np.intp)
+        return indices
+
+    def around(self, values: Scores) -> Scores:
+        """`values` for the surroundings. A row that is no candidate matched nothing: it has 0."""
+        padded = np.concatenate([values, np.zeros((1, *values.shape[1:]), values.dtype)])
+        return padded.take(self._surrounding_candidates, axis=0)
+
+    @cached_property
+    def exact(self) -> Scores:
+        """BM25, shaped (candidates, terms)."""
+        return self._by_term(self.words.exact)
+
+    @cached_property
+    def stand_ins(self) -> Scores:
+        """Like `exact`, for the terms that a row lacks but has a related word for."""
+        stand_ins: Scores = self._by_term(self.words.related) * (self.exact == 0)
+        return stand_ins
+
+    @cached_property
+    def is_reply(self) -> Mask:
+        previous = self.surroundings[REACH - 1]
+        asked = self.passages.traits.values[previous] & Trait.HAS_QUESTION.value
+        is_reply: Mask = (
+            (asked != 0) & (self._voices(previous) != self.voice) & self._allowed[previous]
+        )
+        return is_reply
+
+    def likeness(self, rows: list[int]) -> list[list[float | None]]:
+        """How alike each two of `rows` are in meaning, where vectors can tell."""
+        if self.vector is None or not self.view.vectors:
+            return [[None] * len(rows)] * len(rows)
+        vectors = self.view.vectors.matrix.values[rows] - self._centre
+        products = vectors @ vectors.T
+        lengths = np.sqrt(products.diagonal()) + 1e-6
+        likeness: list[list[float | None]] = (products / lengths / lengths[:, None]).tolist()
+        return likeness
+
+    @cached_property
+    def voice(self) -> Rows:
+        """Equal if the same party said them. Odd for the assistant; notes are the user's."""
+        return self._voices(self.rows)
+
+    def _voices(self, rows: Rows) -> Rows:
+        passages = self.passages
+        is_assistant = passages.role.column.values[rows] == passages.role.codes.get("assistant")
+        voices: Rows = 2 * passages.speaker.column.values[rows] + is_assistant
+        return voices
+
+    def _by_term(self, postings: Postings) -> Scores:
+        table = np.zeros((len(self.rows) + 1, len(self.words.terms)))
+        table[self._index[postings.rows], postings.terms] = postings.weights
+        return table[:-1]
+
+    def _choose(self, allowed: Mask, count: int) -> Rows:
+        """The best by each route, and the neighbours of the very best."""
+        seeds = [*self._by_words_and_dates(allowed, count), *self._by_meaning(allowed, count)]
+        threads, chosen = self.passages.threads, np.zeros(len(allowed), np.bool_)
+        earlier = later = np.concatenate([rows[:_SEEDS_WITH_NEIGHBOURS] for rows in seeds])
+        for _ in range(2):
+            earlier, later = threads.before.values[earlier], threads.after.values[later]
+            seeds += [earlier, later]
+        chosen[np.concatenate(seeds)] = True
+        return (chosen & allowed).nonzero()[0]
+
+    def _by_words_and_dates(self, allowed: Mask, count: int) -> list[Rows]:
+        exact, related, size = self.words.exact, self.words.related, len(allowed)
+        scores = np.bincount(
+            np.concatenate([exact.rows, related.rows]),
+            np.concatenate([exact.weights, related.weights]),
+            size,
+        ).astype(np.float64, copy=False)
+        found = [self._strongest(scores, count)]
+        if self.dates:
+            fit = (self.dates.said + self.dates.mentioned) * allowed
+            found.append(self._strongest(fit * (1 + scores), count))
+        if self.query.speakers and len(found[0]) < _SEEDS_WITH_NEIGHBOURS:
+            theirs = self.passages.speaker.among(self.query.speakers) & allowed
+            found.append(theirs.nonzero()[0][::-1][:_SEEDS_WITH_NEIGHBOURS])
+        return found
+
+    def _strongest(self, scores: Scores, count: int) -> Rows:
+        """Best first. A sentence that was said a hundred times must not take every place."""
+        rows = (scores > 0).nonzero()[0]
+        values = scores[rows] / (1 + 9 * self.passages.is_repeat.values[rows]) + 1e-12 * rows
+        top = best(values, count)
+        strongest: Rows = rows[top[np.argsort(-values[top])]]
+        return strongest
+
+    def _by_meaning(self, allowed: Mask, count: int) -> list[Rows]:
+        if self.vector is None or not (index := self.view.vectors):
+            return []
+        direction, is_repeat = self._direction(self.vector), self.passages.is_repeat.values
+        found = [index.nearest(direction, count, allowed)]
+        if np.count_nonzero(is_repeat[found[0]]) > len(found[0]) // 2:
+            found.append(index.nearest(direction, count, allowed & ~is_repeat))
+        return [
+            rows[np.argsort(-(index.matrix.values[rows] @ direction))[:count]] for rows in found
+        ]
+
+    @cached_property
+    def _centre(self) -> Vectors:
+        """What all of this user's passages have in common, which tells none of them apart."""
+        return (self.view.vector_sum / (self.view.keywords.live + _PRIOR_ROWS)).astype(np.float32)
+
+    def _compare(self) -> tuple[Scores, Scores]:
+        """Plain cosines with the query, and cosines as seen from the centre."""
+        if self.vector is None or not self.view.vectors:
+            return np.zeros(len(self.rows)), np.zeros(len(self.rows))
+        centre, direction = self._centre, self._direction(self.vector)
+        vectors = self.view.vectors.matrix.values.take(self.rows, axis=0)
+        cosine, central = (vectors @ self.vector).astype(np.float64), vectors @ centre
+        products = cosine - _QUERY_CENTRING * central - centre @ direction
+        squares = (1 - 2 * central + centre @ centre) * (direction @ direction)
+        return cosine, products / np.sqrt(np.maximum(squares, 1e-9))
+
+    def _direction(self, query: Vectors) -> Vectors:
+        return query - np.float32(_QUERY_CENTRING) * self._centre

@@ -1,0 +1,189 @@
+"""The signals that a score is summed from. `weights.toml` says how much each counts."""
+
+from functools import cached_property
+
+import numpy as np
+
+from vividmemory.retrieval.candidates import REACH, Candidates
+from vividmemory.storage.column import Mask, Scores
+from vividmemory.text.terms import terms
+from vividmemory.text.traits import Trait
+
+_STEPS_AWAY = np.abs(np.arange(-REACH, REACH + 1))
+_NEAR = (0.92**_STEPS_AWAY)[:, None]
+_EARLIER = (0.85**_STEPS_AWAY)[: REACH + 1, None, None]
+_PREVIOUS = REACH - 1
+
+
+def relative(values: Scores) -> Scores:
+    """As a share of the best."""
+    return values / (values.max(initial=0) or 1)
+
+
+class Signals:
+    """Each public method is a signal: one value for each candidate, or None if it does not apply.
+
+    Values run from 0 to about 1, or to -1 for what counts against a passage.
+    """
+
+    def __init__(self, candidates: Candidates) -> None:
+        self._found = candidates
+        self._query = candidates.query
+        self._passages = candidates.passages
+
+    # The passage's own words and meaning
+
+    def keyword(self) -> Scores:
+        """BM25, on its own scale: a query's best match may still be a poor one."""
+        bm25: Scores = np.minimum(self._found.exact.sum(axis=1), 40) / 10
+        return bm25
+
+    def topic(self) -> Scores:
+        """It has a particular word ("beagle") for a general one that it lacks ("pet")."""
+        return relative(self._found.stand_ins.max(axis=1, initial=0))
+
+    def meaning(self) -> Scores:
+        return np.sqrt(self._meaning)
+
+    # Its surroundings: "Yes, last Friday!" means nothing by itself
+
+    def nearby_words(self) -> Scores:
+        """The turns around it have the query's words between them."""
+        return relative((self._words_around * _NEAR[:, None]).max(axis=0) @ self._distinctive)
+
+    def earlier_words(self) -> Scores:
+        """A subject is named first, and told about afterwards."""
+        return relative(
+            (self._words_around[: REACH + 1] * _EARLIER).max(axis=0) @ self._distinctive
+        )
+
+    def nearby_meaning(self) -> Scores:
+        nearby: Scores = (self._meaning_around * _NEAR).max(axis=0)
+        return nearby
+
+    def answers(self) -> Scores:
+        """It replies to a question that has the query's words."""
+        return self._words_of_question
+
+    def short_answer(self) -> Scores:
+        """The fewer words it has of its own, the more it rests on that question."""
+        asked = np.maximum(
+            self._words_of_question, self._found.is_reply * self._meaning_around[_PREVIOUS]
+        )
+        return asked / (1 + self._fresh_terms / 3)
+
+    # Who said it, and when
+
+    def speaker(self) -> Mask:
+        """The query names them first, or says "you told me". Otherwise it asks about the user."""
+        found, labels, speakers = self._found, self._passages.speaker, self._query.speakers[:1]
+        if not speakers:
+            said: Mask = (found.voice % 2 == 1) == self._query.asks_assistant
+            return said
+        codes = labels.column.values[found.rows]
+        said, name = codes == labels.codes[speakers[0]], set(terms(speakers[0]))
+        for index in (codes == 0).nonzero()[0].tolist():  # a note about them is as good
+            said[index] = not name.isdisjoint(self._passages.terms[found.rows[index]])
+        return said
+
+    def in_period(self) -> Scores | None:
+        """It was said in the period that the query names, or speaks of it."""
+        return self._narrowed(self._found.dates.within) if self._found.dates else None
+
+    def near_period(self) -> Scores | None:
+        return self._narrowed(self._found.dates.said) if self._found.dates else None
+
+    def mentions_date(self) -> Scores | None:
+        return self._found.dates.mentioned[self._found.rows] if self._found.dates else None
+
+    # Whether it has the kind of thing that is asked for
+
+    def tells_when(self) -> Mask | None:
+        return self._found.has(Trait.TELLS_TIME) if self._query.asks_when else None
+
+    def tells_name(self) -> Mask | None:
+        return self._found.has(Trait.NAMES_SOMETHING) if self._query.asks_name else None
+
+    def tells_number(self) -> Mask | None:
+        return self._found.has(Trait.HAS_NUMBER) if self._query.asks_number else None
+
+    # Whether it is worth recalling at all
+
+    def substance(self) -> Scores:
+        """It matches, and brings words that the conversation did not just have."""
+        match = np.maximum(self._meaning, relative(self._words.sum(axis=1)))
+        substance: Scores = match * np.log1p(np.minimum(self._fresh_terms, 30)) / 3
+        return substance
+
+    def first_telling(self) -> Scores:
+        """Its words were new to this user when it was written. An echo has none such."""
+        return self._found.view.keywords.novelty(self._found.rows)
+
+    def opener(self) -> Scores:
+        """News comes at the start of a conversation."""
+        window = self._found.surroundings
+        earlier: Scores = (window[:REACH] != window[1 : REACH + 1]).sum(axis=0)
+        return 1 / (1 + earlier)
+
+    def note(self) -> Mask:
+        """Someone chose to save it, and it has no neighbours to speak for it."""
+        is_note: Mask = self._passages.role.column.values[self._found.rows] == 0
+        return is_note
+
+    def question(self) -> Scores:
+        return -1.0 * self._found.has(Trait.ENDS_IN_QUESTION)
+
+    def only_asks(self) -> Scores:
+        return -1.0 * self._found.has(Trait.ONLY_ASKS)
+
+    def filler(self) -> Scores:
+        return -1.0 * self._found.has(Trait.FILLER)
+
+    @cached_property
+    def _meaning(self) -> Scores:
+        return relative(np.maximum(self._found.similarity, 0))
+
+    @cached_property
+    def _meaning_around(self) -> Scores:
+        return self._found.around(self._meaning)
+
+    @cached_property
+    def _words(self) -> Scores:
+        return self._found.exact + self._found.stand_ins
+
+    @cached_property
+    def _words_around(self) -> Scores:
+        return self._found.around(self._words)
+
+    @cached_property
+    def _words_of_question(self) -> Scores:
+        return self._found.is_reply * relative(self._words_around[_PREVIOUS] @ self._distinctive)
+
+    @cached_property
+    def _fresh_terms(self) -> Scores:
+        fresh: Scores = self._passages.fresh_terms.values[self._found.rows]
+        return fresh
+
+    @property
+    def _distinctive(self) -> Scores:
+        return self._found.words.distinctiveness
+
+    def _narrowed(self, fit: Scores) -> Scores:
+        """A period counts for more, the fewer memories it holds."""
+        inside = fit[self._passages.alive.values].sum()
+        narrowed: Scores = (
+            fit[self._found.rows] * np.log1p(self._found.view.keywords.live / (1 + inside)) / 4
+        )
+        return narrowed
+
+
+SIGNALS = {name: method for name, method in vars(Signals).items() if not name.startswith("_")}
+
+
+def measure(candidates: Candidates) -> Scores:
+    """Shaped (signals, candidates)."""
+    signals, table = Signals(candidates), np.zeros((len(SIGNALS), len(candidates.rows)))
+    for index, signal in enumerate(SIGNALS.values()):
+        if (values := signal(signals)) is not None:
+            table[index] = values
+    return table

@@ -1,0 +1,47 @@
+"""The views that a process keeps in memory."""
+
+import threading
+from collections import OrderedDict
+
+from vividmemory.config import CacheConfig
+from vividmemory.storage.view import UserView
+
+
+class ViewCache:
+    """The least recently used goes first. The last one stays, however big it is."""
+
+    def __init__(self, limits: CacheConfig) -> None:
+        self._limits = limits
+        self._views: OrderedDict[str, UserView] = OrderedDict()
+        self._sizes: dict[str, int] = {}
+        self._total = 0
+        self._lock = threading.Lock()
+
+    def get(self, owner: str) -> UserView:
+        with self._lock:
+            if owner not in self._views:
+                self._views[owner] = UserView()
+                self._trim()
+            self._views.move_to_end(owner)
+            return self._views[owner]
+
+    def weigh(self, owner: str, view: UserView) -> None:
+        """Call it whenever a view has changed."""
+        with self._lock:
+            if self._views.get(owner) is not view:  # it was evicted while in use
+                _release(view)
+                return
+            self._total += len(view.memories) - self._sizes.get(owner, 0)
+            self._sizes[owner] = len(view.memories)
+            self._trim()
+
+    def _trim(self) -> None:
+        while len(self._views) > (1 if self._total > self._limits.memories else self._limits.users):
+            owner, view = self._views.popitem(last=False)
+            self._total -= self._sizes.pop(owner, 0)
+            _release(view)
+
+
+def _release(view: UserView) -> None:
+    if vectors := view.vectors:
+        vectors.release()

@@ -1,0 +1,71 @@
+"""What kind of thing a passage says, judged by its form alone."""
+
+import re
+from collections.abc import Sequence
+from enum import IntFlag, auto
+
+from vividmemory.text.filler import is_filler
+from vividmemory.text.words import word_set
+
+
+class Trait(IntFlag):
+    ENDS_IN_QUESTION = auto()
+    ONLY_ASKS = auto()
+    HAS_QUESTION = auto()
+    FIRST_PERSON = auto()
+    NAMES_SOMETHING = auto()
+    HAS_NUMBER = auto()
+    TELLS_TIME = auto()
+    TELLS_CHANGE = auto()
+    FILLER = auto()
+
+
+FIRST_PERSON = word_set("i i'm i've i'd i'll im my me mine myself we we're we've our us")
+_NUMBERS = word_set("two three four five six seven eight nine ten twelve twenty hundred twice")
+_TIME = word_set("""
+    ago earlier last lately month months morning next night recently since today tomorrow tonight
+    week weekend weeks year years yesterday
+""")
+_CHANGE = word_set("""
+    actually anymore became broke changed currently ditched instead joined left longer moved new now
+    nowadays promoted quit raised relocated replaced rescheduled sold started stopped swapped
+    switched transferred updated upgraded
+""")
+# The words, and the pattern for what words cannot show: Chinese has no spaces.
+_CUES = (
+    (Trait.FIRST_PERSON, FIRST_PERSON, "我"),
+    (Trait.HAS_NUMBER, _NUMBERS, "[两三四五六七八九十百千万]"),
+    (Trait.TELLS_TIME, _TIME, "最近|刚|[天周月年]前|以来"),
+    (Trait.TELLS_CHANGE, _CHANGE, "现在|如今|目前|不再|[搬换改涨戒新辞]|跳槽|[转调降][到去成]"),
+)
+_WORD_CUES = [(trait.value, words) for trait, words, _ in _CUES]
+_CHINESE_CUES = [(trait.value, re.compile(pattern).search) for trait, _, pattern in _CUES]
+
+_DIGIT = re.compile(r"\d").search
+_NAME = re.compile(
+    r"[a-z](?<!Hey)(?<!Hi)(?<!hanks)(?<!Wow) [A-Z][a-z]|[\"“《][A-Z\u3400-\u9fff]"
+).search
+_ENDS_IN_QUESTION = re.compile(r"[?？]\s{0,3}(?:\[[^\[]*\])?$").search
+_STATEMENT_BEFORE = re.compile(r"[.!,;:]\s|[。！，；：\n]").search
+_QUESTION_WORDS = word_set("what what's whats which where where's when who who's why how remind")
+
+
+def traits_of(text: str, tokens: Sequence[str]) -> int:
+    """`Trait` flags as a plain number: this runs for every passage when a view is loaded."""
+    found = sum(trait for trait, words in _WORD_CUES if not words.isdisjoint(tokens))
+    if not text.isascii():
+        found |= sum(trait for trait, search in _CHINESE_CUES if search(text))
+    if _DIGIT(text):
+        found |= Trait.HAS_NUMBER.value
+    if _NAME(text):
+        found |= Trait.NAMES_SOMETHING.value
+    if is_filler(text):
+        found |= Trait.FILLER.value
+    asks = bool(tokens) and tokens[0] in _QUESTION_WORDS and text[-1] not in ".!"
+    if "?" in text or "？" in text:
+        found |= Trait.HAS_QUESTION.value
+        if asks := bool(_ENDS_IN_QUESTION(text)):
+            found |= Trait.ENDS_IN_QUESTION.value
+    if asks and not _STATEMENT_BEFORE(text):
+        found |= Trait.ONLY_ASKS.value
+    return found
