@@ -5,6 +5,8 @@ from hypothesis import settings
 
 from vividmemory import VividMemory
 
+pytest.register_assert_rewrite("tests.support")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60)
 settings.load_profile("seeded")
 
