@@ -1,0 +1,3 @@
+from vividmemory_cli import main
+
+main()

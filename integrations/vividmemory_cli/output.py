@@ -1,0 +1,68 @@
+"""All that the command prints. Stored text is never markup, and never drives the terminal."""
+
+import re
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+import typer
+
+# Control characters, and the marks that reverse the direction of text.
+_UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_WHITESPACE = re.compile(r"\s+")
+
+
+def show(text: str, *, dim: bool = False) -> None:
+    typer.secho(_escaped(text), dim=dim or None)
+
+
+def tell(text: str) -> None:
+    """For the person at the terminal, not for the next program in a pipe."""
+    typer.echo(_escaped(text), err=True)
+
+
+def show_json(data: object) -> None:
+    from pydantic_core import to_json
+
+    typer.echo(_escaped(to_json(data, indent=2).decode()).encode())  # UTF-8 in any locale
+
+
+def show_table(rows: Mapping[str, object]) -> None:
+    width = max(map(len, rows))
+    for label, value in rows.items():
+        show(f"{label:{width}}  {one_line(str(value))}")
+
+
+def one_line(text: str) -> str:
+    return _WHITESPACE.sub(" ", text).strip()
+
+
+def local_time(moment: datetime, timezone: str | None) -> str:
+    local = moment.astimezone(ZoneInfo(timezone)) if timezone else moment
+    return f"{local:%Y-%m-%d %H:%M %Z}"
+
+
+def counted(number: int, one: str, many: str) -> str:
+    return f"{number:,} {one if number == 1 else many}"
+
+
+@contextmanager
+def working_on(task: str) -> Iterator[None]:
+    """Show a terminal that long work goes on, and since when."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    from rich.console import Console
+    from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+    columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
+    with Progress(*columns, console=Console(stderr=True), transient=True) as progress:
+        progress.add_task(task)
+        yield
+
+
+def _escaped(text: str) -> str:
+    """In JSON's own notation, so that JSON keeps its value."""
+    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
