@@ -1,16 +1,22 @@
 """Conversations with labelled questions, and how they are put into a store."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+from rich.console import Console
+from rich.progress import track
 
 from vividmemory import Memory, VividMemory
 
 EVERYDAY = Path(__file__).parent / "everyday"
+SHARED = Path(__file__).resolve().parents[2] / "shared" / "data" / "conversations"
+
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,10 @@ class Conversation:
                 else:
                     memory.observe(map(_message, turns))
         return memory
+
+
+def progress(items: Sequence[_T], description: str) -> Iterable[_T]:
+    return track(items, description, console=Console(stderr=True), transient=True)
 
 
 def turn_id(memory: Memory) -> str:

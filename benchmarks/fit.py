@@ -14,10 +14,8 @@ from pathlib import Path
 from statistics import fmean
 
 import numpy as np
-from corpus import EVERYDAY, Conversation, Question, load, off_topic_prompts, turn_id
+from corpus import EVERYDAY, Conversation, Question, load, off_topic_prompts, progress, turn_id
 from regression import Choices, fit_logistic, fit_softmax
-from rich.console import Console
-from rich.progress import track
 from variations import variations
 
 from vividmemory import Config
@@ -75,7 +73,7 @@ def gather(
     conversations: list[Conversation], stores: Path, preset: Preset
 ) -> tuple[list[Case], list[Prompt]]:
     cases, prompts = [], []
-    for conversation in track(conversations, preset, console=Console(stderr=True), transient=True):
+    for conversation in progress(conversations, preset):
         with conversation.open(stores, chroma=False) as memory:
 
             def ask(text: str, history: Iterable[dict[str, str]] = ()) -> Candidates:

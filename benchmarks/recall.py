@@ -14,13 +14,19 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from corpus import EVERYDAY, Conversation, Question, load, off_topic_prompts, turn_id
-from rich.console import Console
-from rich.progress import track
+from corpus import (
+    EVERYDAY,
+    SHARED,
+    Conversation,
+    Question,
+    load,
+    off_topic_prompts,
+    progress,
+    turn_id,
+)
 
 from vividmemory import VividMemory
 
-SHARED = Path(__file__).resolve().parents[2] / "shared" / "data" / "conversations"
 Figures = dict[str, dict[str, float]]
 
 
@@ -43,9 +49,7 @@ def measure(
 ) -> Figures:
     """Means by data set, and by kind of question within each."""
     values: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-    for conversation in track(
-        conversations, "Asking", console=Console(stderr=True), transient=True
-    ):
+    for conversation in progress(conversations, "Asking"):
         with conversation.open(stores, **options) as memory:
             name = conversation.data_set
             for question in conversation.questions:
