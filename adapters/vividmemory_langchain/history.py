@@ -22,7 +22,7 @@ class VividChatMessageHistory(BaseChatMessageHistory):
         budget: The most tokens that `messages` returns. The newest messages are kept, and a
             tool call is never parted from its results. The stored transcript stays whole.
         sync: Also store the user's messages and the answers as long-term memories.
-        on_error: Called when a read or write fails, after the failure is logged.
+        on_error: Called with a `Failure` when a read or write fails.
         raise_errors: Raise such a failure, rather than go on.
     """
 

@@ -37,6 +37,19 @@ def test_an_image_is_kept_intact(memory):
     assert is_intact
 
 
+def test_a_block_that_the_model_echoed_is_not_kept(memory):
+    memory.remember("I keep bees")
+    block = memory.context("Do I keep bees?").text
+    assert "I keep bees" in block
+
+    def replies(text):
+        parts = [{"type": "text", "text": text}]
+        return [assistant(text), assistant(parts, native={"blocks": parts})]
+
+    memory.sessions.append("s", replies(f"{block}\n\nYou do."))
+    assert memory.sessions.transcript("s") == replies("You do.")
+
+
 def test_sessions_and_workspaces_each_have_their_own(memory):
     memory.sessions.append("a", [user("locker 12")])
     memory.sessions.append("b", [user("locker 88")])
@@ -103,7 +116,7 @@ def test_the_budget_is_counted_with_the_callers_counter(open_memory):
 def test_forget_removes_the_words_from_transcripts_in_every_form_we_gave_them(memory, text):
     (turn,) = memory.observe([user(text)])
     recalled = recall.run(memory, {"query": "Okafor"}).model_dump_json()
-    echo = memory.context("Okafor").text
+    echo = memory.context("Okafor").text.split("\n", 2)[2]  # without the frame that we know it by
     assert "Okafor" in recalled and "Okafor" in echo
     memory.sessions.append("first", [user("Hello"), user(text), assistant("Get well soon")])
     memory.sessions.append(
@@ -127,6 +140,14 @@ def test_forget_finds_a_reply_that_was_stored_without_its_reasoning(memory):
     memory.sessions.append("s", [reply])
     memory.forget(memory.observe([reply])[0].id)
     assert memory.sessions.transcript("s") == []
+
+
+@pytest.mark.parametrize("key", ["type", "block_type"])
+def test_forgetting_a_word_spares_messages_with_a_block_of_that_type(memory, key):
+    other = user("Look at this", native={"blocks": [{key: "image"}]})
+    memory.sessions.append("s", [user("image"), other])
+    memory.forget(memory.observe([user("image")])[0].id)
+    assert memory.sessions.transcript("s") == [other]
 
 
 def test_forgetting_a_short_text_spares_messages_that_merely_contain_it(memory):

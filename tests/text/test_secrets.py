@@ -179,3 +179,11 @@ FRAGMENTS = ["password", "API_KEY", "密码", " is ", " for ", "=", '"', " ", "a
 def test_masking_twice_changes_nothing_more(text):
     once = mask_secrets(text)
     assert mask_secrets(once) == once
+
+
+@pytest.mark.parametrize("prefix", ["", "data:image/png;base64,"])
+def test_a_base64_payload_is_left_whole_even_where_it_looks_like_a_key(prefix):
+    lookalike = "/AKIA" + "Q7ZX" * 4 + "/"
+    payload = prefix + "iVBORw0K" * 600 + lookalike + "=="
+    assert mask_secrets(payload) == payload
+    assert mask_secrets(f"{payload} and {lookalike}").endswith(f" and /{MASK}/")

@@ -3,7 +3,7 @@
 import json
 import operator
 import uuid
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import UTC, date, datetime, time, tzinfo
 from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -100,18 +100,22 @@ def metadata(value: object) -> dict[str, Any]:
     return checked
 
 
-def json_data(value: object, what: str, depth: int = 0) -> Any:
-    """A copy that JSON can hold unchanged, with its secrets masked."""
+def json_data(
+    value: object, what: str, clean: Callable[[str], str] = mask_secrets, depth: int = 0
+) -> Any:
+    """A copy that JSON can hold unchanged, with each text value passed through `clean`."""
     if depth > MAX_NESTING:
         raise InvalidInputError(f"{what} is nested more than {MAX_NESTING} deep. Flatten it.")
     if isinstance(value, str):
-        return mask_secrets(_encodable(value))
+        return clean(_encodable(value))
     if value is None or isinstance(value, int) or (isinstance(value, float) and value - value == 0):
         return value
     if isinstance(value, list | tuple):
-        return [json_data(item, what, depth + 1) for item in value]
+        return [json_data(item, what, clean, depth + 1) for item in value]
     if isinstance(value, Mapping) and all(isinstance(key, str) for key in value):
-        return {_encodable(key): json_data(item, what, depth + 1) for key, item in value.items()}
+        return {
+            _encodable(key): json_data(item, what, clean, depth + 1) for key, item in value.items()
+        }
     raise InvalidInputError(
         f"{what} holds a {type(value).__name__} that JSON cannot. Use text, finite numbers, "
         "booleans, None, lists, and dicts with text keys."

@@ -7,7 +7,7 @@ from typing import Any
 from vividmemory.records import Memory, Message, TranscriptLine
 from vividmemory.services import checks
 from vividmemory.services.scope import Scope
-from vividmemory.services.sync import message_list
+from vividmemory.services.sync import message_list, storable
 from vividmemory.storage.write import Write
 from vividmemory.text.markers import as_data
 from vividmemory.text.messages import exchanges, message_text, role_of, spoken_text, trim_history
@@ -15,10 +15,11 @@ from vividmemory.text.passages import split_passages
 
 _QUOTABLE_LENGTH = 20  # a shorter text turns up inside other messages by chance
 _LABELS = ("id", "name", "tool_call_id")
+_TYPE_TAGS = ("role", "type", "block_type")
 
 
 class Sessions:
-    """Messages are JSON dicts with a role, kept as given but for their secrets."""
+    """Messages are JSON dicts with a role, kept as given but for secrets and echoed blocks."""
 
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
@@ -65,7 +66,7 @@ class Sessions:
         for message in message_list(messages):
             role_of(message)  # these two refuse what could not be read back
             message_text(message.get("content"))
-            lines.append(TranscriptLine(thread, checks.json_data(message, "A message")))
+            lines.append(TranscriptLine(thread, checks.json_data(message, "A message", storable)))
         return lines
 
 
@@ -107,7 +108,7 @@ def _strings(value: object) -> Iterator[str]:
         yield value
     elif isinstance(value, dict):
         for key, item in value.items():
-            if key not in ("role", "type"):
+            if key not in _TYPE_TAGS:
                 yield from _strings(item)
     elif isinstance(value, list):
         for item in value:

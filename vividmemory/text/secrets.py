@@ -13,9 +13,14 @@ __all__ = ["MASK", "mask_secrets"]
 
 MASK = "[secret]"
 
+# An image or a file: longer than any key, slow to search, and ruined by a chance match.
+_BASE64_PAYLOAD = r"(?:data:[\w/+.-]{0,100};base64,)?[A-Za-z0-9+/_-]{4096,}+={0,2}"
+
 
 def mask_secrets(text: str) -> str:
     """Replace the value of each credential with `MASK`. Masking twice changes nothing more."""
+    if _is(_BASE64_PAYLOAD, text):
+        return text
     # A mask can bring a label and its value within reach of each other, hence the second look.
     while (masked := _mask_once(text)) != text:
         text = masked
