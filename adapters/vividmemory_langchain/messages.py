@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 from typing import Any
 
 from langchain_core.messages import (
@@ -62,10 +62,11 @@ def trailing_user_messages(messages: Sequence[BaseMessage]) -> list[BaseMessage]
     return [message for message in tail if is_from_user(message)][::-1]
 
 
-def open_question(messages: Sequence[BaseMessage]) -> BaseMessage | None:
-    """The user's newest message, unless it has been answered. Tool calls are no answer."""
+def pending_messages(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
+    """The user's newest run of messages, unless it has been answered. Tool calls are no answer."""
     unanswered = takewhile(lambda m: not is_answer(m), reversed(messages))
-    return next(filter(is_from_user, unanswered), None)
+    until_newest = dropwhile(lambda m: not is_from_user(m), unanswered)
+    return trailing_user_messages(list(until_newest)[::-1])
 
 
 def dialogue(messages: Sequence[BaseMessage]) -> list[dict[str, Any]]:

@@ -24,7 +24,7 @@ from vividmemory_langchain.messages import (
     dialogue,
     is_answer,
     is_from_model,
-    open_question,
+    pending_messages,
     trailing_user_messages,
 )
 from vividmemory_langchain.placement import append_to_system, prefix_to_question
@@ -119,13 +119,15 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
         if self._announce_tools:
             request = append_to_system(request, TOOL_NOTICE)
 
-        asked = open_question(request.messages)
+        asked = _own(pending_messages(request.messages), turn)
         if asked:
-            turn["question"] = Question(id=asked.id, text=message_text(asked.content))
+            texts = dict.fromkeys(message_text(message.content) for message in asked)
+            turn["question"] = Question(id=asked[-1].id, text="\n".join(filter(None, texts)))
         question = turn["question"]
         if question is None:
             return request, turn
-        history = dialogue([message for message in request.messages if message is not asked])
+        # A follow-up is read in the light of the history's end, which must not be itself.
+        history = dialogue([*asked, *(m for m in request.messages if m not in asked)])
         block = self._bridge.prefetch(memory, question["text"], history=history)
         turn["recalled_ids"] = [recalled.id for recalled in block.memories]
         if not block.text:
@@ -158,7 +160,13 @@ def _new_user_messages(request: ModelRequest[Any], turn: Turn) -> list[BaseMessa
     said = [m for m in shown if m.id in received] or [
         m.model_copy(update={"id": received[-1]}) for m in shown
     ]
-    return list(takewhile(lambda m: m.id != turn["others_until"], reversed(said)))[::-1]
+    return _own(said, turn)
+
+
+def _own(messages: list[BaseMessage], turn: Turn) -> list[BaseMessage]:
+    """Without those that somebody else left unanswered in a shared thread."""
+    own = takewhile(lambda m: m.id is None or m.id != turn["others_until"], reversed(messages))
+    return list(own)[::-1]
 
 
 def _with_turn(response: ModelResponse[Any], turn: Turn) -> ExtendedModelResponse[Any]:

@@ -11,7 +11,7 @@ from pydantic import PrivateAttr
 from vividmemory import IdentityError, InvalidInputError, VividMemory
 from vividmemory.adapting import Bridge, BridgeOptions
 from vividmemory_llamaindex import checks
-from vividmemory_llamaindex.lines import pending_position, speech, text_of, to_lines
+from vividmemory_llamaindex.lines import pending_position, query_and_history, to_lines
 
 
 class VividMemoryBlock(BaseMemoryBlock[str]):
@@ -47,10 +47,9 @@ class VividMemoryBlock(BaseMemoryBlock[str]):
 
     def _recall(self, messages: list[ChatMessage], session: str | None) -> str:
         lines = to_lines(messages)
-        pending = pending_position(lines)
-        if pending is None:
+        if pending_position(lines) is None:
             return ""
-        query, history = text_of(lines[pending]), speech(lines[:pending])
+        query, history = query_and_history(lines)
         return self._bridge.prefetch(self._memory_of(session), query, history=history).text
 
     def _memory_of(self, session: str | None) -> VividMemory:

@@ -13,6 +13,7 @@ from vividmemory_llamaindex.lines import (
     is_answer,
     is_question,
     pending_position,
+    query_and_history,
     speech,
     text_of,
 )
@@ -61,12 +62,11 @@ class Conversation:
             count_tokens = self._memory.config.count_tokens
             if pending is not None:
                 kept = fitting(lines, pending, budget, count_tokens)
-                earlier = [line for line in kept if line is not lines[pending]]
-                return View(kept, self._recall(text_of(lines[pending]), earlier), True)
+                return View(kept, self._recall(kept), True)
             if asked is not None:
                 upcoming = {"role": "user", "content": asked}
-                kept = fitting([*lines, upcoming], len(lines), budget, count_tokens)[:-1]
-                return View(kept, self._recall(asked, kept), False)
+                kept = fitting([*lines, upcoming], len(lines), budget, count_tokens)
+                return View(kept[:-1], self._recall(kept), False)
             return View(fitting(lines, None, budget, count_tokens), "", False)
 
     def add(self, lines: Sequence[Line]) -> None:
@@ -127,8 +127,9 @@ class Conversation:
         if said := speech(remembered):
             self._bridge.store(self._memory, said, session=self._session)
 
-    def _recall(self, query: str, history: Sequence[Line]) -> str:
-        block = self._bridge.prefetch(self._memory, query, history=speech(history))
+    def _recall(self, visible: Sequence[Line]) -> str:
+        query, history = query_and_history(visible)
+        block = self._bridge.prefetch(self._memory, query, history=history)
         self._recalled = [memory.id for memory in block.memories]
         return block.text
 

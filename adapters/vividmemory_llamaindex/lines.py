@@ -8,7 +8,7 @@ import base64
 import json
 import re
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import dropwhile, pairwise, takewhile
 from typing import Any, TypeAlias
 
 from llama_index.core.base.llms.types import (
@@ -95,6 +95,16 @@ def pending_position(lines: Sequence[Line], asked: str | None = None) -> int | N
         if is_answer(line):
             break
     return None
+
+
+def query_and_history(lines: Sequence[Line]) -> tuple[str, list[Line]]:
+    """The user's newest run of messages as one text, and all that was said, for `prefetch`."""
+    until_newest = dropwhile(lambda line: not is_question(line), reversed(lines))
+    run = takewhile(lambda line: line["role"] in ("user", "system"), until_newest)
+    asked = speech(run)[::-1]
+    query = "\n".join(filter(None, dict.fromkeys(map(text_of, asked))))
+    # A follow-up is read in the light of the history's end, which must not be itself.
+    return query, asked + speech(lines)[: -len(asked)]
 
 
 def _to_line(message: ChatMessage) -> Line:

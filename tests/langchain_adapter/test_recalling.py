@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from langchain.agents import create_agent
 from langchain.agents.middleware import dynamic_prompt
-from langchain_core.messages import HumanMessage, SystemMessage, ToolMessage
+from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 
@@ -57,6 +57,42 @@ def test_the_block_is_prefixed_to_a_copy_of_the_question(run, memory, cat, model
     assert CAT in model.last_block
     assert [m.content for m in model.requests[0]] == ["Be kind", f"{model.last_block}\n\n{ASK_CAT}"]
     assert question == result["messages"][0] == HumanMessage(ASK_CAT, id="q")
+
+
+@pytest.mark.parametrize("said", [[ASK_CAT, "Be brief."], ["Be brief.", ASK_CAT]])
+def test_all_pending_messages_make_the_query_and_none_is_recalled(run, said, memory, cat):
+    model = ScriptedModel(script=[call("weather")])
+    agent = create_agent(model, [weather], middleware=[MemoryMiddleware(memory)])
+    run(agent, {"messages": said}, as_user())
+
+    assert model.blocks[0] == model.blocks[1]
+    assert CAT in model.last_block
+    assert not any(text in model.last_block for text in said)
+    assert [m.content for m in model.requests[0]] == [said[0], f"{model.last_block}\n\n{said[1]}"]
+
+
+def test_a_follow_up_in_two_messages_is_read_with_the_exchange_before_it(memory, ana, model):
+    ana.remember("Marta was born on 4 May")
+    said = ["I had lunch with Marta", AIMessage("How is Marta?"), "how old is she?", "be brief"]
+    create_agent(model, middleware=[MemoryMiddleware(memory)]).invoke({"messages": said}, as_user())
+    assert "4 May" in model.last_block
+
+
+def test_a_question_that_a_tool_answered_is_not_part_of_the_next_query(memory, cat, model):
+    asked = call("weather")
+    result = ToolMessage("Drizzle", tool_call_id=asked.tool_calls[0]["id"])
+    agent = create_agent(model, middleware=[MemoryMiddleware(memory)])
+    agent.invoke({"messages": [ASK_CAT, asked, result, "Capital of Mongolia?"]}, as_user())
+    assert model.last_block == ""
+
+
+def test_what_another_user_left_unanswered_is_not_part_of_the_query(memory, cat):
+    model = ScriptedModel(script=[RuntimeError("overloaded")])
+    agent = create_agent(model, middleware=[MemoryMiddleware(memory)], checkpointer=InMemorySaver())
+    with pytest.raises(RuntimeError, match="overloaded"):
+        agent.invoke(say(ASK_CAT), as_user("bob"))
+    agent.invoke(say("Capital of Mongolia?"), as_user("ana"))
+    assert model.last_block == ""
 
 
 def test_a_question_made_of_blocks_keeps_them(memory, cat, model):

@@ -49,6 +49,7 @@ def test_an_overflowing_history_is_not_stored(model, ana):
 async def test_it_recalls_only_for_an_unanswered_question_and_only_what_is_not_visible(ana, cat):
     block = VividMemoryBlock(ana)
     assert CAT in await block.aget([user(ASK_CAT)])
+    assert CAT in await block.aget([user(ASK_CAT), user("Be brief.")])
     assert await block.aget() == ""
     assert await block.aget([user(ASK_CAT), assistant(ANSWER)]) == ""
     assert await block.aget([user(CAT), assistant(ANSWER), user(ASK_CAT)]) == ""

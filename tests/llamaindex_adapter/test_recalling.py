@@ -51,6 +51,24 @@ def test_every_caller_shows_one_block_and_reinforces_it(ask, model, chat, ana, c
     assert OPENING not in str(ana.sessions.transcript("t1"))
 
 
+def test_all_pending_messages_make_the_query_and_none_is_recalled(ask, model, chat, cat):
+    chat.put(user(ASK_CAT))
+    ask(model, chat, "Be brief.")
+    assert [model.prompt.count(text) for text in (CAT, ASK_CAT, "Be brief.")] == [1, 1, 1]
+
+
+def test_a_follow_up_in_two_messages_is_read_with_the_exchange_before_it(model, chat, ana):
+    ana.remember("Marta was born on 4 May")
+    history = [user("I had lunch with Marta"), assistant("How is Marta?"), user("how old is she?")]
+    simple(model, chat).chat("be brief", chat_history=history)
+    assert "4 May" in model.prompt
+
+
+def test_an_answered_question_is_not_part_of_the_next_query(model, chat, cat):
+    simple(model, chat).chat("Capital of Mongolia?", [user(ASK_CAT), assistant(ANSWER)])
+    assert OPENING not in model.prompt
+
+
 def test_chinese_is_recalled_as_it_was_said(model, chat, ana):
     simple(model, chat).chat("我的猫叫豆豆")
     simple(model, VividChatMemory(ana, "t2")).chat("我的猫叫什么？")
