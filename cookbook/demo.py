@@ -1,0 +1,123 @@
+"""Tell a LangChain agent and a LlamaIndex chat engine some things, then ask in a new process."""
+
+import argparse
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import textwrap
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from langchain_core.language_models import BaseChatModel
+
+    from vividmemory import VividMemory
+
+FACTS = [
+    "I'm allergic to peanuts, so I check every menu.",
+    "My cat is called Miso.",
+    "I moved to Porto last spring for a job at a bakery.",
+]
+QUESTIONS = ["What is my cat called?", "Is there any food that I should avoid?"]
+STEPS = {"tell": FACTS, "ask": QUESTIONS}
+BLOCK = re.compile(r"<vividmemory>.*</vividmemory>", re.DOTALL)
+
+
+def langchain_agent(memory: "VividMemory", model: "BaseChatModel") -> Callable[[str], str]:
+    from langchain.agents import create_agent
+
+    from vividmemory_langchain import MemoryMiddleware
+
+    agent = create_agent(model, middleware=[MemoryMiddleware(memory, raise_errors=True)])
+    return lambda text: agent.invoke({"messages": text})["messages"][-1].text
+
+
+def llamaindex_engine(memory: "VividMemory", model: "BaseChatModel") -> Callable[[str], str]:
+    from demo_models import ForLlamaIndex
+    from llama_index.core.chat_engine import SimpleChatEngine
+
+    from vividmemory_llamaindex import VividChatMemory
+
+    chat = VividChatMemory(memory, raise_errors=True)  # a new session, so no old transcript
+    engine = SimpleChatEngine.from_defaults(llm=ForLlamaIndex(model=model), memory=chat)
+    return lambda text: engine.chat(text).response
+
+
+# A user each, so that neither framework can answer from what the other stored.
+FRAMEWORKS = [
+    ("LangChain agent", "Ana", langchain_agent),
+    ("LlamaIndex chat engine", "Ben", llamaindex_engine),
+]
+
+
+def run_step(step: str, store: str, model_name: str | None) -> None:
+    from demo_models import Witness, chat_model
+
+    from vividmemory import VividMemory, VividMemoryError
+
+    witness = Witness()
+    model = chat_model(model_name, witness)
+    print(f"\n=== Process {os.getpid()}: {step} ===")
+    try:
+        with VividMemory(store) as memory:
+            for title, user, build in FRAMEWORKS:
+                print(f"\n{title}")
+                say = build(memory.scoped(user=user), model)
+                for text in STEPS[step]:
+                    print(f"  {user}: {text}")
+                    answer = say(text)
+                    if step == "ask":
+                        show_block(witness.last_message)
+                    print(f"  Model: {answer}")
+    except VividMemoryError as error:
+        sys.exit(f"Error: {error}")
+    except Exception as error:
+        if error is not witness.failure:  # each provider has error classes of its own
+            raise
+        sys.exit(f"Error: {model_name} did not answer: {error}\nCheck the model's name and key.")
+
+
+def show_block(received: str) -> None:
+    if block := BLOCK.search(received):
+        print("  The model received this block with the question:")
+        print(textwrap.indent(block[0], "    | "))
+    else:
+        print("  The model received no block.")
+
+
+def run_both_steps(model_name: str | None) -> None:
+    if model_name is None:
+        print("Using a stand-in model, which cannot answer. The frameworks and memory are real.")
+        print('For a real model: make demo ARGS="--model provider:name"', flush=True)
+    else:
+        print(f"Using the model {model_name}.", flush=True)
+    model_option = [] if model_name is None else [f"--model={model_name}"]
+    with tempfile.TemporaryDirectory(prefix="vividmemory-demo-") as store:
+        for step in STEPS:
+            command = [sys.executable, "-u", __file__, "--step", step, store, *model_option]
+            if status := subprocess.call(command):
+                sys.exit(status)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--model",
+        metavar="PROVIDER:NAME",
+        help="a real model, such as openai:gpt-4o-mini or ollama:llama3.2",
+    )
+    parser.add_argument("--step", nargs=2, help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    if arguments.model is not None and not re.fullmatch(r"[^:]+:.+", arguments.model):
+        sys.exit(f"Error: Give provider:name, such as openai:gpt-4o-mini, not {arguments.model!r}.")
+    if arguments.step:
+        step, store = arguments.step
+        run_step(step, store, arguments.model)
+    else:
+        run_both_steps(arguments.model)
+
+
+if __name__ == "__main__":
+    main()
