@@ -1,0 +1,94 @@
+"""The reference pages keep up with the code."""
+
+import re
+from ast import literal_eval
+from dataclasses import fields, is_dataclass
+from importlib import import_module
+from typing import get_args
+
+import pytest
+from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
+
+from tests.support import ROOT
+from vividmemory import Config
+
+SETTING_ROW = re.compile(r"^\| `([a-z][\w.]*)` \| `(.+?)` \| \S.* \|$", re.MULTILINE)
+
+
+def page(name):
+    return (ROOT / "docs" / f"{name}.md").read_text(encoding="utf-8")
+
+
+def defaults(section, prefix=""):
+    """Each setting's dotted name and default, at any depth."""
+    for name, value in section:
+        if isinstance(value, BaseModel):
+            yield from defaults(value, f"{prefix}{name}.")
+            continue
+        yield prefix + name, to_jsonable_python(value)
+        for option in get_args(type(section).model_fields[name].annotation):
+            if isinstance(option, type) and issubclass(option, BaseModel):  # off unless given
+                yield from defaults(option(), f"{prefix}{name}.")
+
+
+def test_the_configuration_page_has_exactly_the_settings_and_their_defaults():
+    rows = SETTING_ROW.findall(page("configuration"))
+    documented = {name: to_jsonable_python(literal_eval(default)) for name, default in rows}
+    assert documented == dict(defaults(Config()))
+
+
+def test_nested_and_optional_sections_count_as_settings():
+    class Inner(BaseModel):
+        depth: int = 2
+
+    class Outer(BaseModel):
+        inner: Inner = Inner()
+        extra: Inner | None = None
+
+    class Root(BaseModel):
+        outer: Outer = Outer(inner=Inner(depth=3))
+
+    assert dict(defaults(Root())) == {
+        "outer.inner.depth": 3,
+        "outer.extra": None,
+        "outer.extra.depth": 2,
+    }
+
+
+def names_in_api_page():
+    return set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", page("api")))))
+
+
+def public(thing):
+    return {name for name in dir(thing) if not name.startswith("_")}
+
+
+@pytest.mark.parametrize("suffix", ["", ".adapting", ".interchange", ".tools"])
+def test_the_api_page_names_every_export_and_field(suffix):
+    module = import_module(f"vividmemory{suffix}")
+    records = filter(is_dataclass, (getattr(module, name) for name in module.__all__))
+    names = {*module.__all__, *(field.name for record in records for field in fields(record))}
+    assert {name for name in names if not name.startswith("_")} - names_in_api_page() == set()
+
+
+def test_the_api_page_names_every_verb_and_namespace_method(memory):
+    members = [getattr(memory, name) for name in public(memory)]
+    namespaces = [m for m in members if type(m).__module__.startswith("vividmemory.services")]
+    assert namespaces
+    assert public(memory).union(*map(public, namespaces)) - names_in_api_page() == set()
+
+
+def first_example(name):
+    names = {}
+    exec(re.search(r"```python\n(.*?)```", page(name), re.DOTALL)[1], names)
+    return names
+
+
+def test_the_examples_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    example = first_example("api")
+    assert example["best"].content == "I moved to Porto"
+    assert "peanuts" in example["prompt"]
+    with first_example("configuration")["memory"] as memory:
+        assert memory.config.block.budget == 400
