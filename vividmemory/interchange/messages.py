@@ -38,7 +38,7 @@ def read_messages(path: str | os.PathLike[str]) -> list[dict[str, Any]]:
     an `origin` that names its place in the file. Roles and content are left to `observe` to check.
     """
     values = json_values(Path(path))
-    messages = []
+    messages: list[_Fields] = []
     for line, value in values:
         is_whole_file = len(values) == 1 and (isinstance(value, list) or _is_conversation(value))
         origin = os.fspath(path) if is_whole_file else f"{path}, line {line}"
@@ -85,14 +85,25 @@ def _message(value: object, origin: str, inherited: _Fields) -> _Fields:
             'and a conversation is {"messages": [...]}.'
         )
     message |= {field: held for field, held in inherited.items() if message.get(field) is None}
+    for field in "id", "session":  # a data frame writes 7 as 7.0 in a column that has gaps
+        if isinstance(number := message.get(field), float) and number.is_integer():
+            message[field] = int(number)
     if isinstance(blocks := message.get("content"), list):
-        message["content"] = [_folded(b) if isinstance(b, dict) else b for b in blocks]
+        message["content"] = [_block(b) if isinstance(b, dict) else b for b in blocks]
     if message.get("at") is not None:
         try:
             message["at"] = read_time(message["at"])
         except InvalidInputError as error:
             raise InvalidInputError(f"{origin}: {error}") from None
     return {**message, "origin": origin}
+
+
+def _block(value: _Fields) -> _Fields:
+    """A type spelled "Text" would pass for a block without words, and be dropped."""
+    block = _folded(value)
+    if isinstance(kind := block.pop("type", None), str) and kind.strip():
+        block["type"] = kind.strip().lower()
+    return block
 
 
 def _fields(value: object, origin: str) -> _Fields:

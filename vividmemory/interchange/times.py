@@ -11,9 +11,15 @@ _EPOCH_SECONDS = 631_152_000, 4_102_444_800
 _EPOCH_UNITS = 1, 10**3, 10**6, 10**9
 _NUMBER = re.compile(r"\d+(\.\d+)?")
 _YEAR = re.compile(r"\d{4}")
-_CHINESE_DAY = re.compile(r"(\d{4})\s*年\s*(\d+)\s*月\s*(\d+)\s*[日号]")
-# dateutil reads GMT+1 as POSIX does, an hour behind. JavaScript adds the zone's name.
-_NAMED_OFFSET = re.compile(r"(?:GMT|UTC)([+-][\d:]+)(?: \(.*\))?")
+_RESPELLINGS = (
+    (r"(\d{4})\s*年\s*(\d+)\s*月\s*(\d+)\s*[日号]", r"\1-\2-\3 "),
+    (r"(\d+)[时点](\d+)分(\d+)秒", r"\1:\2:\3"),
+    (r"(\d+)[时点](\d+)分", r"\1:\2"),
+    (r"上午\s*([\d:]+)", r" \1 AM"),
+    (r"下午\s*([\d:]+)", r" \1 PM"),
+    # dateutil reads GMT+1 as POSIX does, an hour behind. JavaScript adds the zone's name.
+    (r"(?:GMT|UTC)([+-][\d:]+)(?: \(.*\))?", r"\1"),
+)
 # A part that the text leaves out is taken from these, and so shows as a difference.
 _FILLERS = datetime(2000, 1, 1), datetime(2004, 3, 2)  # noqa: DTZ001
 
@@ -41,10 +47,12 @@ def _spelled_out(value: str) -> datetime:
             raise _refusal(value, f"names the zone {name}, which gives no certain offset")
         return None if offset is None else timezone(timedelta(seconds=offset))
 
-    text = _NAMED_OFFSET.sub(r"\1", _CHINESE_DAY.sub(r"\1-\2-\3 ", value))
+    text = value
+    for pattern, plain in _RESPELLINGS:
+        text = re.sub(pattern, plain, text)
     try:
-        reading, refilled = (parse(text, filler, tzinfos=zone) for filler in _FILLERS)
-        day_first = parse(text, _FILLERS[0], tzinfos=zone, dayfirst=not _YEAR.match(text))
+        reading, refilled = (parse(text, default=filler, tzinfos=zone) for filler in _FILLERS)
+        day_first = parse(text, default=reading, tzinfos=zone, dayfirst=not _YEAR.match(text))
     except InvalidInputError:
         raise
     except (ValueError, ArithmeticError):
