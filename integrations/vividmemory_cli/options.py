@@ -1,6 +1,7 @@
 """The options that several subcommands share."""
 
 import json
+import os
 from typing import Annotated, Any
 
 import platformdirs
@@ -26,10 +27,21 @@ def metadata_option(help: str) -> Any:
     return Option(parser=_json_object, metavar="JSON", help=help)
 
 
+def _whereabouts(variable: str, default: str, metavar: str, help: str) -> Any:
+    """Typer takes an empty variable as unset, so a script's slip would write to the default."""
+
+    def refuse_empty_variable(value: str) -> str:
+        if value == default and os.environ.get(variable) == "":
+            raise BadParameter(f"{variable} is set but empty. Give it a value, or unset it.")
+        return value
+
+    return Option(envvar=variable, metavar=metavar, help=help, callback=refuse_empty_variable)
+
+
 Store = Annotated[
-    str, Option(envvar="VIVIDMEMORY_STORE", metavar="FOLDER", help="The store's folder.")
+    str, _whereabouts("VIVIDMEMORY_STORE", DEFAULT_STORE, "FOLDER", "The store's folder.")
 ]
-User = Annotated[str, Option(envvar="VIVIDMEMORY_USER", metavar="ID", help="Whose memory to use.")]
+User = Annotated[str, _whereabouts("VIVIDMEMORY_USER", DEFAULT_USER, "ID", "Whose memory to use.")]
 Embedder = Annotated[
     str,
     Option(
@@ -43,7 +55,7 @@ Timezone = Annotated[
     Option(
         envvar="VIVIDMEMORY_TIMEZONE",
         metavar="ZONE",
-        help="The user's time zone, such as Europe/Lisbon. Without it, times are UTC.",
+        help="The user's time zone, such as Europe/Lisbon. Without it, a bare time is UTC.",
     ),
 ]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]

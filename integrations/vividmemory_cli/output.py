@@ -15,7 +15,7 @@ _WHITESPACE = re.compile(r"\s+")
 
 
 def show(text: str, *, dim: bool = False) -> None:
-    typer.secho(_escaped(text), dim=dim or None)
+    typer.echo(typer.style(_escaped(text), dim=True) if dim else _escaped(text))
 
 
 def tell(text: str) -> None:
