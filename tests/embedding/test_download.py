@@ -25,7 +25,8 @@ def new_machine(tmp_path):
 
 @pytest.mark.slow
 def test_the_first_use_downloads_with_progress_and_the_second_needs_no_network(store, new_machine):
-    output, notices = run_python(PROGRAM, store, **new_machine)
+    # The hub draws its bars only on a terminal, or with this variable.
+    output, notices = run_python(PROGRAM, store, **new_machine, TQDM_POSITION=-1)
     assert output == "1 stored"
     assert "Downloading" in notices and "100%" in notices
     assert run_python(PROGRAM, store, **new_machine, HF_HUB_OFFLINE=1) == ("1 stored", "")

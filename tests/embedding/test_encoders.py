@@ -10,6 +10,7 @@ from vividmemory import EncoderError, IndexStatus, MissingExtraError
 from vividmemory.embedding.choose import choose_encoder
 
 FACTS = ["My dog is a beagle", "The invoice is overdue", "I play the cello"]
+BY_MEANING_ALONE = "arrears"  # shares neither a word nor a topic with any of them
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 
 
@@ -39,7 +40,7 @@ class LlamaIndexEmbedding(BaseEmbedding):
 
 def test_the_default_encoder_finds_by_meaning(memory):
     memory.observe(map(user, FACTS))
-    assert contents(memory.recall("musical instrument", 1)) == ["I play the cello"]
+    assert contents(memory.recall(BY_MEANING_ALONE, 1)) == ["The invoice is overdue"]
     assert "MiniLM" in memory.stats().encoder
 
 
@@ -56,7 +57,7 @@ def test_a_sentence_transformers_model_by_name_or_as_an_object(open_memory):
     # The default encoder is the same model, in int8.
     for embedder in (MODEL, library.SentenceTransformer(MODEL), None):
         memory = open_memory(embedder=embedder)
-        assert contents(memory.recall("musical instrument", 1)) == ["I play the cello"]
+        assert contents(memory.recall(BY_MEANING_ALONE, 1)) == ["The invoice is overdue"]
 
 
 @pytest.mark.slow
@@ -94,7 +95,7 @@ def test_keywords_only(open_memory):
     memory = open_memory(embedder=False)
     memory.observe(map(user, FACTS))
     assert contents(memory.recall("beagles", 1)) == ["My dog is a beagle"]
-    assert memory.recall("musical instrument") == []
+    assert memory.recall(BY_MEANING_ALONE) == []
     assert (memory.stats().encoder, memory.stats().index) == (None, IndexStatus(0, 0, None))
 
 

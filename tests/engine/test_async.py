@@ -59,7 +59,9 @@ async def test_the_loop_runs_while_the_encoder_works_from_the_first_call(open_me
         ticks.append(asyncio.run_coroutine_threadsafe(asyncio.sleep(0), loop).result(PATIENCE))
         return MirrorEncoder()(texts)
 
-    await getattr(open_memory(embedder=waits_for_the_loop), verb)("I keep bees")
+    memory = open_memory(embedder=waits_for_the_loop)
+    open_memory(embedder=MirrorEncoder()).remember("I keep hens")  # or a read has no need to embed
+    await getattr(memory, verb)("I keep bees")
     assert ticks
 
 

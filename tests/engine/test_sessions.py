@@ -50,6 +50,13 @@ def test_a_block_that_the_model_echoed_is_not_kept(memory):
     assert memory.sessions.transcript("s") == replies("You do.")
 
 
+def test_a_user_with_only_a_transcript_recalls_nothing(memory):
+    memory.scoped(user="bob").remember("I keep bees")
+    memory.sessions.append("s", [user("I keep bees")])
+    assert memory.recall("Do I keep bees?") == []
+    assert not memory.context("Do I keep bees?")
+
+
 def test_sessions_and_workspaces_each_have_their_own(memory):
     memory.sessions.append("a", [user("locker 12")])
     memory.sessions.append("b", [user("locker 88")])
