@@ -21,6 +21,8 @@ from vividmemory.text.entities import find_entities
         ("I reread The Lord of the Rings", "Lord of the Rings"),
         ("Visiting Lisbon with Ana, Bo and O'Neill", "Lisbon|Ana|Bo|O'Neill"),
         ("Amara Nwosu joined us", "Amara Nwosu"),
+        ("Put Sanjay on the list", "Sanjay"),
+        ("室友林悦现在不在家", "林悦"),
         ("小王和老李明天去杭州", "小王|老李|杭州"),
         ("王老师让我去找张医生", "王老师|张医生"),
         ("你好，我叫张曼婷，很高兴认识你", "张曼婷"),
