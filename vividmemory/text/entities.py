@@ -169,7 +169,8 @@ def _chinese_names() -> re.Pattern[str]:
         for words in (_lists().surnames, _lists().chinese_places)
     )
     grammar = "".join(sorted(CHINESE_STOP_CHARACTERS)) + "说跟让想叫"
-    given = rf"(?:(?![{grammar}])[{HAN}]){{1,2}}?(?=[{grammar}]|[^{HAN}]|$|[今明昨]天|下周|现在|最近|已经|刚)"
+    after_name = f"[{grammar}]|[^{HAN}]|$|[今明昨]天|下周|现在|最近|已经"
+    given = rf"(?:(?![{grammar}])[{HAN}]){{1,2}}?(?={after_name})"
     return re.compile(
         rf"《([^《》\n]{{1,40}})》|({place})|{_CHINESE_LOOKALIKES}"
         rf"|((?:{surname})(?:{_CHINESE_TITLE}|总(?![是会能共结要])))"
