@@ -32,7 +32,7 @@ from vividmemory.text.terms import terms_of_token, tokens
 
 MODELS: dict[str, Preset] = {"hybrid": "default", "keyword": "keyword"}
 PUBLIC = ("locomo", "realtalk")
-OFF_TOPIC_LET_THROUGH = 0.03
+OFF_TOPIC_LET_THROUGH = 0.04
 CONFIG = Config()
 
 

@@ -1,5 +1,6 @@
 """The few hundred rows worth scoring, and what is known of how each matches."""
 
+import math
 from functools import cached_property
 
 import numpy as np
@@ -82,15 +83,12 @@ class Candidates:
         )
         return is_reply
 
-    def likeness(self, rows: list[int]) -> list[list[float | None]]:
-        """How alike each two of `rows` are in meaning, where vectors can tell."""
+    def likeness(self, first: int, second: int) -> float | None:
+        """How alike two rows are in meaning, where vectors can tell."""
         if self.vector is None or not self.view.vectors:
-            return [[None] * len(rows)] * len(rows)
-        vectors = self.view.vectors.matrix.values[rows] - self._centre
-        products = vectors @ vectors.T
-        lengths = np.sqrt(products.diagonal()) + 1e-6
-        likeness: list[list[float | None]] = (products / lengths / lengths[:, None]).tolist()
-        return likeness
+            return None
+        a, b = (self.view.vectors.matrix.values[row] - self._centre for row in (first, second))
+        return float(a @ b) / (math.sqrt((a @ a) * (b @ b)) + 1e-9)
 
     @cached_property
     def voice(self) -> Rows:

@@ -37,6 +37,7 @@ _ASKS_NAME = re.compile(r"\b(?:which|where|who|name|called)\b|哪|谁|名字|叫
 _ASKS_NUMBER = re.compile(r"\bhow (?:many|much|long|old)\b|\bnumber\b|多少|几|多久", re.IGNORECASE)
 _ASKS_PAST = re.compile(
     r"\b(?:did|was|were|used to|before|previous(?:ly)?|former(?:ly)?|first|originally|ever|old)\b"
+    r"|\bha(?:s|ve) \w+ (?:\w+e[dn]|done|made|gone|had|read|taught|bought)\b"
     r"|以前|之前|原来|曾经|当时|最早|过",
     re.IGNORECASE,
 )
@@ -61,6 +62,7 @@ class Query:
     asks_assistant: bool
     is_personal: bool
     is_filler: bool
+    is_follow_up: bool
     asks_when: bool
     asks_name: bool
     asks_number: bool
@@ -90,7 +92,8 @@ def understand(
     is_personal = (
         bool(named) or asks_assistant or "我" in text or not FIRST_PERSON.isdisjoint(words)
     )
-    if not named and _is_follow_up(text, words) and (before := earlier()):
+    before = earlier() if not named and _is_follow_up(text, words) else ()
+    if before:
         plain, weights = _carried_over(plain, weights, before)
         is_personal = (
             is_personal or not _PEOPLE_POINTED_AT.isdisjoint(words) or "他" in text or "她" in text
@@ -105,6 +108,7 @@ def understand(
         asks_assistant=asks_assistant,
         is_personal=is_personal,
         is_filler=is_filler(text) and not (is_personal and text.rstrip().endswith(("?", "？"))),
+        is_follow_up=bool(before),
         asks_when=asks_when(text),
         asks_name=bool(_ASKS_NAME.search(text)),
         asks_number=bool(_ASKS_NUMBER.search(text)),

@@ -9,13 +9,13 @@ from vividmemory.config import Config
 from vividmemory.mechanisms.vividness import vividness
 from vividmemory.records import Hit
 from vividmemory.retrieval.candidates import Candidates
-from vividmemory.retrieval.rivals import Contender, contenders, echoes, updates
+from vividmemory.retrieval.rivals import Contender, about_others, contenders, echoes, updates
 from vividmemory.retrieval.signals import SIGNALS, measure
 from vividmemory.storage.column import Rows, Scores
 
 _NAMES = (*SIGNALS, "vividness")
 _COMPARED = 20  # the best so many are compared with each other
-_COMPARED_FOR_UPDATES = 8
+_COMPARED_FOR_UPDATES = 10
 _REPEAT_PENALTY = 10.0
 _JUST_PAST = 0.01
 
@@ -85,6 +85,8 @@ def _compare(
             shift(one, "repeat", -_REPEAT_PENALTY)
     for echo, source in echoes(found, best[:_COMPARED]):
         shift(echo, "echo", min(0, source.score - _JUST_PAST - echo.score))
+    for other, own in about_others(found.query, best[:_COMPARED_FOR_UPDATES]):
+        shift(other, "someone_else", min(0, own.score - _JUST_PAST - other.score))
     for new, old in updates(found, best[:_COMPARED_FOR_UPDATES]):
         shift(new, "newer", max(0, old.score + _JUST_PAST - new.score))
     return shifts
