@@ -50,7 +50,8 @@ def test_a_block_that_the_model_echoed_is_not_kept(memory):
     assert memory.sessions.transcript("s") == replies("You do.")
 
 
-def test_a_user_with_only_a_transcript_recalls_nothing(memory):
+def test_a_user_with_only_a_transcript_recalls_nothing(open_memory):
+    memory = open_memory()
     memory.scoped(user="bob").remember("I keep bees")
     memory.sessions.append("s", [user("I keep bees")])
     assert memory.recall("Do I keep bees?") == []

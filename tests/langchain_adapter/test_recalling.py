@@ -71,11 +71,14 @@ def test_all_pending_messages_make_the_query_and_none_is_recalled(run, said, mem
     assert [m.content for m in model.requests[0]] == [said[0], f"{model.last_block}\n\n{said[1]}"]
 
 
-def test_a_follow_up_in_two_messages_is_read_with_the_exchange_before_it(memory, ana, model):
-    ana.remember("Marta was born on 4 May")
-    said = ["I had lunch with Marta", AIMessage("How is Marta?"), "how old is she?", "be brief"]
-    create_agent(model, middleware=[MemoryMiddleware(memory)]).invoke({"messages": said}, as_user())
-    assert "4 May" in model.last_block
+@pytest.mark.parametrize("name", ["Marta", "Ines"])
+def test_a_follow_up_in_two_messages_is_read_with_the_exchange_before_it(name, memory, ana, model):
+    ana.remember("Marta is 41 years old")
+    ana.remember("Ines is 35 years old")
+    said = [f"I had lunch with {name}", AIMessage("Lovely!"), "how old is she?", "be brief"]
+    agent = create_agent(model, middleware=[MemoryMiddleware(memory, limit=1)])
+    agent.invoke({"messages": said}, as_user())
+    assert f"{name} is" in model.last_block
 
 
 def test_a_question_that_a_tool_answered_is_not_part_of_the_next_query(memory, cat, model):

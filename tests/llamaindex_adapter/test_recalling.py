@@ -57,11 +57,13 @@ def test_all_pending_messages_make_the_query_and_none_is_recalled(ask, model, ch
     assert [model.prompt.count(text) for text in (CAT, ASK_CAT, "Be brief.")] == [1, 1, 1]
 
 
-def test_a_follow_up_in_two_messages_is_read_with_the_exchange_before_it(model, chat, ana):
-    ana.remember("Marta was born on 4 May")
-    history = [user("I had lunch with Marta"), assistant("How is Marta?"), user("how old is she?")]
-    simple(model, chat).chat("be brief", chat_history=history)
-    assert "4 May" in model.prompt
+@pytest.mark.parametrize("name", ["Marta", "Ines"])
+def test_a_follow_up_in_two_messages_is_read_with_the_exchange_before_it(name, model, ana):
+    ana.remember("Marta is 41 years old")
+    ana.remember("Ines is 35 years old")
+    history = [user(f"I had lunch with {name}"), assistant("Lovely!"), user("how old is she?")]
+    simple(model, VividChatMemory(ana, limit=1)).chat("be brief", chat_history=history)
+    assert f"{name} is" in model.prompt
 
 
 def test_an_answered_question_is_not_part_of_the_next_query(model, chat, cat):
