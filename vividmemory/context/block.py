@@ -54,7 +54,7 @@ def build_block(
 def _distinct(hits: Sequence[Hit], threshold: float) -> Iterator[Hit]:
     seen: list[Gist] = []
     for hit in hits:
-        gist = Gist.of(hit.excerpt, hit.memory.speaker)
+        gist = Gist.of(hit.excerpt, _source(hit.memory))
         if not any(gist.repeats(other, threshold) for other in seen):
             seen.append(gist)
             yield hit

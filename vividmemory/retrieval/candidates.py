@@ -96,10 +96,13 @@ class Candidates:
         return self._voices(self.rows)
 
     def _voices(self, rows: Rows) -> Rows:
-        passages = self.passages
-        is_assistant = passages.role.column.values[rows] == passages.role.codes.get("assistant")
-        voices: Rows = 2 * passages.speaker.column.values[rows] + is_assistant
+        voices: Rows = 2 * self.passages.speaker.column.values[rows] + self._is_assistant(rows)
         return voices
+
+    def _is_assistant(self, rows: Rows | slice) -> Mask:
+        roles = self.passages.role
+        is_assistant: Mask = roles.column.values[rows] == roles.codes.get("assistant", -1)
+        return is_assistant
 
     def _by_term(self, postings: Postings) -> Scores:
         table = np.zeros((len(self.rows) + 1, len(self.words.terms)))
@@ -125,6 +128,8 @@ class Candidates:
             size,
         ).astype(np.float64, copy=False)
         found = [self._strongest(scores, count)]
+        if len(found[0]) == count and self._is_assistant(found[0]).sum() > 0.8 * count:
+            found.append(self._strongest(scores * ~self._is_assistant(slice(None)), count))
         if self.dates:
             fit = (self.dates.said + self.dates.mentioned) * allowed
             found.append(self._strongest(fit * (1 + scores), count))
@@ -155,7 +160,8 @@ class Candidates:
     @cached_property
     def _centre(self) -> Vectors:
         """What all of this user's passages have in common, which tells none of them apart."""
-        return (self.view.vector_sum / (self.view.keywords.live + _PRIOR_ROWS)).astype(np.float32)
+        distinct = np.count_nonzero(self.passages.alive.values > self.passages.is_repeat.values)
+        return (self.view.vector_sum / (distinct + _PRIOR_ROWS)).astype(np.float32)
 
     def _compare(self) -> tuple[Scores, Scores]:
         """Plain cosines with the query, and cosines as seen from the centre."""

@@ -24,6 +24,7 @@ _LONGEST_CARRIED = 200
 
 _WORD = re.compile(rf"([^\W\d_{CJK}]+)(['’]s\b)?")
 _PROPER_NAME = re.compile(r"\b[A-Z][a-z]+")
+_NAME_WITHIN = re.compile(r"[^.?!\s] +[A-Z][a-z]")
 _NAME_OR_NUMBER = re.compile(r"\b[A-Z]\w+|\d+")
 _ASKS_ASSISTANT = re.compile(
     r"\byou(?:'d|'ve| had| have| once| just| also)? (?:told|tell me|said|say|recommend|suggest|"
@@ -157,7 +158,7 @@ def _edited(text: str, edits: list[_Edit]) -> str:
 
 def _is_follow_up(text: str, words: Sequence[str]) -> bool:
     """A short message that points at something which it does not name."""
-    if len(words) > 12 or len(text.encode()) > 70 or _PROPER_NAME.search(text, 1):
+    if len(words) > 12 or len(text.encode()) > 70 or _NAME_WITHIN.search(text):
         return False
     return bool(_CONTINUES.match(text)) or (
         "my" not in words and not _POINTING_WORDS.isdisjoint(words)

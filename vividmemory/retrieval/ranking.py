@@ -12,10 +12,12 @@ from vividmemory.retrieval.candidates import Candidates
 from vividmemory.retrieval.rivals import Contender, about_others, contenders, echoes, updates
 from vividmemory.retrieval.signals import SIGNALS, measure
 from vividmemory.storage.column import Rows, Scores
+from vividmemory.text.traits import Trait
 
 _NAMES = (*SIGNALS, "vividness")
 _COMPARED = 20  # the best so many are compared with each other
 _COMPARED_FOR_UPDATES = 10
+_SOURCES = 3
 _REPEAT_PENALTY = 10.0
 _JUST_PAST = 0.01
 
@@ -31,7 +33,7 @@ def rank(found: Candidates, weights: Scores, limit: int, config: Config) -> list
     parts = np.vstack([measure(found) * weights[:, None], _vividness(found, config)])
     scores = parts.sum(axis=0)
     indices, repeats = _best_of_each_memory(found, scores, max(limit, _COMPARED))
-    best = contenders(found, indices, scores)
+    best = contenders(found, _with_sources(found, indices, scores), scores)
     shifts = _compare(found, best, repeats)
     best = sorted(best, key=lambda one: -one.score)[:limit]
     ranked = []
@@ -70,6 +72,17 @@ def _best_of_each_memory(found: Candidates, scores: Scores, count: int) -> tuple
     return np.array([*distinct, *repeats][:count], np.intp), set(repeats)
 
 
+def _with_sources(found: Candidates, indices: Rows, scores: Scores) -> Rows:
+    """If the assistant has taken the places, add the user's best turns: it may be echoing them."""
+    if (found.voice[indices] % 2).sum() < _COMPARED / 2:
+        return indices
+    ids = found.passages.ids
+    placed = {ids[row] for row in found.rows[indices].tolist()}
+    told = ((found.voice % 2 == 0) & ~found.has(Trait.ONLY_ASKS | Trait.FILLER)).nonzero()[0]
+    sources = {ids[found.rows[i]]: i for i in told[np.argsort(scores[told])[-_SOURCES:]].tolist()}
+    return np.array([*indices, *(i for id, i in sources.items() if id not in placed)], np.intp)
+
+
 def _compare(
     found: Candidates, best: list[Contender], repeats: set[int]
 ) -> dict[int, dict[str, float]]:
@@ -83,8 +96,13 @@ def _compare(
     for one in best:
         if one.index in repeats:
             shift(one, "repeat", -_REPEAT_PENALTY)
-    for echo, source in echoes(found, best[:_COMPARED]):
-        shift(echo, "echo", min(0, source.score - _JUST_PAST - echo.score))
+    for echo, source in echoes(found, best):
+        if echo.score > source.score:  # the source is what it matches for, so they swap places
+            lead = echo.score - source.score
+            shift(source, "echoed", lead)
+            shift(echo, "echo", -lead)
+        else:
+            shift(echo, "echo", 0.0)
     for other, own in about_others(found.query, best[:_COMPARED_FOR_UPDATES]):
         shift(other, "someone_else", min(0, own.score - _JUST_PAST - other.score))
     for new, old in updates(found, best[:_COMPARED_FOR_UPDATES]):

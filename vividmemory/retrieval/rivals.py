@@ -148,7 +148,7 @@ def _has_same_subject(found: Candidates, new: Contender, old: Contender) -> bool
         return is_alike and bool(kept) and keeps_the_words
     # Days later, people tell of a change in other words. Within one talk, they go into detail.
     if new.at - old.at > _ANOTHER_DAY and not (found.query.is_follow_up or found.query.speakers):
-        bar = _BAR[new.tells_change and (kept > 0 or not asked)]
-        if likeness >= bar.likeness and old.score - new.score <= bar.score_gap:
+        least = _BAR[new.tells_change and (kept > 0 or not asked)].likeness
+        if likeness >= least and old.score - new.score <= _BAR[new.tells_change].score_gap:
             return True
     return keeps_the_words and likeness >= _LIKENESS_WITH_THE_WORDS[new.tells_change]

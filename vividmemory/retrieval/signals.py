@@ -70,7 +70,8 @@ class Signals:
         asked = np.maximum(
             self._words_of_question, self._found.is_reply * self._meaning_around[_PREVIOUS]
         )
-        return asked / (1 + self._fresh_terms / 3)
+        share: Scores = asked / (1 + self._fresh_terms / 3)
+        return share
 
     # Who said it, and when
 
@@ -81,10 +82,11 @@ class Signals:
             said: Mask = (found.voice % 2 == 1) == self._query.asks_assistant
             return said
         codes = labels.column.values[found.rows]
-        said, name = codes == labels.codes[speakers[0]], set(terms(speakers[0]))
+        theirs: Mask = codes == labels.codes[speakers[0]]
+        name = set(terms(speakers[0]))
         for index in (codes == 0).nonzero()[0].tolist():  # a note about them is as good
-            said[index] = not name.isdisjoint(self._passages.terms[found.rows[index]])
-        return said
+            theirs[index] = not name.isdisjoint(self._passages.terms[found.rows[index]])
+        return theirs
 
     def in_period(self) -> Scores | None:
         """It was said in the period that the query names, or speaks of it."""
@@ -131,13 +133,16 @@ class Signals:
         return is_note
 
     def question(self) -> Scores:
-        return -1.0 * self._found.has(Trait.ENDS_IN_QUESTION)
+        return self._against(Trait.ENDS_IN_QUESTION)
 
     def only_asks(self) -> Scores:
-        return -1.0 * self._found.has(Trait.ONLY_ASKS)
+        return self._against(Trait.ONLY_ASKS)
 
     def filler(self) -> Scores:
-        return -1.0 * self._found.has(Trait.FILLER)
+        return self._against(Trait.FILLER)
+
+    def _against(self, trait: Trait) -> Scores:
+        return np.where(self._found.has(trait), -1.0, 0.0)
 
     @cached_property
     def _meaning(self) -> Scores:

@@ -34,7 +34,9 @@ def gathering(
         before = partial(_last_exchange, scope, view, text) if earlier is None else lambda: earlier
         speakers = view.passages.speaker.in_use()
         query = understand(text, scope.now(), speakers, view.keywords.frequency, before)
-        encoder = scope.store.encoder if view.vectors and preset != "keyword" else None
+        encoder = (
+            scope.store.encoder if view.vectors and view.memories and preset != "keyword" else None
+        )
     vector = encoder.embed_query(query.text) if encoder and encoder.reads(query.text) else None
     with view.lock:  # not held while embedding, which may be a call to a server
         yield Candidates(view, query, vector, selection.mask(view), limit)

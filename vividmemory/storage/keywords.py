@@ -26,7 +26,7 @@ def rarity(frequency: Scores | Rows, total: int) -> Scores:
     return np.log1p((total - frequency + 0.5) / (frequency + 0.5))
 
 
-def saturated(count: Scores, relative_length: Scores) -> Scores:
+def saturated(count: Scores | Rows, relative_length: Scores) -> Scores:
     damping = _SATURATION * (1 - _LENGTH_NORMALISATION + _LENGTH_NORMALISATION * relative_length)
     return count * (_SATURATION + 1) / (count + damping)
 
@@ -101,5 +101,5 @@ class KeywordIndex:
 
 
 def _joined(lists: "dict[str, array[int]]", terms: Iterable[str]) -> Rows:
-    joined: Rows = np.frombuffer(b"".join([lists[t] for t in terms if t in lists]), np.intc)  # type: ignore[assignment]
+    joined: Rows = np.frombuffer(b"".join([lists[t] for t in terms if t in lists]), np.intc)
     return joined

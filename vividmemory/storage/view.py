@@ -43,6 +43,7 @@ class UserView:
         self.passages = Passages()
         self.keywords = KeywordIndex()
         self.vector_sum: Scores = np.zeros(1)
+        """Over distinct texts: a thousand times "ok" must not become the centre of a life."""
         self._derived: dict[object, Any] = {}
 
     def derived(self, build: Callable[["UserView"], _T]) -> _T:
@@ -99,7 +100,7 @@ class UserView:
             vectors = [entry.vectors for entry, _ in written if entry.vectors is not None]
             self.vectors.add(keys, np.concatenate(vectors))
             added = self.vectors.matrix.values[-len(texts) :]
-            self.vector_sum = self.vector_sum + added.sum(axis=0, dtype=np.float64)
+            self.vector_sum = self.vector_sum + np.logical_not(repeats) @ added
 
     def _amend(self, memory: Memory) -> None:
         self.memories[memory.id] = memory
@@ -118,5 +119,6 @@ class UserView:
             self.keywords.remove(row, self.passages.terms[row])
             self.passages.remove(row, memory)
             if self.vectors:
-                self.vector_sum -= self.vectors.matrix.values[row]
+                if not twins:
+                    self.vector_sum -= self.vectors.matrix.values[row]
                 self.vectors.remove(row)

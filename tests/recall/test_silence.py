@@ -1,0 +1,33 @@
+import pytest
+
+from tests.support import contents, user
+
+OFF_TOPIC = "What is the capital of Mongolia?", "Write a haiku about autumn", "光合作用的原理", "ok"
+
+
+@pytest.mark.parametrize("prompt", OFF_TOPIC)
+def test_an_off_topic_prompt_gets_an_empty_block(busy, prompt):
+    assert not busy.context(prompt, history=[])
+    assert busy.recall(prompt)
+
+
+@pytest.mark.parametrize("request_", ["Plan my dinner", "Suggest a snack", "我对什么过敏？"])
+def test_a_single_memory_is_offered_when_it_bears_on_the_request(memory, request_):
+    memory.remember("I'm allergic to peanuts")
+    assert contents(memory.context(request_).memories) == ["I'm allergic to peanuts"]
+    assert not memory.context(OFF_TOPIC[0])
+
+
+@pytest.mark.parametrize(("least", "is_shown"), [(0.5, True), (1.0, False)])
+def test_how_sure_the_gate_must_be(open_memory, least, is_shown):
+    memory = open_memory(config={"block": {"min_relevance": least}})
+    memory.remember("I'm allergic to peanuts")
+    assert bool(memory.context("Plan my dinner")) == is_shown
+
+
+@pytest.mark.parametrize(("margin", "count"), [(0.1, 1), (20, 2)])
+def test_how_far_below_the_best_a_memory_may_be(open_memory, margin, count):
+    memory = open_memory(config={"block": {"score_margin": margin}})
+    memory.observe([user("I keep bees on the roof")], session="a")
+    memory.observe([user("The roof leaks")], session="b")
+    assert len(memory.context("Do I keep bees on the roof?").memories) == count
