@@ -8,10 +8,11 @@ docs/benchmarks.md gives the protocol.
 import argparse
 import json
 import tempfile
+import time
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, median
 from typing import Any
 
 from corpus import (
@@ -27,11 +28,14 @@ from corpus import (
 
 from vividmemory import VividMemory
 
+MILLISECONDS = "median ms"
 Figures = dict[str, dict[str, float]]
 
 
 def scores(memory: VividMemory, question: Question, blocks: bool) -> Iterator[tuple[str, float]]:
+    start = time.perf_counter()
     hits = memory.recall(question.question, limit=10, history=question.history)
+    yield MILLISECONDS, 1000 * (time.perf_counter() - start)
     found = [hit.memory for hit in hits]
     yield "recall@5", question.recall_of(found[:5])
     yield "recall@10", question.recall_of(found)
@@ -63,9 +67,13 @@ def measure(
                 values["off-topic"]["empty block"].append(not memory.context(prompt, history=[]))
     return {
         group: {"n": max(map(len, values[group].values()))}
-        | {figure: round(fmean(samples), 4) for figure, samples in values[group].items()}
+        | {figure: _summary(figure, samples) for figure, samples in values[group].items()}
         for group in sorted(values)
     }
+
+
+def _summary(figure: str, samples: list[float]) -> float:
+    return round(median(samples) if figure == MILLISECONDS else fmean(samples), 4)
 
 
 def show(figures: Figures) -> None:

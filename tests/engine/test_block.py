@@ -145,7 +145,7 @@ def test_near_duplicates_appear_once(memory, first, second, query):
         (user("I ate 12 peanuts"), user("I ate 13 peanuts")),
         (user("Ana owes Bob some peanuts"), user("Bob owes Ana some peanuts")),
         (user("I love peanuts", name="Ana"), user("I love peanuts", name="Bob")),
-        (user("I love peanuts"), assistant("I love peanuts")),
+        (assistant("I love peanuts"), user("I love peanuts")),
     ],
     ids=["name", "negation", "number", "order", "speaker", "role"],
 )

@@ -55,6 +55,9 @@ class Contender:
     similarity: float
     terms: set[str]
 
+    def is_after(self, other: "Contender") -> bool:
+        return (self.at, self.row) > (other.at, other.row)
+
     @property
     def tells_change(self) -> bool:
         return bool(self.traits & Trait.TELLS_CHANGE.value)
@@ -84,7 +87,7 @@ def echoes(found: Candidates, best: list[Contender]) -> Iterator[tuple[Contender
         if echo.voice % 2 and (added := echo.terms.difference(found.query.terms, _REPORTING)):
             needed = _ECHOED_SHARE * len(added)
             for source in sources:
-                if source.at <= echo.at and len(added & source.terms) >= needed:
+                if echo.is_after(source) and len(added & source.terms) >= needed:
                     yield echo, source
                     break
 
@@ -119,9 +122,7 @@ def updates(found: Candidates, best: list[Contender]) -> Iterator[tuple[Contende
         (new, old)
         for place, old in enumerate(statements[:_RIVALS_AMONG], 1)
         for new in statements[place:]
-        if (new.at, new.row) > (old.at, old.row)
-        and new.voice == old.voice
-        and _may_replace(query, new, old)
+        if new.is_after(old) and new.voice == old.voice and _may_replace(query, new, old)
     ]
     for new, old in pairs:
         if _has_same_subject(found, new, old):
