@@ -7,7 +7,7 @@ from langchain_core.messages import BaseMessage
 
 from vividmemory import InvalidInputError, VividMemory
 from vividmemory.adapting import Bridge, Failure
-from vividmemory_langchain.identity import require_memory
+from vividmemory_langchain.identity import require_user
 from vividmemory_langchain.messages import dialogue, from_transcript, to_transcript
 
 
@@ -36,7 +36,7 @@ class VividChatMessageHistory(BaseChatMessageHistory):
         on_error: Callable[[Failure], None] | None = None,
         raise_errors: bool = False,
     ) -> None:
-        require_memory(memory)
+        require_user(memory)
         # Checked now, or the failure policy would turn the mistake into an empty transcript.
         if budget is not None and (not isinstance(budget, int) or budget < 0):
             raise InvalidInputError(

@@ -20,6 +20,15 @@ def require_memory(memory: object) -> None:
         )
 
 
+def require_user(memory: VividMemory) -> None:
+    """For the classes that are given no user with a call."""
+    require_memory(memory)
+    if not memory.has_explicit_user:
+        raise IdentityError(
+            "This memory has no user, so everyone would share it. Pass memory.scoped(user=...)."
+        )
+
+
 class Identity:
     """Collects every statement of who the user is, and insists that they agree."""
 

@@ -12,6 +12,7 @@ from langchain_core.retrievers import BaseRetriever
 from pydantic import ConfigDict, Field, ValidationError
 
 from vividmemory import Filters, Hit, InvalidInputError, VividMemory
+from vividmemory_langchain.identity import require_user
 
 
 class VividRetriever(BaseRetriever):
@@ -37,6 +38,7 @@ class VividRetriever(BaseRetriever):
                 f"Bad VividRetriever option ({problems}). It takes a memory, k, and filters such "
                 'as filters={"role": "user"}.'
             ) from None
+        require_user(memory)
 
     def _get_relevant_documents(
         self,

@@ -13,7 +13,12 @@ from langgraph.types import Command
 
 from tests.langchain_adapter.support import ASK_CAT, CAT, ScriptedModel, as_user, call, say, stored
 from vividmemory import IdentityError
-from vividmemory_langchain import MemoryMiddleware
+from vividmemory_langchain import (
+    MemoryMiddleware,
+    VividChainMemory,
+    VividChatMessageHistory,
+    VividRetriever,
+)
 
 APPROVE = Command(resume={"decisions": [{"type": "approve"}]})
 
@@ -173,3 +178,9 @@ def test_concurrent_users_stay_separate(how, memory):
 
     for own, result in zip(cats.values(), results, strict=True):
         assert [name for name in cats.values() if name in result["messages"][-1].text] == [own]
+
+
+@pytest.mark.parametrize("build", [VividRetriever, VividChatMessageHistory, VividChainMemory])
+def test_a_memory_without_a_user_is_refused_where_no_call_names_one(build, memory):
+    with pytest.raises(IdentityError, match=r"scoped\(user="):
+        build(memory)
