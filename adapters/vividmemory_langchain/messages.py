@@ -69,6 +69,14 @@ def pending_messages(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
     return trailing_user_messages(list(until_newest)[::-1])
 
 
+def has_just_forgotten(messages: Sequence[BaseMessage]) -> bool:
+    """Whether the forget tool has succeeded since the user last spoke."""
+    turn = takewhile(lambda m: not is_from_user(m), reversed(messages))
+    return any(
+        isinstance(m, ToolMessage) and m.name == "forget" and m.status == "success" for m in turn
+    )
+
+
 def dialogue(messages: Sequence[BaseMessage]) -> list[dict[str, Any]]:
     """The user's words and the answers to them, as `observe` and `context` take them."""
     return [

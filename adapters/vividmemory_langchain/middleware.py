@@ -22,6 +22,7 @@ from vividmemory.tools import TOOL_NOTICE
 from vividmemory_langchain.identity import Identity, UserSource
 from vividmemory_langchain.messages import (
     dialogue,
+    has_just_forgotten,
     is_answer,
     is_from_model,
     pending_messages,
@@ -98,7 +99,9 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
         if turn is None:
             return None
         memory = self._memory.scoped(user=turn["user"])
-        if answer := _final_answer(state, turn):
+        answer = _final_answer(state, turn)
+        # "I have forgotten that you ..." would store the fact again.
+        if answer and not has_just_forgotten(state["messages"]):
             self._bridge.store(memory, dialogue([answer]), session=self._session(runtime))
         # Left until now so that every step of a tool loop ranks alike and gets the same block.
         if not turn["finished"]:

@@ -74,11 +74,14 @@ class Conversation:
             if self._question and self._repeats_open_question(lines):
                 self._write([], remembered=[self._question])
                 return
-            keyed = [self._keyed(line) for line in _without_forgotten(lines)]
+            has_forgotten = _has_forgotten(lines)
+            keyed = [self._keyed(line) for line in (_spoken(lines) if has_forgotten else lines)]
             for line in keyed:
                 if is_question(line) or is_answer(line):
                     self._question = line if is_question(line) else None
-            self._write(keyed, remembered=keyed)
+            # "I have forgotten that you ..." would store the fact again.
+            remembered = [line for line in keyed if not (has_forgotten and is_answer(line))]
+            self._write(keyed, remembered)
             if answers := [line for line in keyed if is_answer(line)]:
                 self._end_turn(answers[-1])
 
@@ -139,10 +142,12 @@ class Conversation:
             self._bridge.reinforce(self._memory, recalled)
 
 
-def _without_forgotten(steps: Sequence[Line]) -> Sequence[Line]:
+def _has_forgotten(steps: Sequence[Line]) -> bool:
+    return any(_FORGET_RESULT in text_of(step) for step in steps if not is_question(step))
+
+
+def _spoken(steps: Sequence[Line]) -> Sequence[Line]:
     """An agent puts its steps after its tools have run, so they can quote what it just forgot."""
-    if not any(_FORGET_RESULT in text_of(step) for step in steps if not is_question(step)):
-        return steps
     return [
         {"role": "assistant", "content": step["said"]} if step.get("said") else step
         for step in steps

@@ -82,14 +82,22 @@ def test_what_an_agent_forgets_does_not_return_through_its_own_steps(
     run(agent(model, tools=tools), "Forget my cat's name", memory=chat)
     assert "Miso" in model.prompt
     assert "Miso" not in str(ana.sessions.transcript("t1"))
-    assert stored(ana) == contents(chat.get_all()) == ["Forget my cat's name", "Done."]
+    assert contents(chat.get_all()) == ["Forget my cat's name", "Done."]
+    assert stored(ana) == ["Forget my cat's name"]
 
 
 def test_the_question_stays_in_view_when_the_agent_forgets_it(model, tools, chat, ana):
     model.script = [lambda request: call("forget", id=ana.list().items[0].id)]
     run(function_agent(model, tools=tools), CAT, memory=chat)
     assert model.requests[1][0].content == CAT
-    assert stored(ana) == contents(chat.get_all()) == [ANSWER]
+    assert (stored(ana), contents(chat.get_all())) == ([], [ANSWER])
+
+
+def test_confirming_what_was_forgotten_does_not_store_it_again(model, tools, chat, ana, cat):
+    model.script = [call("forget", id=cat.id), "I have forgotten Miso.", "You are welcome."]
+    for question in ("Forget my cat", "Thanks"):
+        run(function_agent(model, tools=tools), question, memory=chat)
+    assert stored(ana) == ["Forget my cat", "Thanks", "You are welcome."]
 
 
 def test_the_application_chooses_and_may_rename_the_tools(ana, cat):
