@@ -19,14 +19,14 @@ from regression import Choices, fit_logistic, fit_softmax
 from variations import variations
 
 from vividmemory import Config
-from vividmemory.records import Preset
+from vividmemory.records import Mind, Preset
 from vividmemory.retrieval.candidates import Candidates
 from vividmemory.retrieval.gate import CLUES, clues
 from vividmemory.retrieval.ranking import rank
 from vividmemory.retrieval.selection import Selection
 from vividmemory.retrieval.signals import SIGNALS, measure
 from vividmemory.retrieval.weights import FILE
-from vividmemory.services.search import gathering
+from vividmemory.services.search import Search
 from vividmemory.storage.column import Scores
 from vividmemory.text.terms import terms_of_token, tokens
 
@@ -57,7 +57,7 @@ class Case:
 
     def recall(self, weights: Scores) -> float:
         depth = 10 if self.conversation.data_set in PUBLIC else 5
-        ranked = rank(self.found, weights, depth, CONFIG)
+        ranked = rank(self.found, weights, depth, Mind(at=self.conversation.now), CONFIG)
         return self.question.recall_of(one.hit.memory for one in ranked)
 
 
@@ -78,7 +78,9 @@ def gather(
 
             def ask(text: str, history: Iterable[dict[str, str]] = ()) -> Candidates:
                 earlier = [message["content"] for message in history]
-                with gathering(memory._scope, text, Selection(), 10, preset, earlier) as found:
+                with Search(
+                    memory._scope, text, Selection(), 10, preset, earlier
+                ).gathering() as found:
                     return found
 
             own = [

@@ -11,6 +11,7 @@ from vividmemory.engine import VividMemory
 from vividmemory.errors import InvalidInputError, NotFoundError
 from vividmemory.records import ContextBlock, Message
 from vividmemory.services import checks
+from vividmemory.services.sleep import after_turn
 from vividmemory.text.markers import as_data
 from vividmemory.text.messages import message_text, trim_history
 
@@ -74,7 +75,14 @@ class Bridge:
     ) -> None:
         if self._sync:
             with self.guard("write", memory):
-                memory.observe(messages, session=session)
+                if any(turn.role == "user" for turn in memory.observe(messages, session=session)):
+                    after_turn(memory._scope)
+
+    def end(self, memory: VividMemory, session: str) -> None:
+        """Call it when a conversation is cleared or closed."""
+        if self._sync:
+            with self.guard("write", memory):
+                memory.sessions.end(session)
 
     def prefetch(
         self, memory: VividMemory, query: str, *, history: Sequence[Message] = ()

@@ -9,9 +9,10 @@ from collections.abc import Callable, Coroutine, Iterable, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime, tzinfo
 from pathlib import Path
+from random import Random
 from typing import Any, ParamSpec, Self, TypeVar, Unpack
 
-from vividmemory.config import Config
+from vividmemory.config import Config, Profile, with_profile
 from vividmemory.embedding.choose import choose_encoder
 from vividmemory.errors import InvalidInputError
 from vividmemory.records import (
@@ -20,16 +21,24 @@ from vividmemory.records import (
     Hit,
     Memory,
     Message,
-    Moment,
     Page,
     Preset,
+    SleepReport,
     Stats,
 )
-from vividmemory.services import checks, reader, writer
+from vividmemory.services import checks, forgetting, reader, reinforcing, writer
 from vividmemory.services.admin import Admin
+from vividmemory.services.curate import Curate
+from vividmemory.services.details import Details
+from vividmemory.services.images import Images
+from vividmemory.services.insights import Insights
+from vividmemory.services.mood import Mood
+from vividmemory.services.reinforcing import Relived
 from vividmemory.services.reports import Reports
 from vividmemory.services.scope import Scope
 from vividmemory.services.sessions import Sessions
+from vividmemory.services.sleep import sleep
+from vividmemory.services.timeline import Timeline
 from vividmemory.services.yggdrasil import Yggdrasil
 from vividmemory.storage.chroma import choose_chroma
 from vividmemory.storage.store import Store
@@ -65,23 +74,33 @@ class VividMemory:
         store: str | os.PathLike[str],
         *,
         user: str = _DEFAULT_USER,
+        profile: Profile = "assistant",
         embedder: Any = None,
+        tagger: Callable[[str], str | None] | None = None,
         chroma: Any = None,
         encryption_key: str | None = None,
         timezone: str | tzinfo | None = None,
         clock: Callable[[], datetime] | None = None,
+        rng: Random | None = None,
         config: Config | Mapping[str, Any] | None = None,
     ) -> None:
         """Open the store, creating it if need be. `docs/api.md` describes each keyword."""
-        settings = config if isinstance(config, Config) else Config(**(config or {}))
+        settings = with_profile(profile, config)
         name, zone = str(checks.name(user, "user")), checks.time_zone(timezone)
         if encryption_key is not None:
             checks.filled_text(encryption_key, "encryption_key")
+        for keyword, function in {"clock": clock, "tagger": tagger}.items():
+            if function is not None and not callable(function):
+                raise InvalidInputError(
+                    f"{keyword} must be a function, not {type(function).__name__}."
+                )
         encoder, index = choose_encoder(embedder), choose_chroma(chroma)
         self._scope = Scope(
             store=Store(_folder(store), encryption_key, encoder, index, settings.cache),
             config=settings,
             clock=clock or functools.partial(datetime.now, UTC),
+            rng=rng or Random(),
+            tagger=tagger,
             zone=zone,
             user=name,
             has_explicit_user=user is not _DEFAULT_USER,
@@ -113,17 +132,9 @@ class VividMemory:
         view._scope = replace(self._scope, **changes)
         return view
 
-    def remember(
-        self,
-        content: str,
-        *,
-        importance: int | None = None,
-        emotion: str | None = None,
-        at: Moment | None = None,
-        metadata: Mapping[str, Any] | None = None,
-    ) -> Memory:
+    def remember(self, content: str, **details: Unpack[Details]) -> Memory:
         """Store a note. Repeating one word for word strengthens the first."""
-        return writer.remember(self._scope, content, importance, emotion, at, metadata)
+        return writer.remember(self._scope, content, details)
 
     def observe(
         self, messages: Iterable[Message], *, session: str | None = None
@@ -131,7 +142,7 @@ class VividMemory:
         """Store the turns among OpenAI-style messages, all or none, and return their records.
 
         A message may have an `id`, which makes it safe to send again, a `name`, an `at`,
-        `metadata` and a `session` of its own.
+        `metadata`, an `emotion`, an `importance` and a `session` of its own.
         """
         return writer.observe(self._scope, messages, session)
 
@@ -175,30 +186,42 @@ class VividMemory:
         """One page of memories, newest first."""
         return reader.page(self._scope, limit, offset, filters)
 
-    def update(
-        self,
-        id: str,
-        content: str | None = None,
-        *,
-        importance: int | None = None,
-        emotion: str | None = None,
-        at: Moment | None = None,
-        metadata: Mapping[str, Any] | None = None,
-    ) -> Memory:
+    def update(self, id: str, content: str | None = None, **details: Unpack[Details]) -> Memory:
         """Replace what is given. Earlier wordings stay in the memory's `history`."""
-        return writer.update(self._scope, id, content, importance, emotion, at, metadata)
+        return writer.update(self._scope, id, content, details)
 
     def reinforce(self, ids: Iterable[str]) -> None:
         """Count these memories as recalled now, so that they fade more slowly."""
-        writer.reinforce(self._scope, ids)
+        reinforcing.reinforce(self._scope, ids)
+
+    def resonate(
+        self,
+        query: str,
+        limit: int = 10,
+        *,
+        preset: Preset | None = None,
+        history: Iterable[Message] | None = None,
+        **filters: Unpack[Filters],
+    ) -> builtins.list[Hit]:
+        """Recall, and let it count: the best hits grow stronger, and prime the next query."""
+        hits = reader.recall(self._scope, query, limit, preset, history, filters)
+        return reinforcing.resonate(self._scope, hits, self._scope.select(filters))
+
+    def relive(self, id: str) -> Relived:
+        """Go back to one memory: it is reinforced, and brings back the mood that it was made in."""
+        return reinforcing.relive(self._scope, id)
+
+    def sleep(self, *, dry_run: bool = False) -> SleepReport:
+        """Consolidate. It removes no words, and is safe to repeat or interrupt."""
+        return sleep(self._scope, dry_run)
 
     def forget(self, id: str) -> None:
         """Remove a memory for good, from transcripts too."""
-        writer.forget(self._scope, id)
+        forgetting.forget(self._scope, id)
 
     def erase(self) -> None:
         """Remove all that this user has stored, in every session and workspace."""
-        writer.erase(self._scope)
+        forgetting.erase(self._scope)
 
     def stats(self) -> Stats:
         return reader.stats(self._scope)
@@ -215,6 +238,9 @@ class VividMemory:
     alist = _in_thread(list)
     aupdate = _in_thread(update)
     areinforce = _in_thread(reinforce)
+    aresonate = _in_thread(resonate)
+    arelive = _in_thread(relive)
+    asleep = _in_thread(sleep)
     aforget = _in_thread(forget)
     aerase = _in_thread(erase)
     astats = _in_thread(stats)
@@ -240,6 +266,26 @@ class VividMemory:
     @property
     def sessions(self) -> Sessions:
         return Sessions(self._scope)
+
+    @property
+    def curate(self) -> Curate:
+        return Curate(self._scope)
+
+    @property
+    def mood(self) -> Mood:
+        return Mood(self._scope)
+
+    @property
+    def timeline(self) -> Timeline:
+        return Timeline(self._scope)
+
+    @property
+    def images(self) -> Images:
+        return Images(self._scope)
+
+    @property
+    def insights(self) -> Insights:
+        return Insights(self._scope)
 
     @property
     def yggdrasil(self) -> Yggdrasil:

@@ -69,3 +69,4 @@ class VividChatMessageHistory(BaseChatMessageHistory):
         """Empty the transcript. Long-term memory is kept."""
         with self._bridge.guard("write", self._memory):
             self._memory.sessions.clear(self.session)
+        self._bridge.end(self._memory, self.session)

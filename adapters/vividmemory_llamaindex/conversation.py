@@ -98,6 +98,7 @@ class Conversation:
     def clear(self) -> None:
         with self._lock:
             self._restart([], interrupted=None)
+        self._bridge.end(self._memory, self._session)
 
     def _restart(self, lines: Sequence[Line], interrupted: Line | None) -> None:
         self._question, self._interrupted, self._recalled = None, interrupted, []

@@ -1,87 +1,75 @@
-"""From ranked hits to a block that fits its budget."""
+"""From lines to a block that fits its budget."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import tzinfo
+from enum import Enum
 
-from vividmemory.config import BlockConfig
-from vividmemory.records import ContextBlock, Hit, Memory
-from vividmemory.text.markers import CLOSING, OPENING, as_data
-from vividmemory.text.sameness import Gist
+from vividmemory.records import ContextBlock, Memory
+from vividmemory.text.markers import CLOSING, OPENING
 
-_LONGEST_QUESTION = 120
-_SHOWN_WHOLE_UP_TO = 0.25  # of the budget; a longer memory is shown as the passage that matched
+_LONGEST_LINE = 0.4  # of the budget; a longer one is shown in its short form
+
+
+class Section(Enum):
+    """In their order in the block, from the stable to the changing."""
+
+    ON_THE_MIND = "On the mind"
+    RECALLED = "Recalled"
+    CALENDAR = "Due and upcoming"
+    FEELING = "Feeling"
 
 
 @dataclass(frozen=True, slots=True)
-class _Line:
-    memory: Memory
+class Line:
+    section: Section
     text: str
+    memory: Memory | None = None
+    place: float = 0.0
+    """Within its section."""
+    in_full: Callable[[], str] | None = None
+    """For a long memory, of which `text` shows only the part that matched."""
 
 
-def build_block(
-    hits: Sequence[Hit],
-    questions: Mapping[str, str],
-    budget: int,
-    config: BlockConfig,
-    count_tokens: Callable[[str], int],
-    zone: tzinfo | None,
-) -> ContextBlock:
-    room = budget - count_tokens(_render([]))
-    lines = []
-    for hit in _distinct(hits, config.duplicate_overlap):
-        line = _line(
-            hit,
-            questions.get(hit.memory.id),
-            min(room, budget * _SHOWN_WHOLE_UP_TO),
-            count_tokens,
-            zone,
-        )
-        cost = count_tokens(line.text + "\n")
-        if cost <= room:
-            lines.append(line)
+def build_block(lines: Sequence[Line], budget: int, count: Callable[[str], int]) -> ContextBlock:
+    """`lines` come weightiest first. A memory is shown once."""
+    if not lines:
+        return ContextBlock()
+    room = budget - count(_render([]))
+    chosen: list[tuple[Line, str]] = []
+    sections, shown = {Section.RECALLED}, set()
+    for line in lines:
+        if line.memory and line.memory.id in shown:
+            continue
+        text = _fullest(line, min(room, budget * _LONGEST_LINE), count)
+        heading = "" if line.section in sections else f"# {line.section.value}\n"
+        if (cost := count(f"{heading}- {text}\n")) <= room:
+            chosen.append((line, text))
             room -= cost
+            sections.add(line.section)
+            shown.add(line.memory and line.memory.id)
     # A real tokeniser's counts don't add up exactly, and the budget is hard.
-    while lines:
-        shown = sorted(lines, key=lambda line: line.memory.at)
-        text = _render(shown)
-        if (tokens := count_tokens(text)) <= budget:
-            return ContextBlock(text, tokens, tuple(line.memory for line in lines))
-        lines.pop()
+    while chosen:
+        if (tokens := count(text := _render(chosen))) <= budget:
+            return ContextBlock(
+                text, tokens, tuple(line.memory for line, _ in chosen if line.memory)
+            )
+        chosen.pop()
     return ContextBlock()
 
 
-def _distinct(hits: Sequence[Hit], threshold: float) -> Iterator[Hit]:
-    seen: list[Gist] = []
-    for hit in hits:
-        gist = Gist.of(hit.excerpt, _source(hit.memory))
-        if not any(gist.repeats(other, threshold) for other in seen):
-            seen.append(gist)
-            yield hit
-
-
-def _line(
-    hit: Hit,
-    question: str | None,
-    room: float,
-    count_tokens: Callable[[str], int],
-    zone: tzinfo | None,
-) -> _Line:
-    memory, words = hit.memory, hit.memory.content
+def _fullest(line: Line, room: float, count: Callable[[str], int]) -> str:
     # No tokeniser packs more than a few characters into a token, so don't count a whole book.
-    if hit.excerpt != words and (len(words) > 10 * room or count_tokens(words) > room):
-        words = f"… {hit.excerpt} …"
-    day = (memory.at.astimezone(zone) if zone else memory.at).date()
-    asked = f', asked "{as_data(question[-_LONGEST_QUESTION:])}"' if question else ""
-    return _Line(memory, f"- {day} {_source(memory)}{asked}: {as_data(words)}")
+    if line.in_full and line.memory and len(line.memory.content) <= 10 * room:
+        whole = line.in_full()
+        return whole if count(whole) <= room else line.text
+    return line.text
 
 
-def _source(memory: Memory) -> str:
-    if memory.speaker is None:
-        return memory.role or memory.kind
-    name = as_data(memory.speaker).replace(":", "：")
-    return name if memory.role == "user" else f"{name} ({memory.role})"
-
-
-def _render(lines: Sequence[_Line]) -> str:
-    return "\n".join([OPENING, *(line.text for line in lines), CLOSING])
+def _render(chosen: Sequence[tuple[Line, str]]) -> str:
+    rows = [OPENING]
+    for section in Section:
+        if own := [pair for pair in chosen if pair[0].section is section]:
+            if section is not Section.RECALLED or len(rows) > 1:
+                rows.append(f"# {section.value}")
+            rows += (f"- {text}" for _, text in sorted(own, key=lambda pair: pair[0].place))
+    return "\n".join([*rows, CLOSING])

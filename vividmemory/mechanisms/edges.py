@@ -1,15 +1,18 @@
 """What ties two memories together in Yggdrasil (Collins & Loftus 1975)."""
 
-from vividmemory.config import GraphConfig
+from collections.abc import Set
+
+from vividmemory.config.mechanisms import GraphConfig
 from vividmemory.mechanisms.vividness import DAY
 from vividmemory.records import Memory
 
 
 def bonds(first: Memory, second: Memory, overlap: float, rules: GraphConfig) -> dict[str, float]:
-    """Each kind of edge that holds between them, with its weight."""
+    """Each kind of ordinary edge that holds between them, with its weight."""
     found = {}
-    # Above the upper bound they say the same thing, which is no association.
-    if rules.min_overlap <= overlap <= rules.max_overlap:
+    if share_an_entity(names(first), names(second), rules):
+        found["entity"] = rules.entity_weight
+    if share_words(overlap, rules):
         found["words"] = overlap
     days_apart = abs((first.at - second.at).total_seconds()) / DAY
     if days_apart < rules.within_days:
@@ -17,3 +20,20 @@ def bonds(first: Memory, second: Memory, overlap: float, rules: GraphConfig) -> 
     if first.emotion == second.emotion != "neutral" and rules.emotion_weight:
         found["emotion"] = rules.emotion_weight
     return found
+
+
+def names(memory: Memory) -> set[str]:
+    return set(map(str.casefold, memory.entities))
+
+
+def share_an_entity(first: Set[str], second: Set[str], rules: GraphConfig) -> bool:
+    return bool(rules.entity_weight) and not first.isdisjoint(second)
+
+
+def share_words(overlap: float, rules: GraphConfig) -> bool:
+    # Above the upper bound they say the same thing, which is no association.
+    return rules.min_overlap <= overlap <= rules.max_overlap
+
+
+def is_root(memory: Memory, rules: GraphConfig) -> bool:
+    return memory.anchored or memory.flashbulb or memory.importance >= rules.root_importance

@@ -4,16 +4,11 @@ The coordinates are model-labelled. Pleasure and dominance run from -1 to 1, aro
 """
 
 import difflib
-from typing import NamedTuple
+import math
 
 from vividmemory.errors import InvalidInputError
-
-
-class Pad(NamedTuple):
-    pleasure: float
-    arousal: float
-    dominance: float
-
+from vividmemory.records import Pad
+from vividmemory.text.words import word_set
 
 # Names on one line share a point: a noun, its adjectives, and Chinese.
 _POINTS = {
@@ -74,6 +69,16 @@ _POINTS = {
 }
 EMOTIONS = {name: point for names, point in _POINTS.items() for name in names.split()}
 
+_FAINTEST = 0.1  # a weaker feeling is neutral
+_FULLY_FELT = 0.4
+_POLAR = 0.2
+_EVERYDAY = sorted(
+    word_set("""
+    happy excited calm content loving grateful proud hopeful curious surprised
+    sad disappointed anxious angry annoyed frustrated tired
+""")
+)
+
 
 def known_emotion(name: object) -> str:
     spelled = str(name).strip().lower()
@@ -83,3 +88,33 @@ def known_emotion(name: object) -> str:
     raise InvalidInputError(
         f"Unknown emotion {name!r:.40}. Try {', '.join(close)}; vividmemory.EMOTIONS has them all."
     )
+
+
+def synonyms(emotion: str) -> list[str]:
+    return [name for name, point in EMOTIONS.items() if point == EMOTIONS[emotion]]
+
+
+def name_of(feeling: Pad) -> str:
+    """The everyday word that points most nearly the same way."""
+    if math.hypot(*feeling) < _FAINTEST:
+        return "neutral"
+    return max(_EVERYDAY, key=lambda name: _cosine(EMOTIONS[name], feeling))
+
+
+def match(first: Pad, second: Pad) -> float:
+    """From 0 to 1: both are felt, and point the same way."""
+    weaker = min(math.hypot(*first), math.hypot(*second))
+    return weaker and max(0, _cosine(first, second)) * min(1, weaker / _FULLY_FELT)
+
+
+def blend(start: Pad, target: Pad, share: float) -> Pad:
+    return Pad(*(round(a + share * (b - a), 4) for a, b in zip(start, target, strict=True)))
+
+
+def polarity(feeling: Pad) -> int:
+    """1 for pleasant, -1 for unpleasant, 0 for neither."""
+    return (feeling.pleasure >= _POLAR) - (feeling.pleasure <= -_POLAR)
+
+
+def _cosine(a: Pad, b: Pad) -> float:
+    return (a[0] * b[0] + a[1] * b[1] + a[2] * b[2]) / (math.hypot(*a) * math.hypot(*b))

@@ -1,11 +1,13 @@
 """The few hundred rows worth scoring, and what is known of how each matches."""
 
 import math
+from collections import Counter
 from functools import cached_property
 
 import numpy as np
 
 from vividmemory.embedding.encoder import Vectors
+from vividmemory.records import Link
 from vividmemory.retrieval.matching import match_dates, match_words
 from vividmemory.retrieval.query import Query
 from vividmemory.storage.column import Mask, Rows, Scores, best
@@ -19,6 +21,8 @@ REACH = 4
 _SEEDS = 60  # from each of keywords, vectors and dates
 _SEEDS_WITH_NEIGHBOURS = 25
 _QUERY_CENTRING = 0.7  # a question has less of that in it than a turn has
+_STANDS_ALONE = 4  # terms
+_CROWDING = 15
 _PRIOR_ROWS = 30  # keeps a small store's mean vector near zero
 
 
@@ -41,6 +45,19 @@ class Candidates:
     def has(self, trait: Trait) -> Mask:
         found: Mask = (self.traits & trait.value) != 0
         return found
+
+    def index_of(self, row: int) -> int | None:
+        return int(self._index[row]) if self._index[row] < len(self.rows) else None
+
+    def linked(self, row: int) -> list[tuple[int, float]]:
+        """The first row of each memory that is linked to this row's, with the link's weight."""
+        id = self.passages.ids[row]
+        return [
+            (self.view.rows[other][0], link.weight)
+            for link in self.view.items.citing(id, Link)
+            for other in link.sources
+            if other != id
+        ]
 
     @cached_property
     def surroundings(self) -> Rows:
@@ -83,6 +100,20 @@ class Candidates:
         )
         return is_reply
 
+    @cached_property
+    def answers_about_user(self) -> Mask:
+        """It replies to nothing but a question in the first person."""
+        wanted = (Trait.ONLY_ASKS | Trait.FIRST_PERSON).value
+        asked = self.passages.traits.values[self.surroundings[REACH - 1]] & wanted
+        answers: Mask = self.is_reply & (asked == wanted)
+        return answers
+
+    def question_before(self, index: int) -> str | None:
+        """What a reply answers, if it is too short to make sense without."""
+        if self.is_reply[index] and len(self.passages.terms[self.rows[index]]) < _STANDS_ALONE:
+            return self.passages.texts[int(self.surroundings[REACH - 1, index])]
+        return None
+
     def likeness(self, first: int, second: int) -> float | None:
         """How alike two rows are in meaning, where vectors can tell."""
         if self.vector is None or not self.view.vectors:
@@ -92,8 +123,12 @@ class Candidates:
 
     @cached_property
     def voice(self) -> Rows:
-        """Equal if the same party said them. Odd for the assistant; notes are the user's."""
+        """Equal if the same party said them. Notes are the user's."""
         return self._voices(self.rows)
+
+    @cached_property
+    def is_assistant(self) -> Mask:
+        return self._is_assistant(self.rows)
 
     def _voices(self, rows: Rows) -> Rows:
         voices: Rows = 2 * self.passages.speaker.column.values[rows] + self._is_assistant(rows)
@@ -112,21 +147,35 @@ class Candidates:
     def _choose(self, allowed: Mask, count: int) -> Rows:
         """The best by each route, and the neighbours of the very best."""
         seeds = [*self._by_words_and_dates(allowed, count), *self._by_meaning(allowed, count)]
+        if len(allowed) > len(self.view.memories) + count and (crowd := self._crowd(seeds)):
+            rest = allowed.copy()
+            rest[crowd] = False
+            seeds += [*self._by_words_and_dates(rest, count), *self._by_meaning(rest, count)]
         threads, chosen = self.passages.threads, np.zeros(len(allowed), np.bool_)
         earlier = later = np.concatenate([rows[:_SEEDS_WITH_NEIGHBOURS] for rows in seeds])
+        if self.view.items.of(Link):
+            linked = [other for row in earlier.tolist() for other, _ in self.linked(row)]
+            seeds.append(np.array(linked, np.intp))
         for _ in range(2):
             earlier, later = threads.before.values[earlier], threads.after.values[later]
             seeds += [earlier, later]
         chosen[np.concatenate(seeds)] = True
         return (chosen & allowed).nonzero()[0]
 
+    def _crowd(self, seeds: list[Rows]) -> list[int]:
+        """The rows of long memories that have taken many of the places."""
+        counts = Counter(self.passages.ids[row] for row in np.concatenate(seeds).tolist())
+        crowding = (id for id, count in counts.items() if count > _CROWDING)
+        return [row for id in crowding for row in self.view.rows[id]]
+
     def _by_words_and_dates(self, allowed: Mask, count: int) -> list[Rows]:
         exact, related, size = self.words.exact, self.words.related, len(allowed)
-        scores = np.bincount(
+        sums = np.bincount(
             np.concatenate([exact.rows, related.rows]),
             np.concatenate([exact.weights, related.weights]),
             size,
-        ).astype(np.float64, copy=False)
+        )
+        scores: Scores = np.where(allowed, sums, 0.0)
         found = [self._strongest(scores, count)]
         if len(found[0]) == count and self._is_assistant(found[0]).sum() > 0.8 * count:
             found.append(self._strongest(scores * ~self._is_assistant(slice(None)), count))

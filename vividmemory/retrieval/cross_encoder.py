@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from vividmemory.config import RecallConfig
+from vividmemory.config.engine import RecallConfig
 from vividmemory.embedding.loading import sentence_transformers_model
 from vividmemory.records import Hit
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from vividmemory.retrieval.candidates import REACH, Candidates
 from vividmemory.storage.column import Mask, Scores
-from vividmemory.text.traits import Trait
+from vividmemory.text.traits import NOT_A_STATEMENT, Trait
 
 CLUES = ("bias", "meaning", "words", "topic", "known_words", "personal", "dated", "store_size")
 
@@ -45,7 +45,8 @@ def has_bearing(found: Candidates) -> Mask:
     if found.dates:
         own |= found.dates.within[found.rows] > 0
     answers: Mask = found.is_reply & (found.around(own.astype(np.float64))[REACH - 1] > 0)
-    return answers | (own & ~found.has(Trait.FILLER))
+    says_nothing = Trait.FILLER if found.query.asks_about_asking else NOT_A_STATEMENT
+    return answers | (own & ~found.has(says_nothing))
 
 
 def _meaning(found: Candidates) -> Scores:

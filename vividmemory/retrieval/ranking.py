@@ -1,24 +1,24 @@
 """From candidates and their signals to hits, best first."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
 
 from vividmemory.config import Config
-from vividmemory.mechanisms.vividness import vividness
-from vividmemory.records import Hit
+from vividmemory.config.mechanisms import GraphConfig
+from vividmemory.records import Hit, Link, Mind
 from vividmemory.retrieval.candidates import Candidates
-from vividmemory.retrieval.rivals import Contender, about_others, contenders, echoes, updates
+from vividmemory.retrieval.cognition import weigh
+from vividmemory.retrieval.contenders import Contender, by_score, contenders, folded
+from vividmemory.retrieval.rivals import about_others, echoes, updates
 from vividmemory.retrieval.signals import SIGNALS, measure
-from vividmemory.storage.column import Rows, Scores
-from vividmemory.text.traits import Trait
+from vividmemory.storage.column import Scores
 
-_NAMES = (*SIGNALS, "vividness")
-_COMPARED = 20  # the best so many are compared with each other
-_COMPARED_FOR_UPDATES = 10
-_SOURCES = 3
-_REPEAT_PENALTY = 10.0
+_CONTENDERS = 20
+_CONTENDERS_FOR_FIVE_SIGNALS = 50
+_RIVALS = 10
+_ACTIVATING = 3  # the best so many spread activation
+_LINK_COST = 4.0  # log-odds that a memory stays below its source, over a link of no strength
 _JUST_PAST = 0.01
 
 
@@ -29,82 +29,53 @@ class Ranked:
     """Its index among the candidates."""
 
 
-def rank(found: Candidates, weights: Scores, limit: int, config: Config) -> list[Ranked]:
-    parts = np.vstack([measure(found) * weights[:, None], _vividness(found, config)])
+def rank(
+    found: Candidates, weights: Scores, limit: int, mind: Mind, config: Config
+) -> list[Ranked]:
+    if not len(found.rows):
+        return []
+    parts = measure(found) * weights[:, None]
     scores = parts.sum(axis=0)
-    indices, repeats = _best_of_each_memory(found, scores, max(limit, _COMPARED))
-    best = contenders(found, _with_sources(found, indices, scores), scores)
-    shifts = _compare(found, best, repeats)
-    best = sorted(best, key=lambda one: -one.score)[:limit]
+    activation = _spread(found, scores, config.graph)
+    for index, lift in activation.items():
+        scores[index] += lift
+    count = _CONTENDERS_FOR_FIVE_SIGNALS if config.ranking.five_signal else _CONTENDERS
+    best = folded(contenders(found, scores, max(count, limit + limit // 2)))
+    weigh(found, best, mind, config)
+    best = _settle_rivals(found, by_score(best))[:limit]
     ranked = []
     for one, values in zip(best, parts.T[[one.index for one in best]].tolist(), strict=True):
-        signals = dict(zip(_NAMES, values, strict=True)) | shifts[one.index]
-        hit = Hit(found.view.memory_at(one.row), one.score, signals, found.passages.texts[one.row])
+        signals = dict(zip(SIGNALS, values, strict=True)) | one.shifts
+        if one.index in activation:
+            signals["linked"] = activation[one.index]
+        hit = Hit(one.memory, one.score, signals, found.passages.texts[one.row])
         ranked.append(Ranked(hit, one.index))
     return ranked
 
 
-def _vividness(found: Candidates, config: Config) -> Scores:
-    passages, rows = found.passages, found.rows
-    age = found.query.now.timestamp() - passages.reinforced_at.values[rows]
-    vivid: Scores = vividness(
-        passages.importance.values[rows], age, passages.stability.values[rows]
-    )
-    return config.recall.vividness_weight * vivid
+def _spread(found: Candidates, scores: Scores, rules: GraphConfig) -> dict[int, float]:
+    """What each candidate gains by a link to one of the very best (Collins & Loftus 1975)."""
+    lifts: dict[int, float] = {}
+    if not (rules.enabled and rules.spread and found.view.items.of(Link)):
+        return lifts
+    for source in np.argsort(-scores)[:_ACTIVATING].tolist():
+        for row, weight in found.linked(found.rows[source]):
+            if (index := found.index_of(row)) is not None:
+                reached = scores[source] - _LINK_COST * (1 - rules.spread * weight)
+                if (lift := float(reached - scores[index])) > lifts.get(index, 0):
+                    lifts[index] = lift
+    return lifts
 
 
-def _best_of_each_memory(found: Candidates, scores: Scores, count: int) -> tuple[Rows, set[int]]:
-    """Best first; and which of them say the very same as a better one, and only fill up places."""
-    ids, texts, rows, voices = found.passages.ids, found.passages.texts, found.rows, found.voice
-    seen_ids, seen_texts = set(), set()
-    distinct: list[int] = []
-    repeats: list[int] = []
-    order = np.lexsort((rows, found.passages.at.values[rows], scores))[::-1]
-    for index, row, voice in zip(
-        order.tolist(), rows[order].tolist(), voices[order].tolist(), strict=True
-    ):
-        if ids[row] not in seen_ids:
-            (repeats if (texts[row], voice) in seen_texts else distinct).append(index)
-            seen_ids.add(ids[row])
-            seen_texts.add((texts[row], voice))
-            if len(distinct) == count:
-                break
-    return np.array([*distinct, *repeats][:count], np.intp), set(repeats)
-
-
-def _with_sources(found: Candidates, indices: Rows, scores: Scores) -> Rows:
-    """If the assistant has taken the places, add the user's best turns: it may be echoing them."""
-    if (found.voice[indices] % 2).sum() < _COMPARED / 2:
-        return indices
-    ids = found.passages.ids
-    placed = {ids[row] for row in found.rows[indices].tolist()}
-    told = ((found.voice % 2 == 0) & ~found.has(Trait.ONLY_ASKS | Trait.FILLER)).nonzero()[0]
-    sources = {ids[found.rows[i]]: i for i in told[np.argsort(scores[told])[-_SOURCES:]].tolist()}
-    return np.array([*indices, *(i for id, i in sources.items() if id not in placed)], np.intp)
-
-
-def _compare(
-    found: Candidates, best: list[Contender], repeats: set[int]
-) -> dict[int, dict[str, float]]:
-    """Change the scores of rivals in place, and return the changes as signals, by candidate."""
-    shifts: dict[int, dict[str, float]] = defaultdict(dict)
-
-    def shift(one: Contender, signal: str, change: float) -> None:
-        one.score += change
-        shifts[one.index][signal] = shifts[one.index].get(signal, 0) + change
-
-    for one in best:
-        if one.index in repeats:
-            shift(one, "repeat", -_REPEAT_PENALTY)
+def _settle_rivals(found: Candidates, best: list[Contender]) -> list[Contender]:
     for echo, source in echoes(found, best):
-        if echo.score > source.score:  # the source is what it matches for, so they swap places
-            lead = echo.score - source.score
-            shift(source, "echoed", lead)
-            shift(echo, "echo", -lead)
-        else:
-            shift(echo, "echo", 0.0)
-    for other, own in about_others(found.query, best[:_COMPARED_FOR_UPDATES]):
-        shift(other, "someone_else", min(0, own.score - _JUST_PAST - other.score))
-    for new, old in updates(found, best[:_COMPARED_FOR_UPDATES]):
-        shift(new, "newer", max(0, old.score + _JUST_PAST - new.score))
-    return shifts
+        lead = max(0, echo.score - source.score)  # it matches for its source's words: they swap
+        echo.shift("echo", -lead)
+        if lead:
+            source.shift("echoed", lead)
+    best = by_score(best)
+    for other, own in about_others(found.query, best[:_RIVALS]):
+        other.shift("someone_else", min(0, own.score - _JUST_PAST - other.score))
+    for new, old in updates(found, best[:_RIVALS]):
+        new.shift("newer", max(0, old.score + _JUST_PAST - new.score))
+    return by_score(best)

@@ -1,24 +1,23 @@
 """Among the best matches: which one repeats, echoes or outdates another."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from vividmemory.mechanisms.vividness import DAY
 from vividmemory.retrieval.candidates import Candidates
+from vividmemory.retrieval.contenders import Contender
 from vividmemory.retrieval.query import Query
-from vividmemory.storage.column import Rows, Scores
-from vividmemory.text.terms import first_terms, overlap
+from vividmemory.text.terms import first_terms, overlap, whole_words
 from vividmemory.text.topics import related_terms
-from vividmemory.text.traits import Trait
-from vividmemory.text.words import CHINESE_STOP_CHARACTERS
+from vividmemory.text.traits import NOT_A_STATEMENT
 
 _ECHOED_SHARE = 0.6  # of what the assistant adds to the query's own words
+_HEARSAY_TERMS = 12
+_HEARSAY_LEAD = 3.0
 _RIVALS_AMONG = 3
 _SAME_WORDING = 0.3
 _ANOTHER_DAY = DAY / 2
-_LIKENESS_WITH_THE_WORDS = {False: 0.5, True: 0.2}
-_NOT_A_STATEMENT = Trait.ONLY_ASKS.value | Trait.FILLER.value
+_NOT_A_STATEMENT = NOT_A_STATEMENT.value
 _REPORTING = first_terms(
     "tell mention say remember recall earlier yes right course 记得 提到 告诉 之前"
 )
@@ -32,67 +31,52 @@ _OTHER_PEOPLE = first_terms("""
 class _Bar(NamedTuple):
     """What a later statement needs to be taken for an update."""
 
-    likeness: float
     relevance: float
     """As a share of the older one's similarity to the query."""
-    score_gap: float
+    kept_words: float
+    """The share of the older one's query words that it must have too..."""
+    likeness: float
+    """...and how alike in meaning the two must be."""
+    likeness_days_later: float
+    """Days later, people tell of a change in other words. Within one talk, they go into detail."""
+    score_gap_days_later: float
 
 
-# By whether it tells of a change: "moved", "now", "换".
-_BAR = {False: _Bar(0.35, 0.55, 3.2), True: _Bar(0.15, 0.35, 4.5)}
+_RESTATED = _Bar(0.55, 1.0, 0.5, 0.35, 3.2)
+_CHANGED = _Bar(0.35, 0.5, 0.2, 0.15, 4.5)  # it says so: "moved", "now", "换"
+
+Pairs = Iterator[tuple[Contender, Contender]]
 
 
-@dataclass(slots=True)
-class Contender:
-    """A candidate's best passage, as plain Python values."""
-
-    index: int
-    row: int
-    score: float
-    at: float
-    voice: int
-    traits: int
-    similarity: float
-    terms: set[str]
-
-    def is_after(self, other: "Contender") -> bool:
-        return (self.at, self.row) > (other.at, other.row)
-
-    @property
-    def tells_change(self) -> bool:
-        return bool(self.traits & Trait.TELLS_CHANGE.value)
-
-
-def contenders(found: Candidates, indices: Rows, scores: Scores) -> list[Contender]:
-    rows = found.rows[indices]
-    columns = (
-        indices,
-        rows,
-        scores[indices],
-        found.passages.at.values[rows],
-        found.voice[indices],
-        found.traits[indices],
-        found.similarity[indices],
-    )
-    terms = (set(found.passages.terms[row]) for row in rows.tolist())
-    return list(map(Contender, *(column.tolist() for column in columns), terms))
-
-
-def echoes(found: Candidates, best: list[Contender]) -> Iterator[tuple[Contender, Contender]]:
+def echoes(found: Candidates, best: list[Contender]) -> Pairs:
     """Each turn in which the assistant says back what the user had told it, with its source."""
-    if found.query.asks_assistant or found.query.speakers:
+    query = found.query
+    if query.asks_assistant or query.speakers:
         return
-    sources = [one for one in best if one.voice % 2 == 0 and not one.traits & _NOT_A_STATEMENT]
-    for echo in best:
-        if echo.voice % 2 and (added := echo.terms.difference(found.query.terms, _REPORTING)):
-            needed = _ECHOED_SHARE * len(added)
-            for source in sources:
-                if echo.is_after(source) and len(added & source.terms) >= needed:
-                    yield echo, source
-                    break
+    sources = [one for one in best if not one.is_assistant and not one.traits & _NOT_A_STATEMENT]
+    for echo in best if sources else ():
+        if not echo.is_assistant:
+            continue
+        added = echo.terms.difference(query.terms, _REPORTING)
+        earlier = (one for one in sources if added and echo.is_after(one))
+        source = next(
+            (s for s in earlier if len(added & s.terms) >= _ECHOED_SHARE * len(added)), None
+        )
+        if source or _is_hearsay(found, echo, sources[0]):
+            yield echo, source or sources[0]
 
 
-def about_others(query: Query, best: list[Contender]) -> Iterator[tuple[Contender, Contender]]:
+def _is_hearsay(found: Candidates, reply: Contender, own_words: Contender) -> bool:
+    """A short reply to a question about the user, where the user's own words will do."""
+    return (
+        found.query.is_personal
+        and len(reply.terms) <= _HEARSAY_TERMS
+        and reply.score - own_words.score <= _HEARSAY_LEAD
+        and bool(found.answers_about_user[reply.index])
+    )
+
+
+def about_others(query: Query, best: list[Contender]) -> Pairs:
     """Each statement that says of someone else what a lower one says of the speaker, and that one.
 
     "My sister's favourite colour" is not mine, however much better it matches.
@@ -112,44 +96,36 @@ def about_others(query: Query, best: list[Contender]) -> Iterator[tuple[Contende
                     break
 
 
-def updates(found: Candidates, best: list[Contender]) -> Iterator[tuple[Contender, Contender]]:
+def updates(found: Candidates, best: list[Contender]) -> Pairs:
     """Each statement that ranks below an earlier one which it seems to replace, and that one."""
     query = found.query
     if query.asks_past or query.periods or query.asks_assistant:
         return
     statements = [one for one in best if not one.traits & _NOT_A_STATEMENT]
-    pairs = [
-        (new, old)
-        for place, old in enumerate(statements[:_RIVALS_AMONG], 1)
-        for new in statements[place:]
-        if new.is_after(old) and new.voice == old.voice and _may_replace(query, new, old)
-    ]
-    for new, old in pairs:
-        if _has_same_subject(found, new, old):
-            yield new, old
+    for place, old in enumerate(statements[:_RIVALS_AMONG], 1):
+        for new in statements[place:]:
+            if new.voice == old.voice and new.is_after(old) and _replaces(found, new, old):
+                yield new, old
 
 
-def _may_replace(query: Query, new: Contender, old: Contender) -> bool:
-    """It answers the query nearly as well, and is about the same people and things."""
-    return (
-        new.similarity >= _BAR[new.tells_change].relevance * old.similarity
-        and not (new.terms & _OTHER_PEOPLE).difference(old.terms, query.terms)
-        and query.names & old.terms <= new.terms
-    )
-
-
-def _has_same_subject(found: Candidates, new: Contender, old: Contender) -> bool:
-    # "我住" and "住在" are no words of their own beside "住".
-    asked = set(filter(CHINESE_STOP_CHARACTERS.isdisjoint, old.terms & found.query.terms.keys()))
+def _replaces(found: Candidates, new: Contender, old: Contender) -> bool:
+    query, bar = found.query, _CHANGED if new.tells_change else _RESTATED
+    if (
+        new.memory.disputes
+        or new.similarity < bar.relevance * old.similarity
+        or (new.terms & _OTHER_PEOPLE).difference(old.terms, query.terms)
+        or not query.names & old.terms <= new.terms
+    ):
+        return False
+    asked = whole_words(old.terms & query.terms.keys())
     kept = sum(term in new.terms or not new.terms.isdisjoint(related_terms(term)) for term in asked)
-    keeps_the_words = kept >= len(asked) / (2 if new.tells_change else 1)
+    keeps_the_words = kept >= bar.kept_words * len(asked)
     likeness = found.likeness(new.row, old.row)
-    if likeness is None:
+    if likeness is None:  # no vectors
         is_alike = new.tells_change or len(new.terms & old.terms) >= len(old.terms) / 2
-        return is_alike and bool(kept) and keeps_the_words
-    # Days later, people tell of a change in other words. Within one talk, they go into detail.
-    if new.at - old.at > _ANOTHER_DAY and not (found.query.is_follow_up or found.query.speakers):
-        least = _BAR[new.tells_change and (kept > 0 or not asked)].likeness
-        if likeness >= least and old.score - new.score <= _BAR[new.tells_change].score_gap:
-            return True
-    return keeps_the_words and likeness >= _LIKENESS_WITH_THE_WORDS[new.tells_change]
+        return is_alike and kept > 0 and keeps_the_words
+    if keeps_the_words and likeness >= bar.likeness:
+        return True
+    is_days_later = new.at - old.at > _ANOTHER_DAY and not (query.is_follow_up or query.speakers)
+    least = (bar if kept or not asked else _RESTATED).likeness_days_later
+    return is_days_later and likeness >= least and old.score - new.score <= bar.score_gap_days_later

@@ -13,6 +13,7 @@ _STEPS_AWAY = np.abs(np.arange(-REACH, REACH + 1))
 _NEAR = (0.92**_STEPS_AWAY)[:, None]
 _EARLIER = (0.85**_STEPS_AWAY)[: REACH + 1, None, None]
 _PREVIOUS = REACH - 1
+_PROBABLY = 0.5
 
 
 def relative(values: Scores) -> Scores:
@@ -75,12 +76,12 @@ class Signals:
 
     # Who said it, and when
 
-    def speaker(self) -> Mask:
+    def speaker(self) -> Mask | Scores:
         """The query names them first, or says "you told me". Otherwise it asks about the user."""
         found, labels, speakers = self._found, self._passages.speaker, self._query.speakers[:1]
         if not speakers:
-            said: Mask = (found.voice % 2 == 1) == self._query.asks_assistant
-            return said
+            said: Mask = found.is_assistant == self._query.asks_assistant
+            return said if self._query.is_personal else np.where(said, _PROBABLY, 0.0)
         codes = labels.column.values[found.rows]
         theirs: Mask = codes == labels.codes[speakers[0]]
         name = set(terms(speakers[0]))
@@ -120,6 +121,11 @@ class Signals:
     def first_telling(self) -> Scores:
         """Its words were new to this user when it was written. An echo has none such."""
         return self._found.view.keywords.novelty(self._found.rows)
+
+    def importance(self) -> Scores:
+        """It matches, and much is at stake in it."""
+        weighty: Scores = self._meaning * self._passages.importance.values[self._found.rows] / 10
+        return weighty
 
     def opener(self) -> Scores:
         """News comes at the start of a conversation."""

@@ -3,7 +3,7 @@
 from typing import Any
 
 from vividmemory.embedding.choose import choose_encoder
-from vividmemory.services.encoding import embed
+from vividmemory.services.perceiving import embed
 from vividmemory.services.scope import Scope
 
 

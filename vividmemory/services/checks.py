@@ -3,14 +3,16 @@
 import json
 import operator
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from datetime import UTC, date, datetime, time, tzinfo
-from typing import Any
+from numbers import Real
+from typing import Any, TypeVar
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from vividmemory.errors import InvalidInputError
 from vividmemory.text.secrets import mask_secrets
 
+_T = TypeVar("_T")
 MAX_TEXT = 1_000_000
 MAX_NAME = 512
 MAX_METADATA = 64_000
@@ -57,6 +59,31 @@ def whole_number(value: Any, what: str, lowest: int, highest: int | None = None)
             return number
     span = f"of {lowest} or more" if highest is None else f"from {lowest} to {highest}"
     raise InvalidInputError(f"{what} must be a whole number {span}, not {value!r:.40}.")
+
+
+def number(value: object, what: str, lowest: float, highest: float) -> float:
+    if (
+        isinstance(value, Real)
+        and not isinstance(value, bool)
+        and lowest <= float(value) <= highest
+    ):
+        return float(value)
+    raise InvalidInputError(
+        f"{what} must be a number from {lowest} to {highest}, not {value!r:.40}."
+    )
+
+
+def one_of(value: _T, what: str, choices: Collection[object]) -> _T:
+    if not isinstance(value, str) or value not in choices:
+        raise InvalidInputError(
+            f"Unknown {what} {value!r:.40}. Use {' or '.join(map(str, choices))}."
+        )
+    return value
+
+
+def remark(value: object, what: str) -> str | None:
+    """A short optional text, such as a reason."""
+    return None if value is None else mask_secrets(name(value, what))
 
 
 def importance(value: object) -> int:

@@ -1,37 +1,106 @@
 """The encode stage: what happens to a memory on its way into the journal."""
 
-from collections.abc import Sequence
+from collections import deque
 from dataclasses import replace
-from itertools import accumulate, pairwise
+from datetime import datetime
+from itertools import islice
 
-from vividmemory.embedding.encoder import Encoder, Vectors
-from vividmemory.mechanisms.emotions import EMOTIONS
+from vividmemory.mechanisms import at_encoding
+from vividmemory.mechanisms.chemistry import Modifiers
+from vividmemory.mechanisms.prospective import due_times
 from vividmemory.mechanisms.vividness import first_strength
-from vividmemory.records import Memory
+from vividmemory.records import NEUTRAL, Memory, Pad, Reminder
+from vividmemory.services.feelings import Feelings
+from vividmemory.services.perceiving import Perceived
 from vividmemory.services.scope import Scope
-from vividmemory.storage.write import Write
-from vividmemory.text.dates import find_dates
+from vividmemory.storage.write import Write, new_id
 from vividmemory.text.passages import split_passages
+from vividmemory.text.terms import overlap, terms
+
+_COMPARED_LENGTH = 2_000
 
 
-def embed(encoder: Encoder | None, memories: Sequence[Memory]) -> list[Vectors | None]:
-    """Each memory's vectors, one for each passage. It is slow, so call it outside a write."""
-    if encoder is None or not memories:
-        return [None] * len(memories)
-    passages = [split_passages(memory.content) for memory in memories]
-    vectors = encoder.embed([text for texts in passages for text in texts])
-    return [vectors[a:b] for a, b in pairwise(accumulate(map(len, passages), initial=0))]
+class Encoding:
+    """Adds memories to one write, each in the state of mind that the last one left."""
+
+    def __init__(self, scope: Scope, write: Write) -> None:
+        self._scope, self._config, self._write, self._now = scope, scope.config, write, scope.now()
+        self._feelings: Feelings | None = None
+        view, window = write.view, scope.config.novelty.window
+        latest = filter(scope.sees, islice(reversed(view.memories.values()), window))
+        self._recent = deque([(m.id, view.terms_of(m.id)) for m in latest][::-1], window)
+
+    def add(self, perceived: Perceived, sets_reminders: bool = True) -> Memory:
+        draft, config = perceived.memory, self._config
+        words = set(terms(draft.content[:_COMPARED_LENGTH]))
+        mood, modifiers = self._feel(draft)
+        memory = self._separated(self._weighed(draft, words, mood), words)
+        if at_encoding.is_flashbulb(memory, modifiers.forced_flashbulb, config.flashbulb):
+            memory = replace(memory, flashbulb=True)
+        boost = modifiers.encoding_boost * modifiers.yerkes_dodson
+        boost *= modifiers.social_boost if memory.entities else 1
+        strength = first_strength(memory.at, memory.feeling.arousal, boost, config.vividness)
+        self._write.put(memory, perceived.vectors)
+        self._write.set_strength(memory.id, strength)
+        self._recent.append((memory.id, words))
+        if sets_reminders:
+            set_reminders(self._scope, self._write, memory, self._now)
+        return memory
+
+    def _feel(self, memory: Memory) -> tuple[Pad, Modifiers]:
+        """Let it move the mood. Returns the mood that it leaves, and the chemistry that it met."""
+        at = min(memory.at, self._now)
+        feelings = self._feelings = self._feelings or Feelings(self._scope, self._write, at)
+        if not feelings.advance(at):
+            return NEUTRAL, Modifiers()
+        modifiers = feelings.modifiers
+        if any(memory.feeling):
+            feelings.move(memory.feeling, self._config.mood.blend, memory)
+            feelings.stir_by(memory.feeling, memory)
+        if memory.role == "user":
+            feelings.tick()
+        return Pad(*(round(part, 2) for part in feelings.mind.mood)), modifiers
+
+    def _weighed(self, memory: Memory, words: set[str], mood: Pad) -> Memory:
+        config, importance, score = self._config, memory.importance, None
+        recent = [their_words for _, their_words in self._recent]
+        if config.novelty.enabled:
+            score = at_encoding.novelty(words, recent)
+        if not memory.is_importance_given:
+            if config.estimates.importance:
+                importance = at_encoding.estimate_importance(memory)
+            if config.novelty.enabled:
+                similarity = max((overlap(words, other) for other in recent), default=0)
+                importance = at_encoding.by_novelty(importance, score, similarity, config.novelty)
+        return replace(memory, importance=importance, novelty=score, mood=mood)
+
+    def _separated(self, memory: Memory, words: set[str]) -> Memory:
+        if not (rules := self._config.separation).enabled:
+            return memory
+        view = self._write.view
+        near = {id: view.terms_of(id) for id in view.sharing_rare_terms(words)} | dict(self._recent)
+        for id, other_words in near.items():
+            if at_encoding.are_look_alikes(words, other_words, rules):
+                other = self._write.memory(id)
+                if (other.scope, other.role) == (memory.scope, memory.role):
+                    return self._moved_apart(memory, other)
+        return memory
+
+    def _moved_apart(self, memory: Memory, other: Memory) -> Memory:
+        if other.at <= memory.at:
+            theirs, ours = at_encoding.separated(other, memory)
+        else:
+            ours, theirs = at_encoding.separated(memory, other)
+        if theirs != other.importance:
+            self._write.amend(replace(other, importance=theirs))
+        return replace(memory, importance=ours)
 
 
-def with_dates(scope: Scope, memory: Memory) -> Memory:
-    mentions = find_dates(memory.content, scope.local(memory.at).date())
-    dates = tuple(dict.fromkeys(mention.period for mention in mentions))
-    return memory if dates == memory.dates else replace(memory, dates=dates)
+def set_reminders(scope: Scope, write: Write, memory: Memory, now: datetime) -> None:
+    for due in due_times(memory, now, scope.config.prospective):
+        write.save(reminder_of(memory, due))
 
 
-def encode(scope: Scope, write: Write, draft: Memory, vectors: Vectors | None) -> Memory:
-    memory = with_dates(scope, draft)
-    arousal = EMOTIONS[memory.emotion].arousal
-    write.put(memory, vectors)
-    write.set_strength(memory.id, first_strength(memory.at, arousal, scope.config.vividness))
-    return memory
+def reminder_of(memory: Memory, due: datetime) -> Reminder:
+    text = split_passages(memory.content)[0]
+    return Reminder(id=new_id(), scope=memory.scope, sources=(memory.id,), text=text, due=due)

@@ -3,10 +3,7 @@
 from collections.abc import Iterable
 from typing import get_args
 
-import numpy as np
-
 from vividmemory.context.block import build_block
-from vividmemory.errors import InvalidInputError
 from vividmemory.records import (
     ContextBlock,
     Filters,
@@ -18,9 +15,10 @@ from vividmemory.records import (
     Stats,
 )
 from vividmemory.services import checks
+from vividmemory.services.briefing import briefing
 from vividmemory.services.scope import Scope
-from vividmemory.services.search import best_hits, relevant_hits
-from vividmemory.services.sync import message_list, storable
+from vividmemory.services.search import Search
+from vividmemory.services.sync import message_list, storable, worded
 from vividmemory.text.messages import message_text, role_of
 
 
@@ -34,8 +32,10 @@ def recall(
 ) -> list[Hit]:
     text = storable(checks.filled_text(query, "The query"))
     limit = checks.whole_number(limit, "limit", 1)
-    earlier = _last_exchange(_spoken(history), text)
-    return best_hits(scope, text, scope.select(filters), limit, _preset(scope, preset), earlier)
+    earlier = _last_exchange(_spoken(scope, history), text)
+    return Search(
+        scope, text, scope.select(filters), limit, _preset(scope, preset), earlier
+    ).best_hits()
 
 
 def context(
@@ -51,21 +51,17 @@ def context(
     text = storable(checks.text(query, "The query"))
     budget = checks.whole_number(config.budget if budget is None else budget, "budget", 0)
     limit = checks.whole_number(config.limit if limit is None else limit, "limit", 1)
-    visible = _spoken(history)
+    visible = _spoken(scope, history)
     selection, earlier = scope.select(filters, set(visible or ())), _last_exchange(visible, text)
-    if not text.strip():
-        return ContextBlock()
-    hits, questions = relevant_hits(scope, text, selection, limit, _preset(scope, preset), earlier)
-    return build_block(hits, questions, budget, config, scope.count_tokens, scope.zone)
+    search = Search(scope, text, selection, limit, _preset(scope, preset), earlier)
+    return build_block(briefing(search), budget, scope.count_tokens)
 
 
 def page(scope: Scope, limit: int, offset: int, filters: Filters) -> Page:
     limit, offset = checks.whole_number(limit, "limit", 1), checks.whole_number(offset, "offset", 0)
     with scope.reading() as view:
-        rows = scope.select(filters).mask(view).nonzero()[0]
-        newest_first = rows[np.argsort(view.passages.at.values[rows], kind="stable")[::-1]]
-        ids = list(dict.fromkeys(view.passages.ids[row] for row in newest_first.tolist()))
-        return Page(tuple(view.memories[id] for id in ids[offset : offset + limit]), len(ids))
+        newest_first = scope.select(filters).memories(view)[::-1]
+    return Page(tuple(newest_first[offset : offset + limit]), len(newest_first))
 
 
 def stats(scope: Scope) -> Stats:
@@ -85,19 +81,21 @@ def stats(scope: Scope) -> Stats:
 
 
 def _preset(scope: Scope, preset: Preset | None) -> Preset:
-    if preset is not None and preset not in get_args(Preset):
-        raise InvalidInputError(
-            f"Unknown preset {preset!r:.40}. Use {', '.join(get_args(Preset))}."
-        )
-    return preset or scope.config.recall.preset
+    if preset is None:
+        return scope.config.recall.preset
+    return checks.one_of(preset, "preset", get_args(Preset))
 
 
-def _spoken(history: Iterable[Message] | None) -> list[str] | None:
+def _spoken(scope: Scope, history: Iterable[Message] | None) -> list[str] | None:
     """The turns among these messages, worded as memories of them would be."""
     if history is None:
         return None
-    turns = (m for m in message_list(history) if role_of(m) in ("user", "assistant"))
-    return [text for turn in turns if (text := storable(message_text(turn.get("content"))))]
+    return [
+        worded(text, role, scope.config.sync)
+        for turn in message_list(history)
+        if (role := role_of(turn)) in ("user", "assistant")
+        and (text := storable(message_text(turn.get("content"))))
+    ]
 
 
 def _last_exchange(spoken: list[str] | None, query: str) -> list[str] | None:

@@ -5,17 +5,22 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import datetime, time, tzinfo
 from functools import cached_property
-from typing import get_args
+from random import Random
+from typing import TypeVar, get_args
 
 from vividmemory.config import Config
 from vividmemory.errors import InvalidInputError, NotFoundError
-from vividmemory.records import Filters, Kind, Memory, Role
+from vividmemory.mechanisms import mood
+from vividmemory.mechanisms.emotions import known_emotion, synonyms
+from vividmemory.records import GLOBAL, MIND, Filters, Item, Kind, Memory, Mind, Role
 from vividmemory.retrieval.selection import Selection
 from vividmemory.services import checks
 from vividmemory.storage.store import Store
 from vividmemory.storage.view import UserView
 from vividmemory.storage.write import Write
 from vividmemory.text.tokens import estimate_tokens
+
+_I = TypeVar("_I", bound=Item)
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,8 @@ class Scope:
     store: Store
     config: Config
     clock: Callable[[], datetime]
+    rng: Random
+    tagger: Callable[[str], str | None] | None
     zone: tzinfo | None
     user: str
     has_explicit_user: bool
@@ -34,6 +41,15 @@ class Scope:
     @cached_property
     def owner(self) -> str:
         return self.store.journal.opaque("user", self.user)
+
+    @property
+    def home(self) -> str:
+        """The scope of what is written."""
+        return GLOBAL if self.workspace is None else f"workspace:{self.workspace}"
+
+    @cached_property
+    def visible(self) -> frozenset[str]:
+        return frozenset({GLOBAL, self.home})
 
     @property
     def count_tokens(self) -> Callable[[str], int]:
@@ -58,8 +74,8 @@ class Scope:
     def writing(self) -> AbstractContextManager[Write]:
         return self.store.writing(self.owner)
 
-    def sees(self, memory: Memory) -> bool:
-        return memory.workspace in (None, self.workspace)
+    def sees(self, record: Memory | Item) -> bool:
+        return record.scope in self.visible
 
     def find(self, view: UserView, id: str) -> Memory:
         memory = view.memories.get(checks.text(id, "A memory's id"))
@@ -69,21 +85,41 @@ class Scope:
             )
         return memory
 
+    def find_item(self, view: UserView, kind: type[_I], id: str) -> _I:
+        item = view.items.of(kind).get(checks.text(id, "An id"))
+        if item is None or not self.sees(item):
+            name = kind.__name__.lower()
+            raise NotFoundError(f"No {name} has the id {id!r:.60}. List the {name}s, as this user.")
+        return item
+
+    def memories(self, view: UserView) -> list[Memory]:
+        """Oldest first."""
+        return self.select({}).memories(view)
+
+    def items(self, view: UserView, kind: type[_I]) -> list[_I]:
+        return [item for item in view.items.of(kind).values() if self.sees(item)]
+
+    def mind(self, view: UserView, now: datetime) -> Mind:
+        return mood.as_of(view.items.of(Mind).get(MIND), now, self.config)
+
     def select(self, filters: Filters, unwanted_texts: Collection[str] = ()) -> Selection:
         if not filters:
-            return Selection(self.workspace, unwanted_texts=unwanted_texts)
+            return Selection(self.visible, unwanted_texts=unwanted_texts)
         if unknown := filters.keys() - Filters.__annotations__.keys():
             raise InvalidInputError(
                 f"Unknown filter {min(unknown)!r}. Use {', '.join(Filters.__annotations__)}."
             )
+        emotions = _names(filters.get("emotion"), "emotion")
         return Selection(
-            workspace=self.workspace,
+            scopes=self.visible,
             since=self._timestamp(filters.get("since"), "since", time.min),
             until=self._timestamp(filters.get("until"), "until", time.max),
             kinds=_names(filters.get("kind"), "kind", get_args(Kind)),
             roles=_names(filters.get("role"), "role", get_args(Role)),
             sessions=_names(filters.get("session"), "session"),
+            emotions=emotions and {s for name in emotions for s in synonyms(known_emotion(name))},
             metadata=checks.metadata(filters.get("metadata")),
+            include_cold=bool(filters.get("include_cold", True)),
             unwanted_texts=unwanted_texts,
         )
 
@@ -98,6 +134,6 @@ def _names(value: object, what: str, choices: Collection[str] = ()) -> set[str] 
         return None
     several = value if isinstance(value, Collection) and not isinstance(value, str) else [value]
     names = {checks.name(one, what) for one in several}
-    if choices and (unknown := names.difference(choices)):
-        raise InvalidInputError(f"Unknown {what} {min(unknown)!r}. Use {' or '.join(choices)}.")
+    for name in sorted(names) if choices else ():
+        checks.one_of(name, what, choices)
     return names

@@ -7,6 +7,7 @@ from typing import Any
 from vividmemory.records import Memory, Message, TranscriptLine
 from vividmemory.services import checks
 from vividmemory.services.scope import Scope
+from vividmemory.services.sleep import after_session
 from vividmemory.services.sync import message_list, storable
 from vividmemory.storage.write import Write
 from vividmemory.text.markers import as_data
@@ -58,6 +59,10 @@ class Sessions:
     def clear(self, session: str) -> None:
         self.replace(session, [])
 
+    def end(self, session: str) -> None:
+        """A conversation is over: if it stored anything, sleep starts in the background."""
+        after_session(self._scope, checks.name(session, "session"))
+
     def _thread(self, session: str) -> str:
         return json.dumps([self._scope.workspace, checks.name(session, "session")])
 
@@ -75,17 +80,21 @@ def forget_in_transcripts(write: Write, memory: Memory) -> None:
     wordings = {text.strip() for text in (memory.content, *(r.content for r in memory.history))}
     quotes = {quote for text in wordings for quote in _quotes(text)}
 
-    def holds_it(message: Message) -> bool:
+    def holds_it(line: TranscriptLine) -> bool:
+        message, (workspace, session) = line.message, json.loads(line.session)
+        # A "yes" in another conversation is another yes.
+        is_its_own = memory.workspace in (None, workspace) and memory.session in (None, session)
+        whole = wordings if is_its_own else set(filter(_is_quotable, wordings))
         said = {key: value for key, value in message.items() if key not in _LABELS}
         return any(
-            text.strip() in wordings or any(quote in text for quote in quotes)
+            text.strip() in whole or any(quote in text for quote in quotes)
             for text in (*_strings(said), spoken_text(message))
         )
 
     for transcript in write.transcripts():
-        ids, messages = list(transcript), [line.message for line in transcript.values()]
-        for exchange in exchanges(messages):
-            if any(map(holds_it, messages[exchange])):
+        ids, lines = list(transcript), list(transcript.values())
+        for exchange in exchanges([line.message for line in lines]):
+            if any(map(holds_it, lines[exchange])):
                 for id in ids[exchange]:
                     write.remove(id)
 

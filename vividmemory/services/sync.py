@@ -2,17 +2,22 @@
 
 from collections.abc import Iterable, Mapping
 from datetime import datetime
+from typing import Any
 
-from vividmemory.config import SyncConfig
+from vividmemory.config.engine import SyncConfig
 from vividmemory.errors import InvalidInputError
-from vividmemory.records import Memory, Message, frozen
+from vividmemory.records import Memory, Message
 from vividmemory.services import checks
+from vividmemory.services.details import checked
+from vividmemory.services.perceiving import UNTAGGED
 from vividmemory.services.scope import Scope
 from vividmemory.storage.write import new_id
 from vividmemory.text.filler import is_filler
 from vividmemory.text.markers import without_blocks
 from vividmemory.text.messages import role_of, spoken_text
 from vividmemory.text.secrets import mask_secrets
+
+_DETAILS = ("at", "metadata", "emotion", "importance")
 
 
 def message_list(messages: Iterable[Message]) -> list[Message]:
@@ -41,6 +46,10 @@ def storable(text: str) -> str:
     return mask_secrets(without_blocks(text))
 
 
+def worded(text: str, role: Any, rules: SyncConfig) -> str:
+    return text.lstrip()[:cap] if (cap := rules.max_length.get(role)) else text
+
+
 def _turn(scope: Scope, message: Message, session: str | None, now: datetime) -> Memory | None:
     role = role_of(message)
     if role not in scope.config.sync.roles:
@@ -48,22 +57,21 @@ def _turn(scope: Scope, message: Message, session: str | None, now: datetime) ->
     if not message.keys() & {"content", "tool_calls", "function_call"}:
         raise InvalidInputError('It has no "content". Put the text under that key.')
     text = storable(checks.text(spoken_text(message), "content"))
-    at = now if message.get("at") is None else checks.moment(message["at"], "at", scope.zone)
+    details = checked(scope, {key: message.get(key) for key in _DETAILS})
     key = checks.optional_name(message.get("id"), "id")
     session = checks.optional_name(message.get("session"), "session") or session
     if not _is_wanted(text, scope.config.sync):
         return None
     # The text is part of the identity, so that an id used again never drops new words.
-    identity = "turn", scope.user, scope.workspace, session, key, role, text
+    identity = "turn", scope.user, scope.home, session, key, role, text
     return Memory(
         id=new_id() if key is None else scope.store.journal.opaque(*identity),
-        content=text.lstrip()[:cap] if (cap := scope.config.sync.max_length.get(role)) else text,
-        at=at,
+        content=worded(text, role, scope.config.sync),
         role=role,
         speaker=checks.optional_name(message.get("name"), "name"),
         session=session,
-        workspace=scope.workspace,
-        metadata=frozen(checks.metadata(message.get("metadata"))),
+        scope=scope.home,
+        **{"at": now, "emotion": UNTAGGED, **details},
     )
 
 

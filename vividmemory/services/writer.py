@@ -1,76 +1,61 @@
-"""The everyday verbs that change something."""
+"""The everyday verbs that store something."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from vividmemory.embedding.encoder import Vectors
 from vividmemory.errors import InvalidInputError
-from vividmemory.mechanisms.emotions import known_emotion
+from vividmemory.mechanisms.at_encoding import is_flashbulb
 from vividmemory.mechanisms.vividness import reinforced
-from vividmemory.records import Memory, Message, Moment, Revision, frozen
+from vividmemory.records import Insight, Kind, Memory, Message, Reminder, Revision, frozen
 from vividmemory.services import checks
-from vividmemory.services.encoding import embed, encode, with_dates
+from vividmemory.services.details import checked
+from vividmemory.services.encoding import Encoding, set_reminders
+from vividmemory.services.forgetting import unmerge
+from vividmemory.services.perceiving import UNTAGGED, writing_perceived
 from vividmemory.services.scope import Scope
-from vividmemory.services.sessions import forget_in_transcripts
 from vividmemory.services.sync import storable, turns_of
 from vividmemory.storage.view import UserView
 from vividmemory.storage.write import Write, new_id
 
 
-def remember(
-    scope: Scope,
-    content: str,
-    importance: int | None,
-    emotion: str | None,
-    at: Moment | None,
-    metadata: Mapping[str, Any] | None,
-) -> Memory:
-    details = _details(scope, importance, emotion, at, metadata)
-    blank = Memory(id=new_id(), content=_content(content), at=scope.now(), kind="note")
-    note = replace(blank, session=scope.session, workspace=scope.workspace, **details)
-    with _writing_embedded(scope, [note]) as (write, (vectors,)):
-        first = _same_note(write.view, note, on_any_day=at is None)
-        if first is None:
-            return encode(scope, write, note, vectors)
-        _reinforce(scope, write, first.id)
-        repeated = replace(
-            first,
-            importance=max(first.importance, details.get("importance", 1)),
-            emotion=details.get("emotion", first.emotion),
-            metadata=frozen(first.metadata | note.metadata),
-        )
-        if repeated != first:
-            write.amend(repeated)
-        return repeated
+def remember(scope: Scope, content: str, details: Mapping[str, Any]) -> Memory:
+    given = checked(scope, details)
+    with writing_perceived(scope, [draft(scope, content, given)]) as (write, (note,)):
+        if first := _same_note(write.view, note.memory, on_any_day="at" not in given):
+            return _repeat(scope, write, first, note.memory, given)
+        return Encoding(scope, write).add(note)
+
+
+def draft(scope: Scope, content: str, fields: Mapping[str, Any], kind: Kind = "note") -> Memory:
+    defaults = {"at": scope.now(), "emotion": UNTAGGED, "session": scope.session}
+    return Memory(
+        id=new_id(),
+        content=_content(content),
+        kind=kind,
+        scope=scope.home,
+        **{**defaults, **fields},
+    )
 
 
 def observe(scope: Scope, messages: Iterable[Message], session: str | None) -> list[Memory]:
     turns = turns_of(scope, messages, checks.optional_name(session, "session") or scope.session)
     with scope.reading() as view:
         stored = {turn.id: view.memories[turn.id] for turn in turns if turn.id in view.memories}
-        new = [turn for turn in turns if turn.id not in stored and turn.id not in view.forgotten]
+        new = {turn.id: turn for turn in reversed(turns) if not view.has_row(turn.id)}
     if new:
-        with _writing_embedded(scope, new) as (write, vectors):
-            for turn, its_vectors in zip(new, vectors, strict=True):
-                if turn.id in write.view.memories:  # another thread or process was faster
-                    stored[turn.id] = write.view.memories[turn.id]
-                elif turn.id not in stored and turn.id not in write.view.forgotten:
-                    stored[turn.id] = encode(scope, write, turn, its_vectors)
+        in_order = [new[id] for id in dict.fromkeys(turn.id for turn in turns) if id in new]
+        with writing_perceived(scope, in_order) as (write, perceived):
+            encoding, view = Encoding(scope, write), write.view
+            for turn in perceived:
+                if not view.has_row(turn.memory.id):  # or another thread or process was faster
+                    encoding.add(turn)
+            stored |= {id: write.memory(id) for id in new if id not in view.forgotten}
     return [stored[turn.id] for turn in turns if turn.id in stored]
 
 
-def update(
-    scope: Scope,
-    id: str,
-    content: str | None,
-    importance: int | None,
-    emotion: str | None,
-    at: Moment | None,
-    metadata: Mapping[str, Any] | None,
-) -> Memory:
-    changes = _details(scope, importance, emotion, at, metadata)
+def update(scope: Scope, id: str, content: str | None, details: Mapping[str, Any]) -> Memory:
+    changes = checked(scope, details)
     if content is not None:
         changes["content"] = _content(content)
     if not changes:
@@ -83,72 +68,42 @@ def update(
         new = replace(old, **changes)
         if new.content != old.content:
             new = replace(new, history=(*old.history, Revision(old.content, scope.now())))
-        needs_indexing = (new.content, new.at) != (old.content, old.at)
-        if needs_indexing:
-            new = with_dates(scope, new)
-        with _writing_embedded(scope, [new] if needs_indexing else []) as (write, vectors):
+        drafts = [new] if (new.content, new.at) != (old.content, old.at) else []
+        # "Tomorrow" in a new wording is the day after today.
+        with writing_perceived(scope, drafts, changes.get("at", scope.now())) as (write, reread):
             if scope.find(write.view, id) != old:
                 continue  # changed while we were embedding: start from the newer state
-            if needs_indexing:
-                write.put(new, vectors[0])
-            else:
-                write.amend(new)
-            return new
+            if not reread:
+                return amend(scope, write, new)
+            _drop_what_the_words_gave(scope, write, old, new)
+            new = replace(reread[0].memory, merged_into=None, restated_at=None)
+            write.put(new, reread[0].vectors)
+            set_reminders(scope, write, new, scope.now())
+            return amend(scope, write, new)
 
 
-def reinforce(scope: Scope, ids: Iterable[str]) -> None:
-    if not isinstance(ids, Iterable):
-        raise InvalidInputError(f"Pass a list of ids, not {type(ids).__name__}.")
-    ids = [ids] if isinstance(ids, str) else list(ids)
-    with scope.writing() as write:
-        for id in ids:
-            _reinforce(scope, write, scope.find(write.view, id).id)
+def amend(scope: Scope, write: Write, new: Memory) -> Memory:
+    """Store a changed importance, emotion or flag, and what follows from it."""
+    old = write.view.memories[new.id]
+    if (new.importance, new.feeling) != (old.importance, old.feeling):
+        new = replace(new, flashbulb=is_flashbulb(new, False, scope.config.flashbulb))
+    if new.feeling != old.feeling:
+        write.set_strength(new.id, replace(write.strength(new.id), drift=()))
+    write.amend(new)
+    return new
 
 
-def forget(scope: Scope, id: str) -> None:
-    with scope.writing() as write:
-        memory = scope.find(write.view, id)
-        write.remove(memory.id)
-        forget_in_transcripts(write, memory)
-        write.needs_scrub = True
-
-
-def erase(scope: Scope) -> None:
-    with scope.writing() as write:
-        write.erase()
-
-
-@contextmanager
-def _writing_embedded(
-    scope: Scope, memories: Sequence[Memory]
-) -> Iterator[tuple[Write, list[Vectors | None]]]:
-    """A write, and the memories' vectors, which are made before other writers are held up."""
-    encoder = scope.store.encoder
-    vectors = embed(encoder, memories)
-    with scope.writing() as write:
-        if scope.store.encoder is not encoder:  # a reindex came between
-            vectors = embed(scope.store.encoder, memories)
-        yield write, vectors
+def _drop_what_the_words_gave(scope: Scope, write: Write, old: Memory, new: Memory) -> None:
+    items, strength = write.view.items, write.strength(old.id)
+    for item in (*items.citing(old.id, Insight), *items.citing(old.id, Reminder)):
+        write.remove(item.id)
+    unmerge(write, old)
+    since = strength.reinforced_at if strength.recalls else new.at
+    write.set_strength(old.id, replace(strength, reinforced_at=since, is_cold=False))
 
 
 def _content(content: object) -> str:
     return checks.filled_text(storable(checks.text(content, "content")), "content")
-
-
-def _details(
-    scope: Scope, importance: object, emotion: object, at: object, metadata: object
-) -> dict[str, Any]:
-    """Those that were given, checked."""
-    details: dict[str, Any] = {}
-    if importance is not None:
-        details["importance"] = checks.importance(importance)
-    if emotion is not None:
-        details["emotion"] = known_emotion(emotion)
-    if at is not None:
-        details["at"] = checks.moment(at, "at", scope.zone)
-    if metadata is not None:
-        details["metadata"] = frozen(checks.metadata(metadata))
-    return details
 
 
 def _same_note(view: UserView, note: Memory, on_any_day: bool) -> Memory | None:
@@ -156,7 +111,7 @@ def _same_note(view: UserView, note: Memory, on_any_day: bool) -> Memory | None:
     for id in view.ids_by_content.get(note.content, ()):
         first = view.memories[id]
         if (
-            (first.kind, first.workspace) == (note.kind, note.workspace)
+            (first.kind, first.scope) == (note.kind, note.scope)
             and (first.at.date() == note.at.date() or (on_any_day and not first.dates))
             and first.metadata | note.metadata == note.metadata | first.metadata
         ):
@@ -164,8 +119,17 @@ def _same_note(view: UserView, note: Memory, on_any_day: bool) -> Memory | None:
     return None
 
 
-def _reinforce(scope: Scope, write: Write, id: str) -> None:
-    before = write.view.strengths[id]
-    after = reinforced(before, scope.now(), scope.config.vividness)
-    if after != before:
-        write.set_strength(id, after)
+def _repeat(
+    scope: Scope, write: Write, first: Memory, note: Memory, given: dict[str, Any]
+) -> Memory:
+    before = write.strength(first.id)
+    if (after := reinforced(before, scope.now(), scope.config.vividness)) != before:
+        write.set_strength(first.id, after)
+    fields: dict[str, Any] = {**given, "at": first.at}
+    fields["metadata"] = frozen(first.metadata | note.metadata)
+    if "importance" in given and first.is_importance_given:
+        fields["importance"] = max(first.importance, note.importance)
+    if note.at > first.last_said:
+        fields["restated_at"] = note.at
+    repeated = replace(first, **fields)
+    return first if repeated == first else amend(scope, write, repeated)

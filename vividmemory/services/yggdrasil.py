@@ -1,25 +1,138 @@
 """`memory.yggdrasil`: the graph of how memories are tied together."""
 
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
 from typing import TYPE_CHECKING
 
+from vividmemory.mechanisms.edges import is_root, names
+from vividmemory.records import Memory
 from vividmemory.retrieval.graph import Graph
+from vividmemory.services import checks
 from vividmemory.services.scope import Scope
+from vividmemory.storage.view import UserView
 
 if TYPE_CHECKING:
     import networkx
 
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+@dataclass(frozen=True, slots=True)
+class Branch:
+    memory: Memory
+    weight: float
+    kinds: Mapping[str, float]
+
 
 class Yggdrasil:
+    """The first call builds the graph; later ones add only what is new."""
+
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
 
+    def roots(self) -> list[Memory]:
+        """Anchors, flashbulbs and the most important memories, the weightiest first."""
+        with self._scope.reading() as view:
+            memories = self._scope.memories(view)
+        roots = (memory for memory in memories if is_root(memory, self._scope.config.graph))
+        return sorted(roots, key=lambda memory: -memory.importance)
+
+    def branches(self, id: str) -> list[Branch]:
+        """A memory's neighbours, the strongest first."""
+        with self._scope.reading() as view:
+            return branches(self._scope, view, self._scope.find(view, id).id)
+
+    def traverse(self, id: str, depth: int = 2) -> list[list[Memory]]:
+        """The memories one edge away, then those two edges away, and so on."""
+        depth = checks.whole_number(depth, "depth", 1)
+        with self._scope.reading() as view:
+            layers = islice(self._layers(view, self._scope.find(view, id).id), depth)
+            return [[view.memories[id] for id in layer] for layer in layers]
+
+    def path(self, from_id: str, to_id: str) -> list[Memory]:
+        """Over the fewest edges, both ends included. Empty if there is none."""
+        with self._scope.reading() as view:
+            start, end = (self._scope.find(view, id).id for id in (from_id, to_id))
+            came_from: dict[str, str] = {}
+            layers = self._layers(view, start)
+            while end != start and end not in came_from:
+                if (layer := next(layers, None)) is None:
+                    return []
+                came_from |= layer
+            path = [end]
+            while path[-1] != start:
+                path.append(came_from[path[-1]])
+            return [view.memories[id] for id in reversed(path)]
+
+    def entities(self) -> dict[str, list[Memory]]:
+        """Each name, with the memories that have it. The most often named comes first."""
+        with self._scope.reading() as view:
+            return by_entity(self._scope.memories(view))
+
     def graph(self) -> "networkx.Graph[str]":
         """A copy. Nodes are ids, with their `memory`; edges have a `weight` and its `kinds`."""
+        import networkx
+
+        graph: networkx.Graph[str] = networkx.Graph()
         with self._scope.reading() as view:
-            whole = view.derived(Graph).current(self._scope.config.graph)
-            graph = whole.subgraph(id for id in whole if self._scope.sees(view.memories[id])).copy()
-            for id, attributes in graph.nodes(data=True):
-                attributes["memory"] = view.memories[id]
-            for *_, attributes in graph.edges(data=True):
-                attributes["kinds"] = dict(attributes["kinds"])
-            return graph
+            memories = self._scope.memories(view)
+            graph.add_nodes_from((memory.id, {"memory": memory}) for memory in memories)
+            for memory in memories:
+                for branch in branches(self._scope, view, memory.id):
+                    graph.add_edge(
+                        memory.id, branch.memory.id, weight=branch.weight, kinds=branch.kinds
+                    )
+        return graph
+
+    def graphml(self) -> str:
+        """The graph as GraphML, for Gephi, yEd or Cytoscape."""
+        import networkx
+
+        graph = self.graph()
+        for _, attributes in graph.nodes(data=True):
+            memory = attributes.pop("memory")
+            attributes.update(
+                content=_NOT_IN_XML.sub("\ufffd", memory.content),
+                at=memory.at.isoformat(),
+                kind=memory.kind,
+                emotion=memory.emotion,
+                importance=memory.importance,
+                root=is_root(memory, self._scope.config.graph),
+            )
+        for *_, attributes in graph.edges(data=True):
+            attributes["kinds"] = ",".join(attributes["kinds"])
+        return "\n".join(networkx.generate_graphml(graph))
+
+    def _layers(self, view: UserView, start: str) -> Iterator[dict[str, str]]:
+        """Breadth first: each newly reached id, and the id that it was reached from."""
+        seen, layer = {start}, {start: start}
+        while True:
+            frontier, layer = layer, {}
+            for id in frontier:
+                for branch in branches(self._scope, view, id):
+                    if branch.memory.id not in seen:
+                        seen.add(branch.memory.id)
+                        layer[branch.memory.id] = id
+            if not layer:
+                return
+            yield layer
+
+
+def branches(scope: Scope, view: UserView, id: str) -> list[Branch]:
+    edges = view.derived(Graph).edges_of(id, scope.config.graph)
+    found = (Branch(view.memories[id], max(kinds.values()), kinds) for id, kinds in edges.items())
+    return [branch for branch in found if scope.sees(branch.memory)]
+
+
+def by_entity(memories: list[Memory]) -> dict[str, list[Memory]]:
+    """Under the spelling that came first."""
+    spellings: dict[str, str] = {}
+    groups: dict[str, list[Memory]] = {}
+    for memory in memories:
+        for name in memory.entities:
+            spellings.setdefault(name.casefold(), name)
+        for name in names(memory):
+            groups.setdefault(spellings[name], []).append(memory)
+    return dict(sorted(groups.items(), key=lambda group: (-len(group[1]), group[0])))

@@ -3,7 +3,7 @@
 import threading
 from collections import OrderedDict
 
-from vividmemory.config import CacheConfig
+from vividmemory.config.engine import CacheConfig
 from vividmemory.storage.view import UserView
 
 

@@ -4,9 +4,17 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from vividmemory.embedding.encoder import Vectors
-from vividmemory.records import Memory, Strength, TranscriptLine
+from vividmemory.records import Item, Memory, Strength, TranscriptLine
 
-Record: TypeAlias = Memory | TranscriptLine
+
+@dataclass(frozen=True, slots=True)
+class Picture:
+    """A WebP file. Like a transcript's lines, it stays in the journal and out of the views."""
+
+    data: bytes
+
+
+Record: TypeAlias = Memory | Item | TranscriptLine | Picture
 
 
 @dataclass(slots=True)

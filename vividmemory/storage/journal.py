@@ -13,15 +13,33 @@ from sqlalchemy import BigInteger, Connection, Text, bindparam, select
 
 from vividmemory.embedding.encoder import Signature, Vectors
 from vividmemory.errors import EncryptionKeyError, StoreError
-from vividmemory.records import Memory, Strength, TranscriptLine
+from vividmemory.records import (
+    AuditEntry,
+    Insight,
+    Link,
+    Memory,
+    Mind,
+    Reminder,
+    Strength,
+    TranscriptLine,
+)
 from vividmemory.storage import payloads, schema
-from vividmemory.storage.changes import Changes, Entry, Record
+from vividmemory.storage.changes import Changes, Entry, Picture, Record
 from vividmemory.storage.cipher import choose_cipher
 from vividmemory.storage.database import Database
 from vividmemory.storage.migrations import migrate, pending_migrations
 from vividmemory.storage.schema import records, store, strengths, users
 
-_TYPES: dict[str, type[Record]] = {"memory": Memory, "line": TranscriptLine}
+_TYPES: dict[str, type[Record]] = {
+    "memory": Memory,
+    "line": TranscriptLine,
+    "picture": Picture,
+    "mind": Mind,
+    "audit": AuditEntry,
+    "link": Link,
+    "reminder": Reminder,
+    "insight": Insight,
+}
 _KINDS = {record_type: kind for kind, record_type in _TYPES.items()}
 _NO_THREAD = ""
 VECTOR_TYPE: np.dtype[Any] = np.dtype("<f2")
@@ -101,11 +119,23 @@ class Journal:
         return {id: self._load(TranscriptLine, body) for id, _, _, body, _ in rows}
 
     def threads(self, connection: Connection, owner: str) -> Sequence[str]:
-        mine = (records.c.owner == owner) & (records.c.thread > _NO_THREAD)
+        mine = (
+            (records.c.owner == owner)
+            & (records.c.thread > _NO_THREAD)
+            & (records.c.kind == "line")
+        )
         return connection.execute(select(records.c.thread).where(mine).distinct()).scalars().all()
 
     def thread_of(self, owner: str, session: str) -> str:
         return self.opaque("thread", owner, session)
+
+    def picture_id(self, owner: str, sha256: str) -> str:
+        return self.opaque("picture", owner, sha256)
+
+    def picture(self, connection: Connection, owner: str, sha256: str) -> bytes | None:
+        where = {"who": owner, "line_of": self.picture_id(owner, sha256), "since": 0}
+        row = connection.execute(_ENTRIES, where).first()
+        return None if row is None else bytes(self._unseal(row[3], bytes))
 
     def save(self, connection: Connection, owner: str, changes: Changes, since: int) -> None:
         """Write `changes`, which were made to the user as of change `since`."""
@@ -144,13 +174,12 @@ class Journal:
         rows, blobs = [], []
         for entry in entries:
             assert entry.record is not None
-            line = entry.record if isinstance(entry.record, TranscriptLine) else None
             rows.append(
                 {
                     "owner": owner,
                     "id": entry.id,
                     "kind": _KINDS[type(entry.record)],
-                    "thread": self.thread_of(owner, line.session) if line else _NO_THREAD,
+                    "thread": self._thread(owner, entry),
                     "position": entry.position,
                     "change": entry.position,
                 }
@@ -161,6 +190,11 @@ class Journal:
             row.update(body=next(slots), vectors=None if entry.vectors is None else next(slots))
         if rows:
             connection.execute(_ADD_RECORDS, rows)
+
+    def _thread(self, owner: str, entry: Entry) -> str:
+        if isinstance(entry.record, TranscriptLine):
+            return self.thread_of(owner, entry.record.session)
+        return entry.id if isinstance(entry.record, Picture) else _NO_THREAD
 
     def _rewrite(self, connection: Connection, owner: str, new: Entry, change: int) -> None:
         where = {"who": owner, "which": new.id}
@@ -213,6 +247,8 @@ class Journal:
             ) from None
 
     def _dump(self, record: Record | Strength) -> bytes:
+        if isinstance(record, Picture):
+            return self._cipher.seal(record.data)
         record_type: Any = type(record)
         return self._cipher.seal(_codec(record_type).dump_json(record, exclude_defaults=True))
 

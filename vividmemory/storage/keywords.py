@@ -85,11 +85,12 @@ class KeywordIndex:
 
     def rows_before(self, row: int, terms: Iterable[str], rarest: int, each: int) -> list[int]:
         """The `each` latest rows before `row` for the `rarest` terms that were in use by then."""
-        earlier = sorted((bisect_left(self._rows[term], row), term) for term in terms)
+        known = self._rows
+        earlier = sorted((end, t) for t in terms if (end := bisect_left(known.get(t, ()), row)))
         return [
             found
-            for end, term in [pair for pair in earlier if pair[0]][:rarest]
-            for found in self._rows[term][max(0, end - each) : end]
+            for end, term in earlier[:rarest]
+            for found in known[term][max(0, end - each) : end]
         ]
 
     def postings(self, terms: Sequence[str]) -> Postings:

@@ -4,11 +4,12 @@ from collections.abc import Collection, Hashable, Sequence
 
 import numpy as np
 
-from vividmemory.records import Memory, Strength
+from vividmemory.records import Memory, Period
 from vividmemory.storage.column import Column, Mask
 from vividmemory.storage.threads import Threads
+from vividmemory.text.dates import find_dates
 from vividmemory.text.terms import terms_of_tokens, tokens
-from vividmemory.text.traits import Trait, traits_of
+from vividmemory.text.traits import NOT_A_STATEMENT, Trait, traits_of
 
 _RECENT_PASSAGES = 3
 
@@ -58,7 +59,7 @@ class Passages:
         self.alive = Column(np.bool_)
         self.at = Column(np.float64)
         self.kind, self.role, self.speaker = Labels(), Labels(), Labels()
-        self.session, self.workspace = Labels(), Labels()
+        self.session, self.scope = Labels(), Labels()
         self.sitting = Labels()
         """One day of one conversation."""
         self.threads = Threads()
@@ -68,12 +69,13 @@ class Passages:
         self.is_repeat = Column(np.bool_)
         self.dates = Column(np.intp, 3)
         """The date index: a row, and the first and last day of a period that it speaks of."""
-        self.importance = Column(np.float64)
-        self.stability = Column(np.float64)
-        self.reinforced_at = Column(np.float64)
+        self.importance = Column(np.uint8)
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    def is_statement(self, row: int) -> bool:
+        return not self.traits.values.item(row) & NOT_A_STATEMENT.value
 
     def add(
         self, memories: Sequence[Memory], texts: Sequence[str], repeats: Sequence[bool]
@@ -83,49 +85,38 @@ class Passages:
         self.ids += [memory.id for memory in memories]
         self.alive.extend([True] * len(rows))
         self.is_repeat.extend(repeats)
-        self._add_texts(memories, texts)
+        dates = list(map(_dates_of, memories, texts))
+        self._add_texts(texts, dates)
         self._add_labels(memories)
         self.dates.extend(
             [
                 (row, period.start.toordinal(), period.end.toordinal())
-                for row, memory in zip(rows, memories, strict=True)
-                for period in memory.dates
+                for row, periods in zip(rows, dates, strict=True)
+                for period in periods
             ]
         )
+        self.importance.extend([memory.importance for memory in memories])
         times = [memory.at.timestamp() for memory in memories]
         self.at.extend(times)
         self.threads.add([thread_of(memory) for memory in memories], times)
-        self.importance.extend([memory.importance for memory in memories])
-        for column in (self.fresh_terms, self.stability, self.reinforced_at):
-            column.extend([1.0] * len(rows))
+        self.fresh_terms.extend([1.0] * len(rows))
         self._count_fresh_terms(rows)
 
     def remove(self, row: int, memory: Memory) -> None:
         self.alive.values[row] = False
         self.texts[row], self.terms[row] = "", []
-        for labels in (
-            self.kind,
-            self.role,
-            self.speaker,
-            self.session,
-            self.workspace,
-            self.sitting,
-        ):
+        for labels in (self.kind, self.role, self.speaker, self.session, self.scope, self.sitting):
             labels.remove(row)
         following = self.threads.after.values[row]
         self.threads.remove(thread_of(memory), memory.at.timestamp(), row)
         self._count_fresh_terms([following])
 
-    def set_strength(self, row: int, strength: Strength) -> None:
-        self.stability.values[row] = strength.stability
-        self.reinforced_at.values[row] = strength.reinforced_at.timestamp()
-
-    def _add_texts(self, memories: Sequence[Memory], texts: Sequence[str]) -> None:
+    def _add_texts(self, texts: Sequence[str], dates: Sequence[Sequence[Period]]) -> None:
         traits = []
-        for memory, text in zip(memories, texts, strict=True):
+        for text, periods in zip(texts, dates, strict=True):
             words = tokens(text)
             self.terms.append(terms_of_tokens(words))
-            traits.append(traits_of(text, words) | (Trait.TELLS_TIME.value if memory.dates else 0))
+            traits.append(traits_of(text, words) | (Trait.TELLS_TIME.value if periods else 0))
         self.texts += texts
         self.traits.extend(traits)
 
@@ -134,7 +125,7 @@ class Passages:
         self.role.extend([memory.role for memory in memories])
         self.speaker.extend([memory.speaker for memory in memories])
         self.session.extend([memory.session for memory in memories])
-        self.workspace.extend([memory.workspace for memory in memories])
+        self.scope.extend([memory.scope for memory in memories])
         self.sitting.extend([(thread_of(memory), memory.at.date()) for memory in memories])
 
     def _count_fresh_terms(self, changed: Sequence[int]) -> None:
@@ -150,6 +141,13 @@ class Passages:
             self.fresh_terms.values[row] = len(fresh)
 
 
+def _dates_of(memory: Memory, passage: str) -> Sequence[Period]:
+    if not memory.dates or passage == memory.content:
+        return memory.dates
+    worded_at = memory.history[-1].replaced_at if memory.history else memory.at
+    return [mention.period for mention in find_dates(passage, worded_at.date())]
+
+
 def thread_of(memory: Memory) -> Hashable:
     """A note stands alone: only its own passages are its neighbours."""
-    return (memory.workspace, memory.session) if memory.kind == "turn" else memory.id
+    return (memory.scope, memory.session) if memory.kind == "turn" else memory.id

@@ -18,10 +18,10 @@ def append(connection: Connection, blobs: Sequence[bytes]) -> list[int]:
     return list(connection.execute(_APPEND, [{"data": blob} for blob in blobs]).scalars())
 
 
-def replace(connection: Connection, slot: int, body: bytes) -> int:
+def replace(connection: Connection, slot: int | None, body: bytes) -> int:
     """Put JSON or a Fernet token, which both bear trailing spaces, in place of another."""
-    size = connection.execute(_SIZE, {"at": slot}).scalar_one()
-    if len(body) <= size:
+    size = 0 if slot is None else connection.execute(_SIZE, {"at": slot}).scalar_one()
+    if slot is not None and len(body) <= size:
         connection.execute(_OVERWRITE, {"at": slot, "data": body.ljust(size)})
         return slot
     zero(connection, [slot])

@@ -30,7 +30,7 @@ records = Table(
     Column("owner", Text, primary_key=True),
     Column("id", Text, primary_key=True),
     Column("kind", Text),
-    Column("thread", Text),  # set for a transcript's lines, which views don't load
+    Column("thread", Text),  # set for a transcript's lines and for pictures, which views don't load
     Column("position", BigInteger),  # the change that wrote the present text
     Column("change", BigInteger),
     Column("body", BigInteger),  # a payload; null once the record is forgotten

@@ -10,12 +10,13 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
-from vividmemory.config import CacheConfig
+from vividmemory.config.engine import CacheConfig
 from vividmemory.embedding.encoder import Encoder, Signature, Vectors
 from vividmemory.errors import EncoderError, EncoderMismatchError
 from vividmemory.records import Memory, TranscriptLine
 from vividmemory.storage.cache import ViewCache
 from vividmemory.storage.changes import Changes
+from vividmemory.storage.chores import Chores
 from vividmemory.storage.chroma import Chroma
 from vividmemory.storage.database import Database
 from vividmemory.storage.feeder import Feeder
@@ -42,7 +43,7 @@ class Store:
         self._chroma = chroma
         self._limits = limits
         self._accepted: tuple[bytes | None, Signature | None] = None, None
-        self._views, self._feeder = ViewCache(limits), Feeder()
+        self._views, self._feeder, self.chores = ViewCache(limits), Feeder(), Chores()
         self._database = Database(folder)
         try:
             self.journal = Journal(self._database, key)
@@ -97,6 +98,10 @@ class Store:
             thread = self.journal.thread_of(owner, session)
             return list(self.journal.lines(connection, owner, thread).values())
 
+    def picture(self, owner: str, sha256: str) -> bytes | None:
+        with self._database.connect() as connection:
+            return self.journal.picture(connection, owner, sha256)
+
     def reindex(
         self, encoder: Encoder | None, embed: Callable[[list[Memory]], list[Vectors | None]]
     ) -> int:
@@ -124,6 +129,7 @@ class Store:
         return count
 
     def close(self) -> None:
+        self.chores.stop()
         self._database.close()
         self._feeder.stop()
         self._views = ViewCache(self._limits)
@@ -133,12 +139,14 @@ class Store:
     def _start_afresh(self) -> None:
         """For a forked child. Another thread may have held any view, and none came along."""
         self._feeder.abandon()
-        self._views, self._feeder = ViewCache(self._limits), Feeder()
+        self.chores.abandon()
+        self._views, self._feeder, self.chores = ViewCache(self._limits), Feeder(), Chores()
         if self._chroma:
             self._chroma.after_fork()
 
     def _cached_view(self, owner: str) -> UserView:
         self._feeder.note_call()
+        self.chores.note_call()
         return self._views.get(owner)
 
     def _catch_up(self, connection: Connection, owner: str, view: UserView) -> None:

@@ -7,15 +7,18 @@ from typing import Any, TypeVar
 import numpy as np
 
 from vividmemory.embedding.encoder import Signature
-from vividmemory.records import Memory, Strength
+from vividmemory.records import Item, Memory, Strength
 from vividmemory.storage.changes import Changes, Entry
 from vividmemory.storage.column import Scores
+from vividmemory.storage.items import Items
 from vividmemory.storage.keywords import KeywordIndex
 from vividmemory.storage.passages import Passages
-from vividmemory.storage.vectors import VectorIndex
+from vividmemory.storage.vectors import VectorIndex, keys_of
 from vividmemory.text.passages import split_passages
 
 _T = TypeVar("_T")
+_RAREST_TERMS = 4
+_LATEST_WITH_EACH = 3
 
 
 class UserView:
@@ -37,6 +40,9 @@ class UserView:
         self.positions: dict[str, int] = {}
         self.rows: dict[str, range] = {}
         self.ids_by_content: dict[str, list[str]] = {}
+        self.items = Items()
+        self.unslept: set[str] = set()
+        """The memories that no sleep has seen."""
         self.forgotten: set[str] = set()
         self.edited: list[str] = []
         """The ids that were changed or removed, in order, for `derived` objects to follow."""
@@ -56,26 +62,44 @@ class UserView:
     def memory_at(self, row: int) -> Memory:
         return self.memories[self.passages.ids[row]]
 
+    def terms_of(self, id: str) -> set[str]:
+        rows = self.rows[id]
+        return set().union(*self.passages.terms[rows.start : rows.stop])
+
+    def sharing_rare_terms(self, terms: set[str], before: int | None = None) -> list[str]:
+        """A few memories that may be worded alike, however many there are."""
+        row = len(self.passages) if before is None else before
+        rows = self.keywords.rows_before(row, terms, _RAREST_TERMS, _LATEST_WITH_EACH)
+        return list(dict.fromkeys(self.passages.ids[row] for row in rows))
+
+    def has_row(self, id: str) -> bool:
+        """Whether the journal has a row of this id, be it a forgotten record's."""
+        return id in self.memories or id in self.items or id in self.forgotten
+
     def apply(self, changes: Changes) -> None:
         written = []
         for entry in changes.entries:
             if entry.id in self.memories:
                 self.edited.append(entry.id)
                 if isinstance(entry.record, Memory) and entry.position == self.positions[entry.id]:
-                    self._amend(entry.record)
+                    self.memories[entry.id] = entry.record
+                    self.passages.importance.values[self.rows[entry.id]] = entry.record.importance
                     continue
                 self._remove(entry.id)
             if isinstance(entry.record, Memory):
                 written.append((entry, entry.record))
+            elif isinstance(entry.record, Item):
+                self.items.put(entry.record)
             elif entry.record is None:
+                self.items.discard(entry.id)
                 self.forgotten.add(entry.id)
+                self.unslept.discard(entry.id)
                 self.strengths.pop(entry.id, None)
         if written:
             self._add(written)
         self.strengths.update(changes.strengths)
-        for id in {*changes.strengths, *(entry.id for entry, _ in written)}:
-            for row in self.rows[id]:
-                self.passages.set_strength(row, self.strengths[id])
+        self.unslept.difference_update(changes.strengths)
+        self.unslept.update(id for id, state in changes.strengths.items() if not state.has_slept)
         self.change = changes.upto
 
     def _add(self, written: list[tuple[Entry, Memory]]) -> None:
@@ -93,7 +117,7 @@ class UserView:
             self.ids_by_content.setdefault(memory.content, []).append(memory.id)
             owners += [memory] * len(passages)
             texts += passages
-            keys += [f"{entry.position}.{memory.id}.{i}" for i in range(len(passages))]
+            keys += keys_of(memory.id, entry.position, len(passages))
         self.passages.add(owners, texts, repeats)
         self.keywords.add(self.passages.terms[-len(texts) :])
         if self.vectors:
@@ -101,10 +125,6 @@ class UserView:
             self.vectors.add(keys, np.concatenate(vectors))
             added = self.vectors.matrix.values[-len(texts) :]
             self.vector_sum = self.vector_sum + np.logical_not(repeats) @ added
-
-    def _amend(self, memory: Memory) -> None:
-        self.memories[memory.id] = memory
-        self.passages.importance.values[self.rows[memory.id]] = memory.importance
 
     def _remove(self, id: str) -> None:
         memory = self.memories.pop(id)

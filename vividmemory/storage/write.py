@@ -1,15 +1,18 @@
 """One transaction on one user's records."""
 
 import secrets
+from typing import TypeVar
 
 from sqlalchemy import Connection
 
 from vividmemory.embedding.encoder import Vectors
-from vividmemory.records import Memory, Strength, TranscriptLine
-from vividmemory.storage.changes import Changes, Entry, Record
+from vividmemory.records import Item, Memory, Strength, TranscriptLine
+from vividmemory.storage.changes import Changes, Entry, Picture, Record
 from vividmemory.storage.journal import VECTOR_TYPE, Journal
 from vividmemory.storage.vectors import keys_of
 from vividmemory.storage.view import UserView
+
+_I = TypeVar("_I", bound=Item)
 
 
 def new_id() -> str:
@@ -27,35 +30,65 @@ class Write:
         self.has_new_text = False
         self.needs_scrub = False
         self.dead_keys: list[str] = []
-        """What the vectors of forgotten memories are called in Chroma."""
+        """What the vectors of forgotten and reworded memories are called in Chroma."""
         self._journal, self._connection, self._owner = journal, connection, owner
+        self._entries: dict[str, Entry] = {}
+
+    def memory(self, id: str) -> Memory:
+        """As this write leaves it so far."""
+        record = self._entries[id].record if id in self._entries else self.view.memories[id]
+        assert isinstance(record, Memory)
+        return record
+
+    def item(self, kind: type[_I], id: str) -> _I | None:
+        record = (
+            self._entries[id].record if id in self._entries else self.view.items.of(kind).get(id)
+        )
+        return record if isinstance(record, kind) else None
+
+    def strength(self, id: str) -> Strength:
+        return self.changes.strengths.get(id) or self.view.strengths[id]
 
     def put(self, memory: Memory, vectors: Vectors | None) -> None:
-        """Store a memory that is new, or has a new text or time."""
+        """Store a memory that is new, or has a new text, time or scope."""
         self.has_new_text = True
-        stored: Vectors | None = None if vectors is None else vectors.astype(VECTOR_TYPE)
-        self._enter(memory.id, memory, stored, is_new=memory.id not in self.view.memories)
+        self._bury_vectors(memory.id)
+        entry = self._enter(memory.id, memory)
+        entry.position = self.changes.upto
+        entry.vectors = None if vectors is None else vectors.astype(VECTOR_TYPE)
 
     def amend(self, memory: Memory) -> None:
-        """Store a memory whose text and time are unchanged."""
-        self._count()
-        self.changes.entries.append(Entry(memory.id, memory, self.view.positions[memory.id]))
+        """Store a memory whose text, time and scope are unchanged."""
+        self._enter(memory.id, memory)
 
     def set_strength(self, id: str, strength: Strength) -> None:
-        self._count()
+        self.changes.upto += 1
         self.changes.strengths[id] = strength
 
+    def save(self, item: Item) -> None:
+        self._enter(item.id, item)
+
     def add_line(self, line: TranscriptLine) -> None:
-        self._enter(new_id(), line, is_new=True)
+        self._enter(new_id(), line)
+
+    def add_picture(self, sha256: str, data: bytes) -> None:
+        if self._journal.picture(self._connection, self._owner, sha256) is None:
+            id = self._journal.picture_id(self._owner, sha256)
+            self._enter(id, Picture(data)).is_new = True
+
+    def remove_picture(self, sha256: str) -> None:
+        self.remove(self._journal.picture_id(self._owner, sha256))
 
     def remove(self, id: str) -> None:
-        if id in self.view.memories:
-            self.dead_keys += keys_of(id, self.view.positions[id], len(self.view.rows[id]))
-        self._enter(id, None)
+        """It must have been stored by an earlier write."""
+        self._bury_vectors(id)
+        entry = self._enter(id, None)
+        entry.position, entry.is_new = self.changes.upto, False
+        self.changes.strengths.pop(id, None)
 
     def erase(self) -> None:
         self._journal.erase(self._connection, self._owner)
-        self._count()
+        self.changes.upto += 1
         self.changes.reset = self.needs_scrub = True
 
     def transcript(self, session: str) -> dict[str, TranscriptLine]:
@@ -66,11 +99,16 @@ class Write:
         threads = self._journal.threads(self._connection, self._owner)
         return [self._journal.lines(self._connection, self._owner, thread) for thread in threads]
 
-    def _enter(
-        self, id: str, record: Record | None, vectors: Vectors | None = None, is_new: bool = False
-    ) -> None:
-        self.changes.entries.append(Entry(id, record, self._count(), vectors, is_new))
+    def _bury_vectors(self, id: str) -> None:
+        if id in self.view.memories:
+            self.dead_keys += keys_of(id, self.view.positions[id], len(self.view.rows[id]))
 
-    def _count(self) -> int:
+    def _enter(self, id: str, record: Record | None) -> Entry:
+        """A record that is written twice is stored once."""
         self.changes.upto += 1
-        return self.changes.upto
+        if id not in self._entries:
+            position = self.view.positions.get(id, self.changes.upto)
+            self._entries[id] = Entry(id, record, position, is_new=not self.view.has_row(id))
+            self.changes.entries.append(self._entries[id])
+        self._entries[id].record = record
+        return self._entries[id]

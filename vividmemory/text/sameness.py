@@ -32,9 +32,13 @@ class Gist:
         )
 
     @cached_property
+    def tokens(self) -> list[str]:
+        return tokens(self.text)
+
+    @cached_property
     def _stance(self) -> tuple[int, frozenset[str]]:
         """What the terms leave out: negations, and who is meant."""
-        words = tokens(self.text)
+        words = self.tokens
         negations = sum(word in NEGATIONS or word.endswith("n't") for word in words)
         negations += sum(character in CHINESE_NEGATIONS for character in self.text)
         return negations, _PERSONS.intersection(words) | frozenset("他她").intersection(self.text)

@@ -22,6 +22,10 @@ _TOKEN = re.compile(
 )
 _IS_CJK = re.compile(f"[{CJK}]").match
 _IS_HAN = re.compile(f"[{HAN}]").match
+_MAY_HAVE_A_NAME = re.compile("Will|IT|US|WHO").search
+_NAME_LIKE_A_STOP_WORD = re.compile(
+    r"(?<=[a-z,] )(?:Will|IT|US|WHO)\b|^Will(?= (?:is|has|was)\b|'s|$)|^(?:IT|US)$"
+)
 _ACCENT = re.compile("[\u0300-\u036f]")
 
 _stemmer = Stemmer.Stemmer("english", 0)
@@ -30,7 +34,14 @@ _stemmer_lock = threading.Lock()
 
 def tokens(text: str) -> list[str]:
     """Lower-case words and runs of CJK characters, stop words included."""
+    if _MAY_HAVE_A_NAME(text):
+        text = _NAME_LIKE_A_STOP_WORD.sub(_as_name, text)
     return _TOKEN.findall(unicodedata.normalize("NFKC", text).casefold().replace("’", "'"))
+
+
+def _as_name(match: re.Match[str]) -> str:
+    """Marked so that it is no stop word."""
+    return f"{match[0]}0"
 
 
 def terms(text: str) -> list[str]:
@@ -57,6 +68,11 @@ def terms_of_token(token: str) -> tuple[str, ...]:
 def first_terms(words: str) -> frozenset[str]:
     """The term by which each word of a list is known: for Chinese, its first two characters."""
     return frozenset(term for word in words.split() for term in terms_of_token(word)[:1])
+
+
+def whole_words(terms: Iterable[str]) -> set[str]:
+    """Without the pairs, such as "我住" and "住在", that are only a word beside a stop word."""
+    return set(filter(CHINESE_STOP_CHARACTERS.isdisjoint, terms))
 
 
 def _cjk_terms(run: str) -> tuple[str, ...]:

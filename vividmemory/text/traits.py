@@ -20,13 +20,15 @@ class Trait(IntFlag):
     FILLER = auto()
 
 
+NOT_A_STATEMENT = Trait.ONLY_ASKS | Trait.FILLER
+
 FIRST_PERSON = word_set("i i'm i've i'd i'll im my me mine myself we we're we've our us")
-_NUMBERS = word_set("two three four five six seven eight nine ten twelve twenty hundred twice")
+NUMBER_WORDS = word_set("two three four five six seven eight nine ten twelve twenty hundred twice")
 _TIME = word_set("""
     ago earlier last lately month months morning next night recently since today tomorrow tonight
     week weekend weeks year years yesterday
 """)
-_CHANGE = word_set("""
+CHANGE_WORDS = word_set("""
     actually anymore became broke changed currently ditched instead joined left longer moved new now
     nowadays promoted quit raised relocated replaced rescheduled sold started stopped swapped
     switched transferred updated upgraded
@@ -34,9 +36,13 @@ _CHANGE = word_set("""
 # The words, and the pattern for what words cannot show: Chinese has no spaces.
 _CUES = (
     (Trait.FIRST_PERSON, FIRST_PERSON, "我"),
-    (Trait.HAS_NUMBER, _NUMBERS, "[两三四五六七八九十百千万]"),
+    (Trait.HAS_NUMBER, NUMBER_WORDS, "[两三四五六七八九十百千万]"),
     (Trait.TELLS_TIME, _TIME, "最近|刚|[天周月年]前|以来"),
-    (Trait.TELLS_CHANGE, _CHANGE, "现在|如今|目前|不再|[搬换改涨戒新辞]|跳槽|[转调降][到去成]"),
+    (
+        Trait.TELLS_CHANGE,
+        CHANGE_WORDS,
+        "现在|如今|目前|不再|[搬换改涨戒新辞]|跳槽|[转调降][到去成]",
+    ),
 )
 _WORD_CUES = [(trait.value, words) for trait, words, _ in _CUES]
 _CHINESE_CUES = [(trait.value, re.compile(pattern).search) for trait, _, pattern in _CUES]

@@ -33,7 +33,7 @@ FILLER_WORDS = word_set("""
 CHINESE_FILLER = word_set("""
     好的 好吧 好滴 好嘞 谢谢 謝謝 多谢 感谢 收到 明白 知道 了解 再见 拜拜 晚安 早安 早上好
     晚上好 你好 您好 好 行 嗨 噢 喔
-    不客气 别客气 不用谢 没问题 没关系 辛苦 可以 是的 对的 没错 不错 太好 太棒 嘿嘿 呵呵
+    不客气 别客气 不用谢 没问题 没关系 辛苦 可以 是的 对的 没错 不错 太好 太棒 嘿嘿 呵呵 记住 记下
 """)
 
 NEGATIONS = word_set("no not never nor neither none nobody nothing without cannot")

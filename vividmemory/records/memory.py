@@ -1,9 +1,9 @@
-"""The immutable values that the API takes and returns."""
+"""A memory, and what is stored beside it."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime
-from typing import Annotated, Any, Literal, NoReturn, TypeAlias, TypedDict
+from typing import Annotated, Any, Literal, NamedTuple, NoReturn, TypeAlias
 
 from pydantic import AfterValidator
 
@@ -13,10 +13,13 @@ Message: TypeAlias = Mapping[str, Any]
 Moment: TypeAlias = datetime | date | str
 """A time, a day, or either as ISO 8601 text."""
 
+Arc: TypeAlias = Literal["setup", "rising", "climax", "falling", "resolution", "denouement"]
 Kind: TypeAlias = Literal["turn", "note"]
 Preset: TypeAlias = Literal["default", "cross-encoder", "keyword"]
 Role: TypeAlias = Literal["user", "assistant"]
 Tier: TypeAlias = Literal["hot", "warm", "cold"]
+
+GLOBAL = "global"
 
 
 def _refuse_change(*_args: object, **_kwargs: object) -> NoReturn:
@@ -56,12 +59,33 @@ class Period:
     end: date
 
 
+class Pad(NamedTuple):
+    """A feeling. Pleasure and dominance run from -1 to 1, arousal from 0 to 1 (Mehrabian 1996)."""
+
+    pleasure: float
+    arousal: float
+    dominance: float
+
+
+NEUTRAL = Pad(0.0, 0.0, 0.0)
+
+
 @dataclass(frozen=True, slots=True)
 class Revision:
     """What a memory said before `update` reworded it."""
 
     content: str
     replaced_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    """One act of curation that has a reason."""
+
+    action: Literal["dispute", "restore", "reframe"]
+    at: datetime
+    reason: str | None = None
+    former_emotion: str | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -71,115 +95,79 @@ class Memory:
     id: str
     content: str
     at: datetime
+    restated_at: datetime | None = None
+    """When the same was last said again."""
     kind: Kind = "turn"
     role: Role | None = None
     speaker: str | None = None
     session: str | None = None
-    workspace: str | None = None
-    emotion: str = "neutral"
-    importance: int = 5
+    scope: str = GLOBAL
+    """Who sees it: "global", "workspace:NAME" or "session:NAME"."""
+    source: str | None = None
+    reason: str | None = None
+    """Why it was saved."""
     metadata: Annotated[dict[str, Any], AfterValidator(frozen)] = field(
         default_factory=_FrozenDict, hash=False
     )
+
+    emotion: str = "neutral"
+    feeling: Pad = NEUTRAL
+    """As it was stored. `Strength.drift` has where recalls have moved it."""
+    mood: Pad = NEUTRAL
+    """The mood in which it was stored."""
+    importance: int = 5
+    is_importance_given: bool = False
+    """Mechanisms adjust an estimate, and never the caller's own number."""
+    novelty: float | None = None
+    arc: Arc | None = None
+
     dates: tuple[Period, ...] = ()
     """The days that the text speaks of: "yesterday" is resolved against `at`."""
+    entities: tuple[str, ...] = ()
+    image: str | None = None
+    """The SHA-256 of its picture."""
+
+    flashbulb: bool = False
+    anchored: bool = False
+    cherished: bool = False
+    unfinished: bool = False
+    merged_into: str | None = None
+    """The memory that says the same in more words, and is recalled in this one's place."""
+    marks: tuple[Mark, ...] = ()
     history: tuple[Revision, ...] = ()
+
+    @property
+    def last_said(self) -> datetime:
+        return self.restated_at or self.at
+
+    @property
+    def workspace(self) -> str | None:
+        level, _, name = self.scope.partition(":")
+        return name if level == "workspace" else None
+
+    @property
+    def disputes(self) -> int:
+        """How many stand: a restore lifts all before it."""
+        count = 0
+        for mark in self.marks:
+            count = 0 if mark.action == "restore" else count + (mark.action == "dispute")
+        return count
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Strength:
-    """The counters behind a memory's vividness, kept apart so that reinforcing is cheap."""
+    """What recall and sleep change about a memory, kept apart so that changing it is cheap."""
 
     stability: float
     reinforced_at: datetime
     recalls: int = 0
+    drift: tuple[Pad, ...] = ()
+    """Its feeling after each of the last few recalls."""
+    has_slept: bool = False
+    is_cold: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class TranscriptLine:
     session: str
     message: dict[str, Any]
-
-
-class Filters(TypedDict, total=False):
-    """Keywords that narrow `recall`, `context` and `list`. A memory must pass all of them."""
-
-    since: Moment | None
-    until: Moment | None
-    kind: Kind | Collection[Kind] | None
-    role: Role | Collection[Role] | None
-    session: str | Collection[str] | None
-    metadata: Mapping[str, Any] | None
-
-
-@dataclass(frozen=True, slots=True)
-class Hit:
-    memory: Memory
-    score: float
-    signals: Mapping[str, float]
-    """The named parts that add up to `score`."""
-    excerpt: str
-    """The passage that matched: all of a short memory, a piece of a long one."""
-
-
-@dataclass(frozen=True, slots=True)
-class ContextBlock:
-    """Text for a prompt. It is empty, and false, when there is nothing worth saying."""
-
-    text: str = ""
-    tokens: int = 0
-    memories: tuple[Memory, ...] = ()
-
-    def __bool__(self) -> bool:
-        return bool(self.text)
-
-    def __str__(self) -> str:
-        return self.text
-
-
-@dataclass(frozen=True, slots=True)
-class Page:
-    items: tuple[Memory, ...]
-    total: int
-    """How many memories pass the filters, on all pages."""
-
-    def __iter__(self) -> Iterator[Memory]:
-        return iter(self.items)
-
-    def __len__(self) -> int:
-        return len(self.items)
-
-
-@dataclass(frozen=True, slots=True)
-class IndexStatus:
-    """Who searches this user's vectors: Chroma, or the exact scan that stands in for it."""
-
-    in_chroma: int
-    scanned: int
-    problem: str | None
-    """Why Chroma is out of use, if it failed. Recall is still complete."""
-
-
-@dataclass(frozen=True, slots=True)
-class Stats:
-    memories: int
-    notes: int
-    turns: int
-    sessions: int
-    oldest: datetime | None
-    newest: datetime | None
-    encoder: str | None
-    index: IndexStatus
-
-
-@dataclass(frozen=True, slots=True)
-class StrengthReport:
-    vividness: float
-    tier: Tier
-    stability: float
-    """The days in which retrieval strength falls to 1/e."""
-    recalls: int
-    storage: float
-    """How well it is learned, from 0 to 1. It only grows."""
-    retrieval: float
-    """How readily it comes to mind, from 0 to 1. It fades, and a recall resets it."""

@@ -1,0 +1,54 @@
+"""Settings for storing, ranking and the block."""
+
+import re
+
+from pydantic import Field
+
+from vividmemory.config.section import Count, Factor, Positive, Section, Share, Weight
+from vividmemory.records import Preset, Role
+
+
+class SyncConfig(Section):
+    """Which messages `observe` keeps."""
+
+    roles: tuple[Role, ...] = ("user", "assistant")
+    max_length: dict[Role, Count] = Field(default_factory=dict)
+    ignore: tuple[re.Pattern[str], ...] = ()
+    skip_filler: bool = False
+
+
+class RecallConfig(Section):
+    preset: Preset = "default"
+    cross_encoder: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
+    cross_encoder_weight: Weight = 0.3
+    cross_encoder_depth: Count = 30
+
+
+class RankingConfig(Section):
+    """The five signals. Relevance stands for two of them: keyword and meaning."""
+
+    five_signal: bool = False
+    near_tie: Weight = 0.5
+    relevance: Positive = 0.6
+    vividness: Weight = 0.2
+    mood: Weight = 0.1
+    recency: Weight = 0.1
+    recency_half_life: Positive = 5.0
+    cherished: Factor = 1.1
+    disputed: Share = 0.4
+
+
+class BlockConfig(Section):
+    budget: Count = 800
+    limit: Count = 30
+    min_relevance: Share = 0.5
+    score_margin: Positive = 6.0
+    duplicate_overlap: Share = 0.8
+    inner_life: bool = False
+
+
+class CacheConfig(Section):
+    """How much a process keeps in memory. The least recently used user goes first."""
+
+    users: Count = 2_000
+    memories: Count = 250_000

@@ -1,0 +1,35 @@
+"""Settings for mood and neurochemistry."""
+
+from vividmemory.config.section import Count, Mechanism, Positive, Share, Weight
+
+
+class MoodConfig(Mechanism):
+    blend: Share = 0.3
+    half_life_hours: Positive = 6.0
+    audit_entries: Count = 200
+
+
+class ChemistryConfig(Mechanism):
+    # Dopamine, cortisol, serotonin, oxytocin and norepinephrine.
+    baselines: tuple[Share, Share, Share, Share, Share] = (0.50, 0.30, 0.60, 0.40, 0.50)
+    half_life_minutes: tuple[Positive, Positive, Positive, Positive, Positive] = (
+        20,
+        46,
+        69,
+        35,
+        17,
+    )
+    min_level: Share = 0.05
+    max_level: Share = 0.95
+    max_swing: Share = 0.3
+
+    # How strongly each modifier follows its chemical. At 0 it is neutral.
+    encoding_boost: Weight = 1.0
+    attention_width: Weight = 1.0
+    mood_decay: Weight = 1.0
+    mood_influence: Weight = 1.0
+    social_boost: Weight = 1.0
+    warmth_nudge: Weight = 0.2
+    consolidation_bonus: Weight = 0.1
+    yerkes_dodson: Weight = 1.0
+    forced_flashbulb_above: Share = 0.8

@@ -1,0 +1,81 @@
+"""The mechanisms that act as a memory is stored."""
+
+from collections.abc import Sequence, Set
+
+from vividmemory.config.mechanisms import FlashbulbConfig, NoveltyConfig, SeparationConfig
+from vividmemory.records import Arc, Memory, Pad, Role
+from vividmemory.text.cues import arc_cue, stakes
+from vividmemory.text.filler import is_filler
+from vividmemory.text.statements import statements
+from vividmemory.text.terms import overlap
+
+_BY_STAKES = (5, 6, 8)
+_OF_A_QUESTION = 3
+_OF_THE_ASSISTANT = 3
+_STIRRING = 0.6  # the arousal from which a memory matters more, and is a story's climax
+_RISING = 0.45
+_FEWEST_TERMS = 3  # with fewer, one new word would make a text novel
+
+
+def estimate_importance(memory: Memory) -> int:
+    """From what is at stake in the wording, and from how it stirs (Cahill & McGaugh 1995)."""
+    if memory.role == "assistant":
+        return 1 if is_filler(memory.content) else _OF_THE_ASSISTANT
+    if memory.kind == "turn":
+        if is_filler(memory.content):
+            return 1
+        if not statements(memory.content):
+            return _OF_A_QUESTION
+    return _BY_STAKES[stakes(memory.content)] + (memory.feeling.arousal >= _STIRRING)
+
+
+def novelty(words: Set[str], recent: Sequence[Set[str]]) -> float | None:
+    """The share of its words that no recent memory has (Ranganath & Rainer 2003)."""
+    if len(words) < _FEWEST_TERMS or not recent:
+        return None
+    return round(len(set(words).difference(*recent)) / len(words), 2)
+
+
+def by_novelty(
+    importance: int, score: float | None, similarity: float, rules: NoveltyConfig
+) -> int:
+    """`similarity` is the greatest overlap with a recent memory."""
+    if similarity > rules.similar_above:
+        return _bounded(importance * rules.similar_factor)
+    if score is not None and score > rules.novel_above:
+        return _bounded(importance * rules.novel_factor)
+    return importance
+
+
+def is_flashbulb(memory: Memory, is_forced: bool, rules: FlashbulbConfig) -> bool:
+    """Brown & Kulik 1977. A surge of stress hormones forces one, whatever the importance."""
+    is_weighty = is_forced or memory.importance >= rules.min_importance
+    return rules.enabled and is_weighty and memory.feeling.arousal >= rules.min_arousal
+
+
+def are_look_alikes(first: Set[str], second: Set[str], rules: SeparationConfig) -> bool:
+    return first != second and overlap(first, second) >= rules.min_overlap
+
+
+def separated(older: Memory, newer: Memory) -> tuple[int, int]:
+    """Their importances, at least a point apart with the newer above (Yassa & Stark 2011)."""
+    low, high = older.importance, newer.importance
+    if high <= low and not newer.is_importance_given:
+        high = _bounded(low + 1)
+    if high <= low and not older.is_importance_given:
+        low = _bounded(high - 1)
+    return low, high
+
+
+def narrative_arc(text: str, role: Role | None, feeling: Pad) -> Arc | None:
+    """Freytag 1863: from the wording where it tells, or else from arousal."""
+    if role != "assistant" and (stage := arc_cue(text)):
+        return stage
+    pleasure, arousal, _ = feeling
+    if arousal >= _RISING:
+        return "climax" if arousal > _STIRRING else "rising"
+    return "falling" if pleasure < 0 else None
+
+
+def _bounded(importance: float) -> int:
+    return min(10, max(1, round(importance)))

@@ -1,0 +1,13 @@
+"""A picture fades in steps (Kosslyn 1980), and its words remain (Paivio 1986)."""
+
+from typing import Literal, TypeAlias
+
+from vividmemory.config.mechanisms import ImageryConfig
+
+Clarity: TypeAlias = Literal["vivid", "faded", "description"]
+
+
+def clarity(vividness: float, rules: ImageryConfig) -> Clarity:
+    if not rules.enabled or vividness >= rules.vivid_above:
+        return "vivid"
+    return "faded" if vividness >= rules.faded_above else "description"

@@ -1,0 +1,82 @@
+"""Stored records other than memories. Recall does not rank them."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal, NamedTuple, TypeAlias
+
+from vividmemory.records.memory import GLOBAL, NEUTRAL, Pad
+
+InsightKind: TypeAlias = Literal["feeling", "theme", "intention", "change", "bridge", "crowded day"]
+AuditKind: TypeAlias = Literal["mood", "event", "dampening", "override", "image"]
+LinkKind: TypeAlias = Literal["manual", "inferred", "task", "lesson"]
+
+MIND = "mind"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Item:
+    id: str
+    scope: str = GLOBAL
+    sources: tuple[str, ...] = ()
+    """The memories that it comes from. Forgetting any of them removes it."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Link(Item):
+    """An edge that was made on purpose, between its two `sources`."""
+
+    kind: LinkKind
+    weight: float
+    label: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Reminder(Item):
+    text: str
+    due: datetime
+    fired_at: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Insight(Item):
+    """A pattern that sleep found among its `sources`."""
+
+    kind: InsightKind
+    text: str
+    at: datetime
+
+    @property
+    def is_dream(self) -> bool:
+        """Völva's, as opposed to Huginn's."""
+        return self.kind in ("change", "bridge", "crowded day")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class AuditEntry(Item):
+    number: int
+    at: datetime
+    kind: AuditKind
+    detail: str
+
+
+class Chemistry(NamedTuple):
+    dopamine: float = 0.0
+    cortisol: float = 0.0
+    serotonin: float = 0.0
+    oxytocin: float = 0.0
+    norepinephrine: float = 0.0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Mind(Item):
+    """A user's passing state, as it was `at` some time. Each user has one."""
+
+    id: str = MIND
+    at: datetime
+    mood: Pad = NEUTRAL
+    surplus: Chemistry = field(default_factory=Chemistry)
+    """How far each level is above its baseline."""
+    dampening: float = 0.0
+    dampened_turns: int = 0
+    primed: dict[str, float] = field(default_factory=dict, hash=False)
+    audited: int = 0

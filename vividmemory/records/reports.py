@@ -1,0 +1,81 @@
+"""What `memory.reports` returns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal
+
+from vividmemory.records.items import Item
+from vividmemory.records.memory import Memory, Pad, Tier
+
+
+@dataclass(frozen=True, slots=True)
+class StrengthReport:
+    vividness: float
+    tier: Tier
+    stability: float
+    """The days in which retrieval strength falls to 1/e."""
+    recalls: int
+    storage: float
+    """How well it is learned, from 0 to 1. It only grows."""
+    retrieval: float
+    """How readily it comes to mind, from 0 to 1. It fades, and a recall resets it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Dossier:
+    memory: Memory
+    strength: StrengthReport
+    drift: tuple[Pad, ...]
+    neighbours: tuple[Memory, ...]
+    merged: tuple[Memory, ...]
+    """The memories that are kept under it."""
+    derived: tuple[Item, ...]
+    """Its links, reminders, insights and so on."""
+
+
+@dataclass(frozen=True, slots=True)
+class DayReport:
+    day: date
+    memories: int
+    valence: float
+    """The mean, from -1 to 1."""
+
+
+@dataclass(frozen=True, slots=True)
+class Distributions:
+    emotions: Mapping[str, int]
+    importance: Mapping[int, int]
+    arcs: Mapping[str, int]
+    tiers: Mapping[str, int]
+
+
+@dataclass(frozen=True, slots=True)
+class Drifted:
+    memory: Memory
+    emotion_now: str
+    distance: float
+    speed: float
+
+
+@dataclass(frozen=True, slots=True)
+class Bias:
+    entity: str
+    polarity: Literal["positive", "negative"]
+    share: float
+    memories: int
+
+
+@dataclass(frozen=True, slots=True)
+class DriftReport:
+    drifted: tuple[Drifted, ...] = ()
+    biases: tuple[Bias, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class GraphReport:
+    nodes: int
+    edges: int
+    roots: int
+    components: int
+    edges_by_kind: Mapping[str, int]

@@ -1,0 +1,95 @@
+"""What the everyday verbs take and return."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, TypedDict
+
+from vividmemory.records.items import Insight
+from vividmemory.records.memory import Kind, Memory, Moment, Role
+
+
+class Filters(TypedDict, total=False):
+    """Keywords that narrow `recall`, `context` and `list`. A memory must pass all of them."""
+
+    since: Moment | None
+    until: Moment | None
+    kind: Kind | Collection[Kind] | None
+    role: Role | Collection[Role] | None
+    session: str | Collection[str] | None
+    emotion: str | Collection[str] | None
+    metadata: Mapping[str, Any] | None
+    include_cold: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    memory: Memory
+    score: float
+    signals: Mapping[str, float]
+    """The named parts that add up to `score`."""
+    excerpt: str
+    """The passage that matched: all of a short memory, a piece of a long one."""
+    involuntary: bool = False
+    """It came to mind unasked, and has nothing to do with the query."""
+
+
+@dataclass(frozen=True, slots=True)
+class ContextBlock:
+    """Text for a prompt. It is empty, and false, when there is nothing worth saying."""
+
+    text: str = ""
+    tokens: int = 0
+    memories: tuple[Memory, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.text)
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    items: tuple[Memory, ...]
+    total: int
+    """How many memories pass the filters, on all pages."""
+
+    def __iter__(self) -> Iterator[Memory]:
+        return iter(self.items)
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+
+@dataclass(frozen=True, slots=True)
+class IndexStatus:
+    """Who searches this user's vectors: Chroma, or the exact scan that stands in for it."""
+
+    in_chroma: int
+    scanned: int
+    problem: str | None
+    """Why Chroma is out of use, if it failed. Recall is still complete."""
+
+
+@dataclass(frozen=True, slots=True)
+class Stats:
+    memories: int
+    notes: int
+    turns: int
+    sessions: int
+    oldest: datetime | None
+    newest: datetime | None
+    encoder: str | None
+    index: IndexStatus
+
+
+@dataclass(frozen=True, slots=True)
+class SleepReport:
+    """What one sleep did or, in a dry run, would do."""
+
+    merged: tuple[tuple[str, str], ...] = ()
+    """Pairs of ids: a memory, and the one that it is now kept under."""
+    strengthened: int = 0
+    cooled: int = 0
+    insights: tuple[Insight, ...] = ()

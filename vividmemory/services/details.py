@@ -1,0 +1,60 @@
+"""What a caller may say about a memory besides its text."""
+
+from collections.abc import Mapping
+from typing import Any, TypedDict
+
+from vividmemory.errors import InvalidInputError
+from vividmemory.mechanisms.emotions import EMOTIONS, known_emotion, name_of
+from vividmemory.records import Moment, frozen
+from vividmemory.services import checks
+from vividmemory.services.scope import Scope
+
+
+class Details(TypedDict, total=False):
+    """The keywords of `remember` and `update`."""
+
+    importance: int | None
+    emotion: str | None
+    valence: float | None
+    arousal: float | None
+    at: Moment | None
+    metadata: Mapping[str, Any] | None
+    source: str | None
+    reason: str | None
+    unfinished: bool | None
+
+
+def checked(scope: Scope, details: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that were given, as fields of a `Memory`."""
+    if unknown := details.keys() - Details.__annotations__.keys():
+        raise InvalidInputError(
+            f"Unknown keyword {min(unknown)!r}. Use {', '.join(Details.__annotations__)}."
+        )
+    given = {key: value for key, value in details.items() if value is not None}
+    fields = _feeling(given)
+    if "importance" in given:
+        fields |= {
+            "importance": checks.importance(given["importance"]),
+            "is_importance_given": True,
+        }
+    if "at" in given:
+        fields["at"] = checks.moment(given["at"], "at", scope.zone)
+    if "metadata" in given:
+        fields["metadata"] = frozen(checks.metadata(given["metadata"]))
+    for key in given.keys() & {"source", "reason"}:
+        fields[key] = checks.remark(given[key], key)
+    if "unfinished" in given:
+        fields["unfinished"] = bool(given["unfinished"])
+    return fields
+
+
+def _feeling(given: dict[str, Any]) -> dict[str, Any]:
+    if not given.keys() & {"emotion", "valence", "arousal"}:
+        return {}
+    emotion = known_emotion(given.get("emotion", "neutral"))
+    feeling = EMOTIONS[emotion]
+    if "valence" in given:
+        feeling = feeling._replace(pleasure=checks.number(given["valence"], "valence", -1, 1))
+    if "arousal" in given:
+        feeling = feeling._replace(arousal=checks.number(given["arousal"], "arousal", 0, 1))
+    return {"emotion": emotion if "emotion" in given else name_of(feeling), "feeling": feeling}

@@ -1,0 +1,86 @@
+"""The part of sleep that writes insights: Huginn's and Völva's, a few a night."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence, Set
+from itertools import chain, islice, zip_longest
+
+from vividmemory.mechanisms import huginn, volva
+from vividmemory.mechanisms.findings import Finding, Life
+from vividmemory.records import Insight, Memory
+from vividmemory.services.scope import Scope
+
+
+def dream(
+    scope: Scope, memories: Sequence[Memory], changed_scopes: Set[str], dry_run: bool
+) -> list[Insight]:
+    """Insights are no memories, so none is built on another or takes a place in recall."""
+    lives: dict[str, list[Memory]] = defaultdict(list)
+    for memory in scope.store.chores.paced(memories):
+        if memory.role != "assistant" and not (memory.merged_into or memory.disputes):
+            lives[memory.scope].append(memory)
+    made = [
+        insight
+        for name, told in lives.items()
+        for insight in islice(
+            _new_insights(scope, name, told, name in changed_scopes),
+            scope.config.sleep.new_insights,
+        )
+    ]
+    return made if dry_run or not made else _store(scope, made, {m.id: m for m in memories})
+
+
+def _new_insights(
+    scope: Scope, name: str, told: list[Memory], is_changed: bool
+) -> Iterator[Insight]:
+    config, now = scope.config, scope.now()
+    life = Life(
+        sorted(told, key=lambda memory: memory.at), now, scope.zone, scope.store.chores.paced
+    )
+    finders: list[Iterator[Finding]] = []
+    if config.huginn.enabled:
+        finders.append(huginn.unfollowed_intentions(life, config.huginn))
+        if is_changed:
+            finders += [
+                huginn.moved_feelings(life, config.huginn),
+                huginn.themes(life, config.huginn),
+            ]
+    if config.volva.enabled and is_changed:
+        finders += [
+            volva.changed_feelings(life, config.volva, scope.rng),
+            volva.bridges(life, config.volva, scope.rng),
+            volva.crowded_days(life, config.volva),
+        ]
+
+    def unmade(findings: Iterator[Finding]) -> Iterator[Insight]:
+        for kind, key, text, sources in findings:
+            id = scope.store.journal.opaque("insight", scope.owner, name, kind, key)
+            with scope.reading() as view:
+                was_made = view.has_row(id) or id in ids
+            if not was_made:
+                ids.add(id)
+                yield Insight(id=id, scope=name, sources=sources, kind=kind, text=text, at=now)
+
+    ids: set[str] = set()
+    # The best of each kind first, so that no kind floods the others.
+    return filter(None, chain.from_iterable(zip_longest(*map(unmade, finders))))
+
+
+def _store(scope: Scope, made: list[Insight], read: dict[str, Memory]) -> list[Insight]:
+    with scope.writing() as write:
+        view = write.view
+
+        def is_still_true(id: str) -> bool:
+            now, then = view.memories.get(id), read[id]
+            return now is not None and (now.content, now.scope) == (then.content, then.scope)
+
+        made = [
+            one for one in made if not view.has_row(one.id) and all(map(is_still_true, one.sources))
+        ]
+        made = made[: scope.config.sleep.kept_insights]
+        oldest_first = sorted(view.items.of(Insight).values(), key=lambda insight: insight.at)
+        surplus = len(oldest_first) + len(made) - scope.config.sleep.kept_insights
+        for insight in oldest_first[: max(0, surplus)]:
+            write.remove(insight.id)
+        for insight in made:
+            write.save(insight)
+    return made

@@ -1,0 +1,100 @@
+"""`memory.images`: pictures, each attached to the memory that describes it."""
+
+import hashlib
+import logging
+import os
+from dataclasses import dataclass, field, replace
+from importlib.util import find_spec
+from typing import TypeAlias, Unpack
+
+from vividmemory.errors import MissingExtraError, NotFoundError
+from vividmemory.mechanisms.imagery import Clarity, clarity
+from vividmemory.mechanisms.vividness import vividness
+from vividmemory.records import Memory
+from vividmemory.services import webp
+from vividmemory.services.details import Details, checked
+from vividmemory.services.encoding import Encoding
+from vividmemory.services.feelings import Feelings
+from vividmemory.services.forgetting import release_picture
+from vividmemory.services.perceiving import writing_perceived
+from vividmemory.services.scope import Scope
+from vividmemory.services.writer import draft
+from vividmemory.storage.write import Write
+
+Source: TypeAlias = bytes | str | os.PathLike[str]
+
+logger = logging.getLogger("vividmemory")
+
+
+@dataclass(frozen=True, slots=True)
+class Image:
+    description: str
+    clarity: Clarity
+    data: bytes | None = field(repr=False)
+    """A WebP file; None once only the description comes to mind."""
+
+
+class Images:
+    """Without Pillow, the description is stored, and a warning says that the picture is not."""
+
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+
+    def remember(self, image: Source, description: str, **details: Unpack[Details]) -> Memory:
+        note, data = draft(self._scope, description, checked(self._scope, details)), _webp(image)
+        with writing_perceived(self._scope, [note]) as (write, (perceived,)):
+            return self._attach(write, Encoding(self._scope, write).add(perceived), data)
+
+    def attach(self, id: str, image: Source) -> Memory:
+        """Give a memory a picture, in place of any that it has."""
+        data = _webp(image)
+        with self._scope.writing() as write:
+            return self._attach(write, self._scope.find(write.view, id), data)
+
+    def get(self, id: str, *, original: bool = False) -> Image:
+        """As clear as the memory is vivid. Nothing is lost: `original` gives it as stored."""
+        scope, rules = self._scope, self._scope.config.imagery
+        with scope.reading() as view:
+            memory = scope.find(view, id)
+            vivid = vividness(memory, view.strengths[id], scope.now(), scope.config)
+        data = scope.store.picture(scope.owner, memory.image) if memory.image else None
+        if data is None:
+            raise NotFoundError(f"The memory {id} has no image. See its `image` field first.")
+        level = "vivid" if original else clarity(vivid, rules)
+        if level == "faded" and _has_pillow():
+            return Image(memory.content, level, webp.as_webp(data, rules.faded_quality))
+        return Image(memory.content, "vivid", data) if level == "vivid" else _in_words(memory)
+
+    def forget(self, id: str) -> Memory:
+        """Remove the picture for good, and keep the memory."""
+        with self._scope.writing() as write:
+            memory = self._scope.find(write.view, id)
+            release_picture(write, memory)
+            write.amend(replace(memory, image=None))
+            return write.memory(id)
+
+    def _attach(self, write: Write, memory: Memory, data: bytes | None) -> Memory:
+        if data is None or (sha256 := hashlib.sha256(data).hexdigest()) == memory.image:
+            return memory
+        release_picture(write, memory)
+        write.add_picture(sha256, data)
+        write.amend(replace(memory, image=sha256, merged_into=None))
+        Feelings(self._scope, write, self._scope.now()).audit("image", "stored an image", memory)
+        return write.memory(memory.id)
+
+
+def _in_words(memory: Memory) -> Image:
+    return Image(memory.content, "description", None)
+
+
+def _webp(image: Source) -> bytes | None:
+    data = webp.read(image)
+    return webp.as_webp(data) if _has_pillow() else None
+
+
+def _has_pillow() -> bool:
+    if not (is_there := find_spec("PIL") is not None):
+        logger.warning(
+            "Only the description is used. %s", MissingExtraError.for_extra("images", "A picture")
+        )
+    return is_there

@@ -1,0 +1,124 @@
+"""`memory.insights`: what sleep has found, and other ways to look across memories."""
+
+import builtins
+import heapq
+from dataclasses import dataclass
+from typing import get_args
+
+from vividmemory.mechanisms.at_ranking import in_this_state, present_feeling
+from vividmemory.mechanisms.emotions import EMOTIONS, known_emotion, match, polarity
+from vividmemory.mechanisms.vividness import vividness
+from vividmemory.records import Insight, InsightKind, Memory, Reminder
+from vividmemory.retrieval.likeness import closest_pairs, most_alike
+from vividmemory.services import checks, reader
+from vividmemory.services.reinforcing import may_volunteer
+from vividmemory.services.scope import Scope
+from vividmemory.text.terms import terms
+
+_SAME_FEELING = 0.85
+_CLOSE_IN_MEANING = 0.55
+_LATEST_COMPARED = 2_000  # of each polarity
+
+
+@dataclass(frozen=True, slots=True)
+class Contradiction:
+    earlier: Memory
+    later: Memory
+    likeness: float
+
+
+@dataclass(frozen=True, slots=True)
+class Findings:
+    memories: tuple[Memory, ...]
+    insights: tuple[Insight, ...]
+    reminders: tuple[Reminder, ...]
+
+
+class Insights:
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+
+    def list(self, kind: InsightKind | None = None) -> builtins.list[Insight]:
+        """Newest first."""
+        if kind is not None:
+            checks.one_of(kind, "kind", get_args(InsightKind))
+        with self._scope.reading() as view:
+            found = [one for one in self._scope.items(view, Insight) if kind in (None, one.kind)]
+        return sorted(found, key=lambda insight: insight.at, reverse=True)
+
+    def dismiss(self, id: str) -> None:
+        """Remove an insight. It is not made again."""
+        with self._scope.writing() as write:
+            write.remove(self._scope.find_item(write.view, Insight, id).id)
+
+    def search(self, query: str, limit: int = 5) -> Findings:
+        """Recall across kinds: up to `limit` of each."""
+        memories = [hit.memory for hit in reader.recall(self._scope, query, limit, None, None, {})]
+        ids, words = {memory.id for memory in memories}, set(terms(query))
+
+        def fit(item: Insight | Reminder) -> int:
+            return 2 * len(words.intersection(terms(item.text))) + (
+                not ids.isdisjoint(item.sources)
+            )
+
+        with self._scope.reading() as view:
+            insights, reminders = (
+                self._scope.items(view, Insight),
+                self._scope.items(view, Reminder),
+            )
+        return Findings(
+            tuple(memories),
+            tuple(heapq.nlargest(limit, filter(fit, insights), key=fit)),
+            tuple(heapq.nlargest(limit, filter(fit, reminders), key=fit)),
+        )
+
+    def by_emotion(self, emotion: str, limit: int = 10) -> builtins.list[Memory]:
+        """The memories that now feel most like this, whatever they are labelled."""
+        wanted, limit = EMOTIONS[known_emotion(emotion)], checks.whole_number(limit, "limit", 1)
+        with self._scope.reading() as view:
+            feelings = [
+                (present_feeling(memory, view.strengths[memory.id]), memory)
+                for memory in reversed(self._scope.memories(view))
+            ]
+        fits = [(1 if felt == wanted else match(felt, wanted), memory) for felt, memory in feelings]
+        best = heapq.nlargest(limit, fits, key=lambda pair: pair[0])
+        return [memory for fit, memory in best if fit >= _SAME_FEELING]
+
+    def similar(self, id: str, limit: int = 10) -> builtins.list[Memory]:
+        limit = checks.whole_number(limit, "limit", 1)
+        with self._scope.reading() as view:
+            allowed = self._scope.select({}).mask(view)
+            return most_alike(view, self._scope.find(view, id), allowed, limit)
+
+    def contradictions(self, limit: int = 10) -> builtins.list[Contradiction]:
+        """Things that one speaker said which are close in meaning and opposite in feeling."""
+        limit = checks.whole_number(limit, "limit", 1)
+        with self._scope.reading() as view:
+            told = [memory for memory in self._scope.memories(view) if memory.role != "assistant"]
+            liked, disliked = (
+                [memory for memory in told if polarity(memory.feeling) == sign][-_LATEST_COMPARED:]
+                for sign in (1, -1)
+            )
+            pairs = closest_pairs(view, liked, disliked, _CLOSE_IN_MEANING)
+        return [
+            Contradiction(a, b, likeness) if a.at <= b.at else Contradiction(b, a, likeness)
+            for a, b, likeness in pairs
+            if a.speaker == b.speaker
+        ][:limit]
+
+    def active_self(self, context: str | None = None, limit: int = 10) -> builtins.list[Memory]:
+        """The most vivid memories in the present mood; with `context`, of those that bear on it."""
+        scope, now, limit = self._scope, self._scope.now(), checks.whole_number(limit, "limit", 1)
+        hits = None if context is None else reader.recall(scope, context, 3 * limit, None, None, {})
+        with scope.reading() as view:
+            mood, config = scope.mind(view, now).mood, scope.config
+
+            def presence(memory: Memory) -> float:
+                strength = view.strengths[memory.id]
+                vivid = vividness(memory, strength, now, config)
+                vivid = in_this_state(vivid, memory, mood, config.state_dependence)
+                return vivid * (1 + match(present_feeling(memory, strength), mood))
+
+            pool = scope.memories(view) if hits is None else [hit.memory for hit in hits]
+            pool = [m for m in pool if m.id in view.memories and may_volunteer(scope, view, m, now)]
+            return heapq.nlargest(limit, pool, key=presence)

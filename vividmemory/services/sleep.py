@@ -1,0 +1,155 @@
+"""The sleep stage. It works from a snapshot and writes in small batches, so turns go on."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import count
+from typing import TypeVar
+
+from vividmemory.mechanisms import chemistry, muninn
+from vividmemory.mechanisms.vividness import steadied
+from vividmemory.records import Chemistry, Memory, SleepReport, Strength
+from vividmemory.services.dreaming import dream
+from vividmemory.services.feelings import Feelings
+from vividmemory.services.scope import Scope
+from vividmemory.storage.view import UserView
+from vividmemory.storage.write import Write
+from vividmemory.text.terms import overlap
+
+_T = TypeVar("_T")
+_BATCH = 128
+
+
+def sleep(scope: Scope, dry_run: bool) -> SleepReport:
+    """It covers all of the user's scopes, each by itself, and reports on those that it sees."""
+    return scope.store.chores.run(_Night(scope, dry_run).run)
+
+
+def sleep_in_background(scope: Scope) -> None:
+    scope.store.chores.start(scope.owner, lambda: sleep(scope, dry_run=False))
+
+
+def after_turn(scope: Scope) -> None:
+    """Every few turns, see whether enough is new."""
+    if (rules := scope.config.sleep).automatic:
+        with scope.reading() as view:
+            is_time_to_look = next(view.derived(_turn_numbers)) % rules.check_every == 0
+            if is_time_to_look and len(view.unslept) >= rules.after_memories:
+                sleep_in_background(scope)
+
+
+def after_session(scope: Scope, session: str) -> None:
+    if scope.config.sleep.automatic:
+        with scope.reading() as view:
+            if any(view.memories[id].session == session for id in view.unslept):
+                sleep_in_background(scope)
+
+
+def _turn_numbers(_view: UserView) -> Iterator[int]:
+    return count()  # from 0, or a program that runs for one turn would never look
+
+
+class _Night:
+    def __init__(self, scope: Scope, dry_run: bool) -> None:
+        self._scope, self._config, self._dry_run = scope, scope.config, dry_run
+        self._now, self._paced = scope.now(), scope.store.chores.paced
+        with scope.reading() as view:
+            self._memories, self._strengths = dict(view.memories), dict(view.strengths)
+            surplus = scope.mind(view, self._now).surplus
+        bonus = chemistry.modifiers(surplus, scope.config.chemistry).consolidation_bonus
+        self._gain = scope.config.muninn.same_day_gain * bonus
+        self._new = [m for id, m in self._memories.items() if not self._strengths[id].has_slept]
+        self._days = Counter(map(self._day, self._paced(self._new)))
+
+    def run(self) -> SleepReport:
+        """Marking memories as slept comes last, so an interrupted night is simply done again."""
+        merged = self._merge() if self._config.muninn.enabled else []
+        memories = list(self._memories.values())
+        insights = dream(self._scope, memories, {m.scope for m in self._new}, self._dry_run)
+        changed = [
+            (memory, before, after)
+            for memory in self._paced(memories)
+            if (after := self._rested(memory, before := self._strengths[memory.id])) is not before
+        ]
+        for write, batch in self._writing(changed):
+            for memory, before, after in batch:
+                if (current := write.view.strengths.get(memory.id)) is not None:
+                    rested = after if current is before else self._rested(memory, current)
+                    write.set_strength(memory.id, rested)
+        self._reset_chemistry()
+        seen = [(before, after) for memory, before, after in changed if self._scope.sees(memory)]
+        return SleepReport(
+            merged=tuple((poorer.id, lead.id) for poorer, lead in merged if self._scope.sees(lead)),
+            strengthened=sum(after.stability > before.stability for before, after in seen),
+            cooled=sum(after.is_cold > before.is_cold for before, after in seen),
+            insights=tuple(filter(self._scope.sees, insights)),
+        )
+
+    def _merge(self) -> list[tuple[Memory, Memory]]:
+        taken: set[str] = set()
+        leads = {memory.merged_into for memory in self._memories.values()}
+        pairs = []
+        for first, second in self._nominated():
+            pair = muninn.merge(first, second, self._config.muninn)
+            # No chains: what leads stays a lead, and what is kept under another leads nothing.
+            if pair and pair[0].id not in leads and taken.isdisjoint(one.id for one in pair):
+                pairs.append(pair)
+                taken.add(pair[0].id)
+                leads.add(pair[1].id)
+        for write, batch in self._writing(pairs):
+            for poorer, lead in batch:
+                if all(
+                    write.view.memories.get(m.id) is self._memories[m.id] for m in (poorer, lead)
+                ):
+                    self._keep_under(write, poorer, write.memory(lead.id))
+            self._memories |= {e.id: write.memory(e.id) for e in write.changes.entries}
+        return pairs
+
+    def _nominated(self) -> Iterator[tuple[Memory, Memory]]:
+        least = self._config.muninn.min_overlap
+        with self._scope.reading() as view:
+            passages = view.passages
+        for memory in self._paced(self._new):
+            with view.lock:
+                if view.passages is not passages or len(view.rows.get(memory.id, ())) != 1:
+                    continue
+                words = view.terms_of(memory.id)
+                alike = [
+                    self._memories[id]
+                    for id in view.sharing_rare_terms(words, view.rows[memory.id][0])
+                    if id in self._memories and overlap(words, view.terms_of(id)) >= least
+                ]
+            yield from ((memory, m) for m in alike if not (m.merged_into or memory.merged_into))
+
+    def _keep_under(self, write: Write, poorer: Memory, lead: Memory) -> None:
+        write.amend(replace(poorer, merged_into=lead.id))
+        if poorer.last_said > lead.last_said:
+            lead = replace(lead, restated_at=poorer.last_said)
+        if not lead.is_importance_given:
+            lead = replace(lead, importance=max(lead.importance, poorer.importance))
+        write.amend(lead)
+
+    def _rested(self, memory: Memory, strength: Strength) -> Strength:
+        tidies = self._config.muninn.enabled
+        if not strength.has_slept:
+            has_company = tidies and self._days[self._day(memory)] > 1
+            gain = self._gain if has_company else 1
+            strength = steadied(strength, gain, self._config.vividness, has_slept=True)
+        if tidies and muninn.has_gone_cold(memory, strength, self._now, self._config):
+            strength = replace(strength, is_cold=True)
+        return strength
+
+    def _reset_chemistry(self) -> None:
+        if not self._dry_run:
+            with self._scope.writing() as write:
+                feelings = Feelings(self._scope, write, self._now)
+                if any(feelings.mind.surplus):
+                    feelings.become(replace(feelings.mind, surplus=Chemistry()))
+
+    def _day(self, memory: Memory) -> object:
+        return memory.scope, self._scope.local(memory.at).date()
+
+    def _writing(self, items: Sequence[_T]) -> Iterator[tuple[Write, Sequence[_T]]]:
+        for start in self._paced(() if self._dry_run else range(0, len(items), _BATCH)):
+            with self._scope.writing() as write:
+                yield write, items[start : start + _BATCH]

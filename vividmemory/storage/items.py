@@ -1,0 +1,40 @@
+"""One user's records other than memories, by type and by the memories that they come from."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from vividmemory.records import Item
+
+_I = TypeVar("_I", bound=Item)
+
+
+class Items:
+    def __init__(self) -> None:
+        self._all: dict[str, Item] = {}
+        self._by_type: dict[type[Item], dict[str, Any]] = defaultdict(dict)
+        self._by_source: dict[str, dict[str, Item]] = {}
+
+    def __contains__(self, id: str) -> bool:
+        return id in self._all
+
+    def of(self, kind: type[_I]) -> Mapping[str, _I]:
+        return self._by_type[kind]
+
+    def citing(self, memory_id: str, kind: type[_I]) -> list[_I]:
+        cited = self._by_source.get(memory_id)
+        return [item for item in cited.values() if isinstance(item, kind)] if cited else []
+
+    def put(self, item: Item) -> None:
+        self.discard(item.id)
+        self._all[item.id] = self._by_type[type(item)][item.id] = item
+        for source in item.sources:
+            self._by_source.setdefault(source, {})[item.id] = item
+
+    def discard(self, id: str) -> None:
+        if item := self._all.pop(id, None):
+            del self._by_type[type(item)][id]
+            for source in set(item.sources):
+                del self._by_source[source][id]
+                if not self._by_source[source]:
+                    del self._by_source[source]
