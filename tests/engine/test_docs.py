@@ -56,8 +56,9 @@ def test_nested_and_optional_sections_count_as_settings():
     }
 
 
-def names_in_api_page():
-    return set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", page("api")))))
+def names_in_api_pages():
+    code = re.findall(r"`([^`\n]+)`", page("api") + page("namespaces"))
+    return set(re.findall(r"\w+", " ".join(code)))
 
 
 def public(thing):
@@ -65,18 +66,18 @@ def public(thing):
 
 
 @pytest.mark.parametrize("suffix", ["", ".adapting", ".interchange", ".tools"])
-def test_the_api_page_names_every_export_and_field(suffix):
+def test_the_api_pages_name_every_export_and_field(suffix):
     module = import_module(f"vividmemory{suffix}")
     records = filter(is_dataclass, (getattr(module, name) for name in module.__all__))
     names = {*module.__all__, *(field.name for record in records for field in fields(record))}
-    assert {name for name in names if not name.startswith("_")} - names_in_api_page() == set()
+    assert {name for name in names if not name.startswith("_")} - names_in_api_pages() == set()
 
 
-def test_the_api_page_names_every_verb_and_namespace_method(memory):
+def test_the_api_pages_name_every_verb_and_namespace_method(memory):
     members = [getattr(memory, name) for name in public(memory)]
     namespaces = [m for m in members if type(m).__module__.startswith("vividmemory.services")]
     assert namespaces
-    assert public(memory).union(*map(public, namespaces)) - names_in_api_page() == set()
+    assert public(memory).union(*map(public, namespaces)) - names_in_api_pages() == set()
 
 
 def first_example(name):
