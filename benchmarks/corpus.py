@@ -1,12 +1,13 @@
 """Conversations with labelled questions, and how they are put into a store."""
 
 import json
+import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from itertools import groupby
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from rich.console import Console
 from rich.progress import track
@@ -16,6 +17,8 @@ from vividmemory import Memory, VividMemory
 EVERYDAY = Path(__file__).parent / "everyday"
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data" / "conversations"
 
+Part = Literal["fitted", "unseen"]
+"""The unseen part of a file is for reporting only: nothing is fitted or tuned on it."""
 _T = TypeVar("_T")
 
 
@@ -45,14 +48,18 @@ class Conversation:
 
     def open(self, folder: Path, **options: Any) -> VividMemory:
         """A store of its own under `folder`, filled unless an earlier run did that."""
-        memory = VividMemory(folder / self.id, clock=lambda: self.now, **options)
-        if not memory.stats().memories:
+        turns_hash = zlib.crc32(f"{self.turns} {options.get('embedder')}".encode())
+        path = folder / f"{self.id}-{turns_hash:x}"
+        memory = VividMemory(path, **{"clock": lambda: self.now, **options})
+        if not (path / "filled").exists():
+            memory.erase()
             for is_note, turns in groupby(self.turns, lambda turn: turn.get("role") == "note"):
                 if is_note:
                     for turn in turns:
                         memory.remember(turn["text"], at=turn["at"], metadata={"turn": turn["id"]})
                 else:
                     memory.observe(map(_message, turns))
+            (path / "filled").touch()
         return memory
 
 
@@ -80,8 +87,27 @@ def load(folder: Path) -> list[Conversation]:
     return conversations
 
 
-def off_topic_prompts() -> list[str]:
-    return list(json.loads((EVERYDAY / "off_topic.json").read_text(encoding="utf-8"))["prompts"])
+def off_topic_prompts(part: Part) -> list[str]:
+    return list(_part("off_topic.json", part))
+
+
+def needs(part: Part) -> list[Conversation]:
+    """Facts, each with a request that needs it: four to a new user's store, and all in one."""
+    now = datetime(2026, 6, 1, tzinfo=UTC)
+    turns, questions = [], []
+    for number, case in enumerate(_part("needs.json", part)):
+        id, at = f"need-{number}", now - timedelta(days=1 + number)
+        turns.append({"id": id, "session": id, "at": at, "text": case["fact"]})
+        questions.append(Question(case["request"], "need", [id]))
+    few = [
+        Conversation(f"needs-{i}-{part}-{i // 20}", turns[i : i + 4], questions[i : i + 4], now)
+        for i in range(0, len(turns), 4)
+    ]
+    return [*few, Conversation(f"hundred-{part}-all", turns, questions, now)]
+
+
+def _part(file: str, part: Part) -> list[Any]:
+    return list(json.loads((EVERYDAY / file).read_text(encoding="utf-8"))[part])
 
 
 def _message(turn: dict[str, Any]) -> dict[str, Any]:

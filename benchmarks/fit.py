@@ -6,7 +6,9 @@ Unlike the other benchmarks it reaches inside the engine, for the signals before
 """
 
 import argparse
+import random
 import tempfile
+import textwrap
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -14,11 +16,21 @@ from pathlib import Path
 from statistics import fmean
 
 import numpy as np
-from corpus import EVERYDAY, Conversation, Question, load, off_topic_prompts, progress, turn_id
+from corpus import (
+    EVERYDAY,
+    Conversation,
+    Question,
+    load,
+    needs,
+    off_topic_prompts,
+    progress,
+    turn_id,
+)
 from regression import Choices, fit_logistic, fit_softmax
 from variations import variations
 
 from vividmemory import Config
+from vividmemory.embedding.encoder import Vectors
 from vividmemory.records import Mind, Preset
 from vividmemory.retrieval.candidates import Candidates
 from vividmemory.retrieval.gate import CLUES, clues
@@ -32,7 +44,7 @@ from vividmemory.text.terms import terms_of_token, tokens
 
 MODELS: dict[str, Preset] = {"hybrid": "default", "keyword": "keyword"}
 PUBLIC = ("locomo", "realtalk")
-OFF_TOPIC_LET_THROUGH = 0.04
+OFF_TOPIC_LET_THROUGH = {False: 0.05, True: 0.02}  # less with the vector, which flatters the fit
 CONFIG = Config()
 
 
@@ -63,10 +75,9 @@ class Case:
 
 @dataclass
 class Prompt:
-    fold: str
-    kind: str
-    """answerable, keywords (an answerable question, cut to its content words) or off-topic."""
+    is_off_topic: bool
     clues: Scores
+    vector: Vectors | None
 
 
 def gather(
@@ -87,16 +98,17 @@ def gather(
                 Case(conversation, q, ask(q.question, q.history)) for q in conversation.questions
             ]
             cases += own
-            asked = [("answerable", case.found) for case in own]
-            if conversation.data_set not in PUBLIC:
-                asked += [
-                    ("keywords", ask(_keywords(c.question))) for c in own if not c.question.history
+            asked = [case.found for case in own]
+            if conversation.data_set not in PUBLIC:  # people also search with bare keywords
+                asked += [ask(_keywords(c.question)) for c in own if not c.question.history]
+            count = 20 if len(conversation.turns) < 10 else 200
+            off_topic = random.Random(conversation.id).sample(off_topic_prompts("fitted"), count)
+            for is_off_topic, group in ((False, asked), (True, map(ask, off_topic))):
+                prompts += [
+                    Prompt(is_off_topic, clues(found), found.vector)
+                    for found in group
+                    if not found.query.is_filler
                 ]
-            off_topic = off_topic_prompts()[:: 4 if conversation.data_set == "small" else 1]
-            asked += [("off-topic", ask(text)) for text in off_topic]
-            prompts += [
-                Prompt(own[0].fold, kind, clues(f)) for kind, f in asked if not f.query.is_filler
-            ]
     return cases, prompts
 
 
@@ -105,13 +117,17 @@ def _keywords(question: Question) -> str:
     return " ".join(words).replace("我", "")
 
 
-def fit_gate(prompts: list[Prompt]) -> Scores:
-    table = np.array([prompt.clues for prompt in prompts])
-    is_off_topic = np.array([prompt.kind == "off-topic" for prompt in prompts])
-    weights = fit_logistic(table, ~is_off_topic)
+def fit_gate(prompts: list[Prompt], with_vector: bool = False) -> Scores:
+    if with_vector:
+        prompts = [prompt for prompt in prompts if prompt.vector is not None]
+    table = np.array([[*p.clues, *p.vector] if with_vector else p.clues for p in prompts])
+    is_off_topic = np.array([prompt.is_off_topic for prompt in prompts])
+    ridge = np.where(np.arange(table.shape[1]) < len(CLUES), 0.1, 1.0)
+    weights = fit_logistic(table, ~is_off_topic, ridge)
     # Missing a memory is worse than showing a needless one: open as far as the target allows.
-    weights[CLUES.index("bias")] -= np.quantile(
-        table[is_off_topic] @ weights, 1 - OFF_TOPIC_LET_THROUGH
+    let_through = OFF_TOPIC_LET_THROUGH[with_vector]
+    weights[list(CLUES).index("bias")] -= np.quantile(
+        table[is_off_topic] @ weights, 1 - let_through
     )
     return weights
 
@@ -131,16 +147,6 @@ def held_out_recall(
     return _summary(recalls)
 
 
-def held_out_gate(prompts: list[Prompt]) -> str:
-    opened = defaultdict(list)
-    for fold in {prompt.fold for prompt in prompts}:
-        weights = fit_gate([prompt for prompt in prompts if prompt.fold != fold])
-        for prompt in prompts:
-            if prompt.fold == fold:
-                opened[prompt.kind].append(float(prompt.clues @ weights >= 0))
-    return _summary(opened)
-
-
 def _summary(values: dict[str, list[float]]) -> str:
     return "  ".join(f"{name} {fmean(values[name]):.3f}" for name in sorted(values))
 
@@ -148,6 +154,11 @@ def _summary(values: dict[str, list[float]]) -> str:
 def _table(title: str, names: Iterable[str], weights: Scores) -> str:
     lines = (f"{name} = {weight:.2f}\n" for name, weight in zip(names, weights, strict=True))
     return f"\n[{title}]\n{''.join(lines)}"
+
+
+def _minilm_gate(weights: Scores) -> str:
+    numbers = textwrap.fill(", ".join(f"{weight:.2f}" for weight in weights[len(CLUES) :]), 100)
+    return _table("minilm.gate", CLUES, weights[: len(CLUES)]) + f"vector = [\n{numbers}\n]\n"
 
 
 def main() -> None:
@@ -158,7 +169,7 @@ def main() -> None:
     parser.add_argument("--stores", type=Path, help="keep the stores here between runs")
     options = parser.parse_args()
     everyday = load(EVERYDAY)
-    conversations = load(options.conversations) + everyday
+    conversations = load(options.conversations) + everyday + needs("fitted")
     conversations += [variation for source in everyday for variation in variations(source)]
     text = "# Written by benchmarks/fit.py. Weights are log-odds.\n"
     with tempfile.TemporaryDirectory() as scratch:
@@ -167,11 +178,12 @@ def main() -> None:
             choices = [case.choices() for case in cases]
             weights = fit_softmax(choices, np.zeros(len(SIGNALS)), np.ones(len(SIGNALS), bool))
             print(f"{model}, held out: {held_out_recall(cases, choices, weights)}")
-            print(f"{model}, held out, gate opens for: {held_out_gate(prompts)}")
             for name in SIGNALS if options.ablate and model == "hybrid" else ():
                 print(f"  without {name:15} {held_out_recall(cases, choices, weights, [name])}")
             text += _table(f"{model}.signals", SIGNALS, weights)
             text += _table(f"{model}.gate", CLUES, fit_gate(prompts))
+            if model == "hybrid":
+                text += _minilm_gate(fit_gate(prompts, with_vector=True))
     if options.write:
         FILE.write_text(text, encoding="utf-8")
 

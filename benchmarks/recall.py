@@ -21,6 +21,7 @@ from corpus import (
     Conversation,
     Question,
     load,
+    needs,
     off_topic_prompts,
     progress,
     turn_id,
@@ -46,6 +47,7 @@ def scores(memory: VividMemory, question: Question, blocks: bool) -> Iterator[tu
         block = memory.context(question.question, history=question.history)
         yield "in block", question.recall_of(block.memories)
         yield "empty block", not block.text
+        yield "block tokens", block.tokens
 
 
 def measure(
@@ -63,8 +65,14 @@ def measure(
                 for figure, value in scores(memory, question, blocks):
                     for group in groups:
                         values[group][figure].append(value)
-            for prompt in off_topic_prompts() if blocks else ():
-                values["off-topic"]["empty block"].append(not memory.context(prompt, history=[]))
+            history = [
+                {"role": "user", "content": turn["text"]} for turn in conversation.turns[-2:]
+            ]
+            prompts = off_topic_prompts("unseen") if blocks else []
+            for number, prompt in enumerate(prompts[:: 1 if len(conversation.turns) > 9 else 5]):
+                block = memory.context(prompt, history=history if number % 2 else [])
+                for group in ("off-topic", f"off-topic: {name}"):
+                    values[group]["empty block"].append(not block)
     return {
         group: {"n": max(map(len, values[group].values()))}
         | {figure: _summary(figure, samples) for figure, samples in values[group].items()}
@@ -94,7 +102,7 @@ def main() -> None:
     parser.add_argument("--stores", type=Path, help="keep the stores here between runs")
     parser.add_argument("--json", type=Path, help="also write the figures to this file")
     options = parser.parse_args()
-    conversations = load(options.conversations) + load(EVERYDAY)
+    conversations = load(options.conversations) + load(EVERYDAY) + needs("unseen")
     with tempfile.TemporaryDirectory() as scratch:
         figures = measure(
             [c for c in conversations if c.id.startswith(options.only)],

@@ -31,10 +31,10 @@ def fit_softmax(questions: list[Choices], start: Scores, used: Mask, steps: int 
     return weights
 
 
-def fit_logistic(table: Scores, labels: Mask) -> Scores:
+def fit_logistic(table: Scores, labels: Mask, ridge: Scores) -> Scores:
     weights = np.zeros(table.shape[1])
-    for _ in range(15):
+    for _ in range(10):
         chances = 1 / (1 + np.exp(-table @ weights))
-        hessian = (table.T * chances * (1 - chances)) @ table + _RIDGE * np.eye(len(weights))
-        weights -= np.linalg.solve(hessian, table.T @ (chances - labels) + _RIDGE * weights)
+        hessian = (table.T * chances * (1 - chances)) @ table + np.diag(ridge)
+        weights -= np.linalg.solve(hessian, table.T @ (chances - labels) + ridge * weights)
     return weights

@@ -8,40 +8,92 @@ from vividmemory.retrieval.candidates import REACH, Candidates
 from vividmemory.storage.column import Mask, Scores
 from vividmemory.text.traits import NOT_A_STATEMENT, Trait
 
-CLUES = ("bias", "meaning", "words", "topic", "known_words", "personal", "dated", "store_size")
-
 _FAINTEST_MEANING = 0.2
+_FAINTEST_BEST_MEANING = 0.12
+_WEIGHTY = 8
+
+
+class Clues:
+    """Each public method is a number that the gate's logistic model reads."""
+
+    def __init__(self, found: Candidates) -> None:
+        self._found, self._query = found, found.query
+        self._meaning = _meaning(found) * ~found.has(Trait.FILLER)
+        emphasis = np.array([found.query.terms[term] for term in found.words.terms])
+        # Half a term of doubt: one shared word out of one is less sure than four out of four.
+        self._shares = emphasis / (emphasis.sum() + 0.5)
+
+    def bias(self) -> float:
+        return 1.0
+
+    def meaning(self) -> float:
+        return float(self._meaning.max(initial=0))
+
+    def told_meaning(self) -> float:
+        """Among what the user stated, as opposed to what was asked or answered."""
+        is_told = ~(self._found.is_assistant | self._found.has(Trait.ONLY_ASKS))
+        return float(self._meaning.max(initial=0, where=is_told))
+
+    def weighty_meaning(self) -> float:
+        is_weighty = self._found.passages.importance.values[self._found.rows] >= _WEIGHTY
+        return float(self._meaning.max(initial=0, where=is_weighty))
+
+    def words(self) -> float:
+        shares = (self._found.exact > 0) @ self._shares
+        return float(shares.max(initial=0, where=~self._found.has(Trait.FILLER)))
+
+    def topic(self) -> float:
+        return float(((self._found.stand_ins > 0) @ self._shares).max(initial=0))
+
+    def known_words(self) -> float:
+        index = self._found.view.keywords
+        return float(self._shares @ [index.frequency(term) > 0 for term in self._found.words.terms])
+
+    def about_own_life(self) -> float:
+        return self._query.is_about_own_life
+
+    def names_speaker(self) -> float:
+        return bool(self._query.speakers) or self._query.asks_assistant
+
+    def general_request(self) -> float:
+        return self._query.is_general
+
+    def dated(self) -> float:
+        """Only with a person: "What is today's date?" asks nothing of memory."""
+        dates = self._found.dates
+        return bool(self._query.is_personal and dates and dates.within[self._found.rows].any())
+
+    def store_size(self) -> float:
+        return math.log(self._found.view.keywords.live + 1) / 10
+
+
+CLUES = {name: method for name, method in vars(Clues).items() if not name.startswith("_")}
 
 
 def clues(found: Candidates) -> Scores:
-    """What the gate's logistic model reads, in the order of `CLUES`."""
-    query, index, words = found.query, found.view.keywords, found.words
-    telling = ~found.has(Trait.FILLER)
-    emphasis = np.array([query.terms[term] for term in words.terms])
-    # Half a term of doubt: one shared word out of one is less sure than four out of four.
-    shares = emphasis / (emphasis.sum() + 0.5)
-    return np.array(
-        [
-            1.0,
-            _meaning(found)[telling].max(initial=0),
-            ((found.exact > 0) @ shares)[telling].max(initial=0),
-            ((found.stand_ins > 0) @ shares).max(initial=0),
-            shares @ [index.frequency(term) > 0 for term in words.terms],
-            query.is_personal,
-            bool(found.dates and found.dates.within[found.rows].any()),
-            math.log(index.live + 1) / 10,
-        ]
-    )
+    reader = Clues(found)
+    return np.array([clue(reader) for clue in CLUES.values()], np.float64)
 
 
 def relevance(found: Candidates, weights: Scores) -> float:
-    """From 0 to 1. The weights are shifted so that the best place to cut is 0.5."""
-    return 0.0 if found.query.is_filler else 1 / (1 + math.exp(-clues(found) @ weights))
+    """From 0 to 1, and shifted so that the best place to cut is 0.5.
+
+    Weights past the clues' are for the query's vector, which tells a request about one's own life
+    from one for general knowledge better than any list of words.
+    """
+    if found.query.is_filler:
+        return 0.0
+    log_odds = clues(found) @ weights[: len(CLUES)]
+    if found.vector is not None and len(weights) > len(CLUES):
+        log_odds += found.vector @ weights[len(CLUES) :]
+    return 1 / (1 + math.exp(-log_odds))
 
 
 def has_bearing(found: Candidates) -> Mask:
     """It matches by itself in some way, or is said right after a passage that does."""
-    own = (_meaning(found) >= _FAINTEST_MEANING) | (found.exact + found.stand_ins).any(axis=1)
+    meaning = _meaning(found)
+    least = np.clip(meaning.max(initial=0), _FAINTEST_BEST_MEANING, _FAINTEST_MEANING)
+    own = (meaning >= least) | (found.exact + found.stand_ins).any(axis=1)
     if found.dates:
         own |= found.dates.within[found.rows] > 0
     answers: Mask = found.is_reply & (found.around(own.astype(np.float64))[REACH - 1] > 0)

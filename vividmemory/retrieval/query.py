@@ -51,9 +51,15 @@ _ABOUT_SELF = re.compile(
     r"\W*(?:so far\W*)?$|关于我[，,]?你|你(?:了解|记得|知道)(?:关于)?我的?(?:什么|哪些|多少)|我是谁"
 )
 _ABOUT_ASKING = re.compile(r"(?i)\b(?:ask|question|talk|discuss|chat|le(?:ave|ft) off)|问|聊|谈")
-_IMPERSONAL = re.compile(
-    r"(?i)\bhow (?:\w+ )?(?:do|can|would|should) (?:i|we)\b|\bi (?:need|want|wonder)\b"
-    r"|\b(?:help|tell|give|show|write|teach|to|for) me\b|[帮给教]我|告诉我|我(?:该|要|应该)?怎么"
+_GENERAL = re.compile(
+    r"(?i)\bhow (?:\w+ )?(?:do|does|can|would) (?:i|we|you|an?)\b|\bwhat(?:'s| is| are) an? "
+    r"|\b(?:explain|define|translate|convert|calculate|difference between|understand|teach me)\b"
+    r"|\b(?:poem|haiku|limerick|joke|riddle|mean)\b|解释|翻译|什么是|什么意思|区别|笑话|首诗|换算|为什么"
+    r"|\bwhat (?:time|day|year) is it|\b(?:today's|the) date\b(?! of)|今天是?(?:几号|星期几|周几)"
+)
+_OWN_LIFE = re.compile(
+    r"(?i)\b(?:my|our|mine)\b|(?<!how )\b(?:am|was|were|did|have|had|do|can't|should) (?:i|we)\b"
+    r"|(?<![帮给教诉])我(?!想|要|怎么|该怎么)"
 )
 
 
@@ -75,8 +81,9 @@ class Query:
     asks_about_self: bool
     asks_about_asking: bool
     """Only then is a bare question of any use in a block."""
-    is_impersonal_task: bool
-    """Its first person only frames a request, as in "How do I" and "Help me"."""
+    is_general: bool
+    """It is worded like a request for general knowledge."""
+    is_about_own_life: bool
     asks_when: bool
     asks_name: bool
     asks_number: bool
@@ -123,7 +130,8 @@ def understand(text: str, now: datetime, background: Background) -> Query:
         is_follow_up=bool(before),
         asks_about_self=bool(_ABOUT_SELF.search(text)),
         asks_about_asking=bool(_ABOUT_ASKING.search(text)),
-        is_impersonal_task=bool(_IMPERSONAL.search(text)),
+        is_general=bool(_GENERAL.search(text)),
+        is_about_own_life=bool(_OWN_LIFE.search(text)),
         asks_when=asks_when(text),
         asks_name=bool(_ASKS_NAME.search(text)),
         asks_number=bool(_ASKS_NUMBER.search(text)),

@@ -122,11 +122,6 @@ class Signals:
         """Its words were new to this user when it was written. An echo has none such."""
         return self._found.view.keywords.novelty(self._found.rows)
 
-    def importance(self) -> Scores:
-        """It matches, and much is at stake in it."""
-        weighty: Scores = self._meaning * self._passages.importance.values[self._found.rows] / 10
-        return weighty
-
     def opener(self) -> Scores:
         """News comes at the start of a conversation."""
         window = self._found.surroundings

@@ -23,11 +23,11 @@ class Weights:
 
 
 @cache
-def fitted(with_vectors: bool) -> Weights:
-    tables = tomllib.loads(FILE.read_text(encoding="utf-8"))[
-        "hybrid" if with_vectors else "keyword"
-    ]
+def fitted(with_vectors: bool, is_default_encoder: bool) -> Weights:
+    tables = tomllib.loads(FILE.read_text(encoding="utf-8"))
+    model = tables["hybrid" if with_vectors else "keyword"]
+    gate = tables["minilm"]["gate"] if with_vectors and is_default_encoder else model["gate"]
     return Weights(
-        np.array([tables["signals"][name] for name in SIGNALS]),
-        np.array([tables["gate"][name] for name in CLUES]),
+        np.array([model["signals"][name] for name in SIGNALS]),
+        np.array([*(gate[name] for name in CLUES), *gate.get("vector", ())]),
     )

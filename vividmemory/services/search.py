@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from vividmemory.embedding.minilm import MiniLM
 from vividmemory.records import Hit, Mind, Preset
 from vividmemory.retrieval.background import Background
 from vividmemory.retrieval.candidates import Candidates
@@ -12,7 +13,7 @@ from vividmemory.retrieval.gate import has_bearing, relevance
 from vividmemory.retrieval.query import understand
 from vividmemory.retrieval.ranking import rank
 from vividmemory.retrieval.selection import Selection
-from vividmemory.retrieval.weights import fitted
+from vividmemory.retrieval.weights import Weights, fitted
 from vividmemory.services.scope import Scope
 
 
@@ -46,13 +47,13 @@ class Search:
 
     def best_hits(self) -> list[Hit]:
         with self.gathering() as found:
-            weights, config = fitted(found.vector is not None), self.scope.config
+            weights, config = self._weights(found), self.scope.config
             ranked = rank(found, weights.signals, self._depth, self._mind(found), config)
         return self.finished([one.hit for one in ranked])
 
     def relevant_hits(self, found: Candidates) -> list[tuple[Hit, str | None]]:
         """Only those worth telling a model, each with the question that it needs beside it."""
-        weights, config = fitted(found.vector is not None), self.scope.config
+        weights, config = self._weights(found), self.scope.config
         if relevance(found, weights.gate) < config.block.min_relevance:
             return []
         bears = has_bearing(found)
@@ -78,6 +79,9 @@ class Search:
     def _depth(self) -> int:
         reread = self.scope.config.recall.cross_encoder_depth
         return max(self.limit, reread) if self.preset == "cross-encoder" else self.limit
+
+    def _weights(self, found: Candidates) -> Weights:
+        return fitted(found.vector is not None, isinstance(self.scope.store.encoder, MiniLM))
 
     def _mind(self, found: Candidates) -> Mind:
         return self.scope.mind(found.view, found.query.now)
