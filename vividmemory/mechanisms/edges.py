@@ -14,7 +14,7 @@ def bonds(first: Memory, second: Memory, overlap: float, rules: GraphConfig) -> 
         found["entity"] = rules.entity_weight
     if share_words(overlap, rules):
         found["words"] = overlap
-    days_apart = abs((first.at - second.at).total_seconds()) / DAY
+    days_apart = abs(first.at.timestamp() - second.at.timestamp()) / DAY
     if days_apart < rules.within_days:
         found["time"] = 1 - days_apart / rules.within_days
     if first.emotion == second.emotion != "neutral" and rules.emotion_weight:

@@ -1,6 +1,7 @@
 """Muninn, who tidies in sleep: merges, strengthens and cools (Diekelmann & Born 2010)."""
 
 import re
+from dataclasses import replace
 from datetime import datetime
 
 from vividmemory.config import Config
@@ -8,31 +9,49 @@ from vividmemory.config.mechanisms import MuninnConfig
 from vividmemory.mechanisms.edges import names
 from vividmemory.mechanisms.vividness import is_protected, vividness
 from vividmemory.records import Memory, Strength
-from vividmemory.text.sameness import Gist
-from vividmemory.text.terms import terms
+from vividmemory.text.terms import CJK, overlap, terms
 from vividmemory.text.traits import CHANGE_WORDS, NUMBER_WORDS
-from vividmemory.text.words import word_set
+from vividmemory.text.words import CHINESE_NEGATIONS, NEGATIONS, word_set
 
 _FEWEST_TERMS = 2
-_NUMBER = re.compile(r"\d+|[两二三四五六七八九十百千万]+")
-# Stop words, and so unseen by the overlap, that change what is claimed.
-_QUALIFIERS = word_set("""
-    was were had will would should could might if before after until only most few all some off out
-    above below over under against my our your i we you
-""")
+# Unlike the index, this keeps stop words and signs: "to" is not "from", nor "-5" "5".
+_WORD_OR_SIGN = re.compile(rf"[{CJK}]|[^\W{CJK}]+(?:['.,:][^\W{CJK}]+)*|\S")
+_SAYS_NOTHING = word_set(". , ! ; … 。 ， ！ ； 、 really very truly absolutely 很 啊 呀 哦 啦")
+_NUMBER = re.compile(r"\d+|[两二三四五六七八九十百千万半]+")
+# Added to a sentence, these change what it claims.
+_QUALIFIERS = NUMBER_WORDS | CHANGE_WORDS | word_set("""
+    was were had will would should could might if unless but except before after until only maybe
+    one eleven thirty forty fifty thousand million dozen half once first second third ? ？
+    吗 吧 但 除 果 才 前
+""")  # fmt: skip
 
 
 def merge(first: Memory, second: Memory, rules: MuninnConfig) -> tuple[Memory, Memory] | None:
-    """The poorer and the richer, if the poorer says nothing that the other does not."""
+    """The poorer and the richer, if the richer says the same and at most goes on from there.
+
+    A word put in earlier can change who or what is meant: "my dog", "my dog walker".
+    """
     if _setting(first) != _setting(second):
         return None
-    poorer, richer = sorted((first, second), key=lambda m: (len(terms(m.content)), m.at))
+    # Of two equals the earlier leads, so that every later repeat can join it.
+    richer, poorer = sorted((first, second), key=lambda m: (-len(_wording(m)), m.at))
     if is_protected(poorer) or poorer.unfinished or poorer.image or poorer.marks or richer.marks:
         return None
-    lesser, fuller = Gist.of(poorer.content, None), Gist.of(richer.content, None)
-    if len(lesser.words) < _FEWEST_TERMS or not lesser.repeats(fuller, rules.min_overlap):
+    lesser, fuller = _wording(poorer), _wording(richer)
+    added = fuller[len(lesser) :]
+    if lesser + added != fuller or any(w in _QUALIFIERS or _NUMBER.search(w) for w in added):
         return None
-    return (poorer, richer) if _particulars(lesser) == _particulars(fuller) else None
+    words = set(terms(poorer.content))
+    if len(words) < _FEWEST_TERMS or overlap(words, set(terms(richer.content))) < rules.min_overlap:
+        return None
+    return None if any(map(_negates, added)) else (poorer, richer)
+
+
+def joined(lead: Strength, poorer: Strength) -> Strength:
+    """What was said again yesterday has not been fading since it was first said."""
+    if poorer.reinforced_at <= lead.reinforced_at:
+        return lead
+    return replace(lead, reinforced_at=poorer.reinforced_at, is_cold=False)
 
 
 def has_gone_cold(memory: Memory, strength: Strength, now: datetime, config: Config) -> bool:
@@ -42,11 +61,15 @@ def has_gone_cold(memory: Memory, strength: Strength, now: datetime, config: Con
 
 
 def _setting(memory: Memory) -> object:
-    """Who said it, where, and of whom and when."""
-    return memory.kind, memory.role, memory.speaker, memory.scope, memory.dates, names(memory)
+    """Who said it, where, of whom and when, and what the caller filed it under."""
+    voice = memory.kind, memory.role, memory.speaker, memory.source
+    return voice, memory.scope, memory.dates, names(memory), memory.metadata
 
 
-def _particulars(gist: Gist) -> object:
-    words = set(gist.tokens)
-    qualifiers = words & (_QUALIFIERS | NUMBER_WORDS | CHANGE_WORDS)
-    return _NUMBER.findall(gist.text), qualifiers, "?" in gist.text or "？" in gist.text
+def _wording(memory: Memory) -> list[str]:
+    words = _WORD_OR_SIGN.findall(memory.content.casefold().replace("’", "'"))
+    return [word for word in words if word not in _SAYS_NOTHING]
+
+
+def _negates(word: str) -> bool:
+    return word in NEGATIONS or word in CHINESE_NEGATIONS or word.endswith("n't")

@@ -1,11 +1,12 @@
 """How alike stored memories are to each other: by vectors or, without them, by words."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
 from vividmemory.records import Memory
-from vividmemory.storage.column import Mask
+from vividmemory.storage.column import Mask, Scores
 from vividmemory.storage.view import UserView
 from vividmemory.text.terms import overlap
 
@@ -39,11 +40,25 @@ def closest_pairs(
         table = second @ first.T
     else:
         ours, theirs = ([view.terms_of(memory.id) for memory in side] for side in (these, those))
-        table = np.array(
-            [[min(1, _WORDS_TO_MEANING * overlap(a, b)) for a in ours] for b in theirs]
-        )
+        table = np.minimum(1, _WORDS_TO_MEANING * _overlaps(theirs, ours))
     closest = zip(table.argmax(axis=1).tolist(), those, table.max(axis=1).tolist(), strict=True)
     pairs = [
         (these[index], other, likeness) for index, other, likeness in closest if likeness >= least
     ]
     return sorted(pairs, key=lambda pair: -pair[2])
+
+
+def _overlaps(rows: Sequence[set[str]], columns: Sequence[set[str]]) -> Scores:
+    """Jaccard, for every pair at once: one by one, millions would hold up recalls for seconds."""
+    having = defaultdict(list)
+    for column, words in enumerate(columns):
+        for word in words:
+            having[word].append(column)
+    indices = {word: np.array(found) for word, found in having.items()}
+    shared = np.zeros((len(rows), len(columns)))
+    for row, words in enumerate(rows):
+        for word in words & indices.keys():
+            shared[row, indices[word]] += 1
+    sizes = np.add.outer(list(map(len, rows)), list(map(len, columns)))
+    overlaps: Scores = shared / np.maximum(sizes - shared, 1)
+    return overlaps

@@ -44,18 +44,22 @@ class Curate:
 
     def reframe(self, id: str, emotion: str, reason: str) -> Memory:
         """Feel otherwise about it. Its marks keep the former emotion and the reason."""
-        emotion, why = known_emotion(emotion), checks.remark(reason, "reason")
+        emotion = known_emotion(emotion)
+        why = checks.remark(checks.filled_text(reason, "reason"), "reason")
 
         def reframed(memory: Memory) -> Memory:
             marks = (*memory.marks, Mark("reframe", self._scope.now(), why, memory.emotion))
-            return replace(memory, emotion=emotion, feeling=EMOTIONS[emotion], marks=marks)
+            return replace(
+                memory, emotion=emotion, feeling=EMOTIONS[emotion], marks=marks, merged_into=None
+            )
 
         return self._change(id, reframed)
 
     def set_importance(self, id: str, importance: int) -> Memory:
         given = checks.importance(importance)
         return self._change(
-            id, lambda old: replace(old, importance=given, is_importance_given=True)
+            id,
+            lambda old: replace(old, importance=given, is_importance_given=True, merged_into=None),
         )
 
     def dispute(self, id: str, reason: str | None = None) -> Memory:

@@ -24,6 +24,7 @@ def remove_memory(write: Write, memory: Memory) -> None:
     if (mind := write.item(Mind, MIND)) and mind.primed:
         write.save(replace(mind, primed={}))  # its words, in any of its wordings
     unmerge(write, memory)
+    _take_back_restating(write, memory)
     release_picture(write, memory)
     write.remove(memory.id)
     forget_in_transcripts(write, memory)
@@ -35,6 +36,15 @@ def unmerge(write: Write, lead: Memory) -> None:
     for other in write.view.memories.values():
         if other.merged_into == lead.id:
             write.amend(replace(other, merged_into=None))
+
+
+def _take_back_restating(write: Write, memory: Memory) -> None:
+    """Its lead must not go on telling that the same was said again on that day."""
+    memories = write.view.memories
+    if (lead := memories.get(memory.merged_into or "")) and lead.restated_at == memory.last_said:
+        rest = (m for m in memories.values() if m.merged_into == lead.id and m.id != memory.id)
+        later = (other.last_said for other in rest if other.last_said > lead.at)
+        write.amend(replace(lead, restated_at=max(later, default=None)))
 
 
 def release_picture(write: Write, memory: Memory) -> None:

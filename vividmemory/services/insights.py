@@ -2,13 +2,14 @@
 
 import builtins
 import heapq
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import get_args
 
 from vividmemory.mechanisms.at_ranking import in_this_state, present_feeling
 from vividmemory.mechanisms.emotions import EMOTIONS, known_emotion, match, polarity
 from vividmemory.mechanisms.vividness import vividness
-from vividmemory.records import Insight, InsightKind, Memory, Reminder
+from vividmemory.records import Hit, Insight, InsightKind, Memory, Reminder
 from vividmemory.retrieval.likeness import closest_pairs, most_alike
 from vividmemory.services import checks, reader
 from vividmemory.services.reinforcing import may_volunteer
@@ -17,7 +18,8 @@ from vividmemory.text.terms import terms
 
 _SAME_FEELING = 0.85
 _CLOSE_IN_MEANING = 0.55
-_LATEST_COMPARED = 2_000  # of each polarity
+_NEARLY_AS_RELEVANT = 4.0  # log-odds
+_LATEST_COMPARED = 2_000  # of each speaker and polarity
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,22 +96,23 @@ class Insights:
         """Things that one speaker said which are close in meaning and opposite in feeling."""
         limit = checks.whole_number(limit, "limit", 1)
         with self._scope.reading() as view:
-            told = [memory for memory in self._scope.memories(view) if memory.role != "assistant"]
-            liked, disliked = (
-                [memory for memory in told if polarity(memory.feeling) == sign][-_LATEST_COMPARED:]
-                for sign in (1, -1)
-            )
-            pairs = closest_pairs(view, liked, disliked, _CLOSE_IN_MEANING)
+            told: dict[tuple[str | None, int], builtins.list[Memory]] = defaultdict(builtins.list)
+            for memory in self._scope.memories(view):
+                if memory.role != "assistant" and not memory.merged_into:
+                    told[memory.speaker, polarity(memory.feeling)].append(memory)
+            pairs = []
+            for speaker in dict.fromkeys(speaker for speaker, _ in told):
+                liked, disliked = (told[speaker, sign][-_LATEST_COMPARED:] for sign in (1, -1))
+                pairs += closest_pairs(view, liked, disliked, _CLOSE_IN_MEANING)
         return [
             Contradiction(a, b, likeness) if a.at <= b.at else Contradiction(b, a, likeness)
-            for a, b, likeness in pairs
-            if a.speaker == b.speaker
-        ][:limit]
+            for a, b, likeness in heapq.nlargest(limit, pairs, key=lambda pair: pair[2])
+        ]
 
     def active_self(self, context: str | None = None, limit: int = 10) -> builtins.list[Memory]:
         """The most vivid memories in the present mood; with `context`, of those that bear on it."""
         scope, now, limit = self._scope, self._scope.now(), checks.whole_number(limit, "limit", 1)
-        hits = None if context is None else reader.recall(scope, context, 3 * limit, None, None, {})
+        hits = None if context is None else self._bearing_on(context, 3 * limit)
         with scope.reading() as view:
             mood, config = scope.mind(view, now).mood, scope.config
 
@@ -122,3 +125,8 @@ class Insights:
             pool = scope.memories(view) if hits is None else [hit.memory for hit in hits]
             pool = [m for m in pool if m.id in view.memories and may_volunteer(scope, view, m, now)]
             return heapq.nlargest(limit, pool, key=presence)
+
+    def _bearing_on(self, context: str, limit: int) -> builtins.list[Hit]:
+        """A recall fills its places with anything, which vividness would then put first."""
+        hits = reader.recall(self._scope, context, limit, None, None, {})
+        return [hit for hit in hits if hit.score >= hits[0].score - _NEARLY_AS_RELEVANT]

@@ -62,7 +62,8 @@ class Reports:
     def fading(self, days: int = 7) -> list[Memory]:
         """What will go cold within so many days unless it is recalled, the weightiest first."""
         then = self._scope.now() + timedelta(checks.whole_number(days, "days", 0, 36_500))
-        found = [m for m, state in self._states() if has_gone_cold(m, state, then, self._config)]
+        states = self._states() if self._config.muninn.enabled else []
+        found = [m for m, state in states if has_gone_cold(m, state, then, self._config)]
         return sorted(found, key=lambda memory: -memory.importance)
 
     def timeline(self) -> list[DayReport]:

@@ -13,7 +13,6 @@ from vividmemory.services.dreaming import dream
 from vividmemory.services.feelings import Feelings
 from vividmemory.services.scope import Scope
 from vividmemory.storage.view import UserView
-from vividmemory.storage.write import Write
 from vividmemory.text.terms import overlap
 
 _T = TypeVar("_T")
@@ -59,7 +58,9 @@ class _Night:
         bonus = chemistry.modifiers(surplus, scope.config.chemistry).consolidation_bonus
         self._gain = scope.config.muninn.same_day_gain * bonus
         self._new = [m for id, m in self._memories.items() if not self._strengths[id].has_slept]
-        self._days = Counter(map(self._day, self._paced(self._new)))
+        self._days = Counter(
+            map(self._day, self._paced(self._memories.values() if self._new else ()))
+        )
 
     def run(self) -> SleepReport:
         """Marking memories as slept comes last, so an interrupted night is simply done again."""
@@ -71,41 +72,55 @@ class _Night:
             for memory in self._paced(memories)
             if (after := self._rested(memory, before := self._strengths[memory.id])) is not before
         ]
-        for write, batch in self._writing(changed):
-            for memory, before, after in batch:
-                if (current := write.view.strengths.get(memory.id)) is not None:
-                    rested = after if current is before else self._rested(memory, current)
-                    write.set_strength(memory.id, rested)
+        for batch in self._batches(changed):
+            with self._scope.writing() as write:
+                for memory, before, after in batch:
+                    if latest := write.view.memories.get(memory.id):
+                        current = write.strength(memory.id)
+                        if latest is not memory or current is not before:
+                            after = self._rested(latest, current)
+                        write.set_strength(memory.id, after)
         self._reset_chemistry()
         seen = [(before, after) for memory, before, after in changed if self._scope.sees(memory)]
         return SleepReport(
-            merged=tuple((poorer.id, lead.id) for poorer, lead in merged if self._scope.sees(lead)),
+            merged=tuple(pair for pair in merged if self._scope.sees(self._memories[pair[0]])),
             strengthened=sum(after.stability > before.stability for before, after in seen),
             cooled=sum(after.is_cold > before.is_cold for before, after in seen),
             insights=tuple(filter(self._scope.sees, insights)),
         )
 
-    def _merge(self) -> list[tuple[Memory, Memory]]:
-        taken: set[str] = set()
-        leads = {memory.merged_into for memory in self._memories.values()}
-        pairs = []
-        for first, second in self._nominated():
-            pair = muninn.merge(first, second, self._config.muninn)
-            # No chains: what leads stays a lead, and what is kept under another leads nothing.
-            if pair and pair[0].id not in leads and taken.isdisjoint(one.id for one in pair):
-                pairs.append(pair)
-                taken.add(pair[0].id)
-                leads.add(pair[1].id)
-        for write, batch in self._writing(pairs):
-            for poorer, lead in batch:
-                if all(
-                    write.view.memories.get(m.id) is self._memories[m.id] for m in (poorer, lead)
-                ):
-                    self._keep_under(write, poorer, write.memory(lead.id))
-            self._memories |= {e.id: write.memory(e.id) for e in write.changes.entries}
-        return pairs
+    def _merge(self) -> list[tuple[str, str]]:
+        """The snapshot follows each merge, so that a dry run goes the way a real one would."""
+        read, pairs = dict(self._memories), []
+        leads = {memory.merged_into for memory in read.values()}
+        for new, alike in self._nominated():
+            earlier = self._memories[self._memories[alike].merged_into or alike]
+            if self._memories[new].merged_into or earlier.id == new:
+                continue
+            pair = muninn.merge(earlier, self._memories[new], self._config.muninn)
+            if pair and pair[0].id not in leads:  # no chains: what leads stays a lead
+                poorer, lead = (memory.id for memory in pair)
+                self._memories[poorer], self._memories[lead] = _kept_under(*pair)
+                self._strengths[lead] = muninn.joined(
+                    self._strengths[lead], self._strengths[poorer]
+                )
+                leads.add(lead)
+                pairs.append((poorer, lead))
+        overtaken = set()
+        for batch in self._batches(pairs):
+            with self._scope.writing() as write:
+                for poorer, lead in batch:
+                    if any(write.view.memories.get(id) != read[id] for id in (poorer, lead)):
+                        overtaken.add(poorer)
+                        continue
+                    for memory in _kept_under(write.memory(poorer), write.memory(lead)):
+                        write.amend(memory)
+                    write.set_strength(lead, muninn.joined(*map(write.strength, (lead, poorer))))
+            read |= {entry.id: write.memory(entry.id) for entry in write.changes.entries}
+        return [pair for pair in pairs if pair[0] not in overtaken]
 
-    def _nominated(self) -> Iterator[tuple[Memory, Memory]]:
+    def _nominated(self) -> Iterator[tuple[str, str]]:
+        """Each new memory, with earlier ones that share enough of its words."""
         least = self._config.muninn.min_overlap
         with self._scope.reading() as view:
             passages = view.passages
@@ -115,19 +130,11 @@ class _Night:
                     continue
                 words = view.terms_of(memory.id)
                 alike = [
-                    self._memories[id]
+                    id
                     for id in view.sharing_rare_terms(words, view.rows[memory.id][0])
                     if id in self._memories and overlap(words, view.terms_of(id)) >= least
                 ]
-            yield from ((memory, m) for m in alike if not (m.merged_into or memory.merged_into))
-
-    def _keep_under(self, write: Write, poorer: Memory, lead: Memory) -> None:
-        write.amend(replace(poorer, merged_into=lead.id))
-        if poorer.last_said > lead.last_said:
-            lead = replace(lead, restated_at=poorer.last_said)
-        if not lead.is_importance_given:
-            lead = replace(lead, importance=max(lead.importance, poorer.importance))
-        write.amend(lead)
+            yield from ((memory.id, id) for id in alike)
 
     def _rested(self, memory: Memory, strength: Strength) -> Strength:
         tidies = self._config.muninn.enabled
@@ -149,7 +156,15 @@ class _Night:
     def _day(self, memory: Memory) -> object:
         return memory.scope, self._scope.local(memory.at).date()
 
-    def _writing(self, items: Sequence[_T]) -> Iterator[tuple[Write, Sequence[_T]]]:
-        for start in self._paced(() if self._dry_run else range(0, len(items), _BATCH)):
-            with self._scope.writing() as write:
-                yield write, items[start : start + _BATCH]
+    def _batches(self, items: Sequence[_T]) -> Iterator[Sequence[_T]]:
+        """What to write, a transaction at a time: in a dry run, nothing."""
+        starts = () if self._dry_run else range(0, len(items), _BATCH)
+        return (items[start : start + _BATCH] for start in self._paced(starts))
+
+
+def _kept_under(poorer: Memory, lead: Memory) -> tuple[Memory, Memory]:
+    if poorer.last_said > lead.last_said:
+        lead = replace(lead, restated_at=poorer.last_said)
+    if not lead.is_importance_given:
+        lead = replace(lead, importance=max(lead.importance, poorer.importance))
+    return replace(poorer, merged_into=lead.id), lead

@@ -1,5 +1,6 @@
 """`memory.timeline`: memories by the days that they speak of, and reminders."""
 
+from dataclasses import replace
 from datetime import date, timedelta
 
 from vividmemory.errors import InvalidInputError
@@ -41,6 +42,9 @@ class Timeline:
         """Store a note, with a reminder at exactly this time."""
         scope, when = self._scope, checks.moment(due, "due", self._scope.zone)
         with writing_perceived(scope, [draft(scope, text, {})]) as (write, (note,)):
+            day = scope.local(when).date()  # which puts it on that day's lists
+            dates = tuple(dict.fromkeys([*note.memory.dates, Period(day, day)]))
+            note = note._replace(memory=replace(note.memory, dates=dates))
             reminder = reminder_of(Encoding(scope, write).add(note, sets_reminders=False), when)
             write.save(reminder)
         return reminder

@@ -2,6 +2,7 @@
 
 import io
 import os
+import struct
 from pathlib import Path
 
 from vividmemory.errors import InvalidInputError
@@ -43,7 +44,7 @@ def as_webp(data: bytes, quality: int = QUALITY) -> bytes:
         raise InvalidInputError(
             f"The image has over {MAX_PIXELS:,} pixels. Scale it down."
         ) from None
-    except (OSError, ValueError, SyntaxError) as error:
+    except (OSError, ValueError, SyntaxError, TypeError, struct.error) as error:
         raise InvalidInputError(
             f"The image is damaged, or is none of {', '.join(_FORMATS)}. Save it again as one."
         ) from error

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from vividmemory.mechanisms.edges import is_root, names
 from vividmemory.records import Memory
-from vividmemory.retrieval.graph import Graph
+from vividmemory.retrieval.graph import graph_of
 from vividmemory.services import checks
 from vividmemory.services.scope import Scope
 from vividmemory.storage.view import UserView
@@ -121,9 +121,8 @@ class Yggdrasil:
 
 
 def branches(scope: Scope, view: UserView, id: str) -> list[Branch]:
-    edges = view.derived(Graph).edges_of(id, scope.config.graph)
-    found = (Branch(view.memories[id], max(kinds.values()), kinds) for id, kinds in edges.items())
-    return [branch for branch in found if scope.sees(branch.memory)]
+    edges = graph_of(view, scope.visible).edges_of(id, scope.config.graph)
+    return [Branch(view.memories[id], max(kinds.values()), kinds) for id, kinds in edges.items()]
 
 
 def by_entity(memories: list[Memory]) -> dict[str, list[Memory]]:

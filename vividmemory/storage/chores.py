@@ -55,8 +55,9 @@ class Chores:
         with self._lock:
             self._waiting[key] = chore
             if self._thread is None and not self._stopped:
-                self._thread = threading.Thread(target=self._work, name="vividmemory", daemon=True)
-                self._thread.start()
+                thread = threading.Thread(target=self._work, name="vividmemory", daemon=True)
+                thread.start()
+                self._thread = thread  # only now: one that could not start cannot be joined
                 atexit.register(self.stop)
 
     def stop(self) -> None:
