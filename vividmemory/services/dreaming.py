@@ -3,11 +3,18 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence, Set
 from itertools import chain, islice, zip_longest
+from typing import NamedTuple
 
 from vividmemory.mechanisms import huginn, volva
 from vividmemory.mechanisms.findings import Finding, Life
 from vividmemory.records import Insight, Memory
 from vividmemory.services.scope import Scope
+
+
+class _New(NamedTuple):
+    insight: Insight
+    outdates: str | None
+    """A theme takes the place of the bridge that first noticed its subject."""
 
 
 def dream(
@@ -19,19 +26,19 @@ def dream(
         if memory.role != "assistant" and not (memory.merged_into or memory.disputes):
             lives[memory.scope].append(memory)
     made = [
-        insight
+        new
         for name, told in lives.items()
-        for insight in islice(
+        for new in islice(
             _new_insights(scope, name, told, name in changed_scopes),
             scope.config.sleep.new_insights,
         )
     ]
-    return made if dry_run or not made else _store(scope, made, {m.id: m for m in memories})
+    if dry_run or not made:
+        return [new.insight for new in made]
+    return _store(scope, made, {memory.id: memory for memory in memories})
 
 
-def _new_insights(
-    scope: Scope, name: str, told: list[Memory], is_changed: bool
-) -> Iterator[Insight]:
+def _new_insights(scope: Scope, name: str, told: list[Memory], is_changed: bool) -> Iterator[_New]:
     config, now = scope.config, scope.now()
     life = Life(
         sorted(told, key=lambda memory: memory.at), now, scope.zone, scope.store.chores.paced
@@ -51,21 +58,26 @@ def _new_insights(
             volva.crowded_days(life, config.volva),
         ]
 
-    def unmade(findings: Iterator[Finding]) -> Iterator[Insight]:
+    def id_of(kind: str, key: str) -> str:
+        return scope.store.journal.opaque("insight", scope.owner, name, kind, key)
+
+    def unmade(findings: Iterator[Finding]) -> Iterator[_New]:
         for kind, key, text, sources in findings:
-            id = scope.store.journal.opaque("insight", scope.owner, name, kind, key)
+            id = id_of(kind, key)
+            equals = [id, id_of("theme", key)] if kind == "bridge" else [id]
             with scope.reading() as view:
-                was_made = view.has_row(id) or id in ids
+                was_made = any(view.has_row(one) or one in ids for one in equals)
             if not was_made:
                 ids.add(id)
-                yield Insight(id=id, scope=name, sources=sources, kind=kind, text=text, at=now)
+                insight = Insight(id=id, scope=name, sources=sources, kind=kind, text=text, at=now)
+                yield _New(insight, id_of("bridge", key) if kind == "theme" else None)
 
     ids: set[str] = set()
     # The best of each kind first, so that no kind floods the others.
     return filter(None, chain.from_iterable(zip_longest(*map(unmade, finders))))
 
 
-def _store(scope: Scope, made: list[Insight], read: dict[str, Memory]) -> list[Insight]:
+def _store(scope: Scope, new: list[_New], read: dict[str, Memory]) -> list[Insight]:
     with scope.writing() as write:
         view = write.view
 
@@ -74,12 +86,16 @@ def _store(scope: Scope, made: list[Insight], read: dict[str, Memory]) -> list[I
             return now is not None and (now.content, now.scope) == (then.content, then.scope)
 
         made = [
-            one for one in made if not view.has_row(one.id) and all(map(is_still_true, one.sources))
+            one
+            for one, _ in new
+            if not view.has_row(one.id) and all(map(is_still_true, one.sources))
         ]
         made = made[: scope.config.sleep.kept_insights]
-        oldest_first = sorted(view.items.of(Insight).values(), key=lambda insight: insight.at)
+        kept = dict(view.items.of(Insight))
+        outdated = [kept.pop(id) for one, id in new if id and id in kept and one in made]
+        oldest_first = sorted(kept.values(), key=lambda insight: insight.at)
         surplus = len(oldest_first) + len(made) - scope.config.sleep.kept_insights
-        for insight in oldest_first[: max(0, surplus)]:
+        for insight in outdated + oldest_first[: max(0, surplus)]:
             write.remove(insight.id)
         for insight in made:
             write.save(insight)
