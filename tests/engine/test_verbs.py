@@ -5,7 +5,15 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 
 from tests.support import assistant, contents, unchanged, user
-from vividmemory import IndexStatus, NotFoundError, Period, Revision, StoreError, VividMemory
+from vividmemory import (
+    EMOTIONS,
+    IndexStatus,
+    NotFoundError,
+    Period,
+    Revision,
+    StoreError,
+    VividMemory,
+)
 
 
 def test_remember_returns_what_it_stored(memory, clock):
@@ -122,9 +130,13 @@ def test_update_rewords_and_keeps_the_old_words(memory, clock):
 
 def test_update_changes_only_what_is_given(open_memory):
     memory = open_memory()
-    note = memory.remember("I like figs", metadata={"a": 1})
-    for change in ({"importance": 2}, {"emotion": "joy"}, {"metadata": {"b": "x" * 500}}):
-        note = dataclasses.replace(note, **change)
+    note = memory.remember("I like figs", emotion="neutral", metadata={"a": 1})
+    for change, consequence in (
+        ({"importance": 2}, {"is_importance_given": True}),
+        ({"emotion": "joy"}, {"feeling": EMOTIONS["joy"], "arc": "rising"}),
+        ({"metadata": {"b": "x" * 500}}, {}),
+    ):
+        note = dataclasses.replace(note, **change, **consequence)
         assert memory.update(note.id, **change) == note == open_memory().get(note.id)
     assert memory.update(note.id, metadata={}).metadata == open_memory().get(note.id).metadata == {}
 
@@ -133,6 +145,55 @@ def test_a_new_time_moves_the_dates_in_the_text(memory):
     note = memory.remember("I ran a 10k yesterday")
     assert memory.update(note.id, at="2022-03-10").dates[0].start == date(2022, 3, 9)
     assert contents(memory.list(until="2022-12-31")) == [note.content]
+
+
+def test_dates_in_a_new_wording_are_resolved_against_now(memory, clock):
+    note = memory.remember("I see the dentist tomorrow")
+    clock.advance(days=10)
+    assert memory.update(note.id, importance=7).dates == note.dates
+    assert memory.update(note.id, "I see the vet tomorrow").dates[0].start == date(2026, 6, 28)
+    (reminder,) = memory.timeline.reminders()
+    assert (reminder.text, reminder.due.date()) == ("I see the vet tomorrow", date(2026, 6, 28))
+
+
+def test_a_date_that_comes_to_matter_gets_one_reminder(memory):
+    note = memory.remember("I see the dentist tomorrow", importance=2)
+    assert memory.timeline.reminders() == []
+    for importance in (8, 2, 9):
+        memory.update(note.id, importance=importance)
+        assert len(memory.timeline.reminders()) == 1
+    memory.timeline.cancel(memory.timeline.reminders()[0].id)
+    memory.update(note.id, importance=10)
+    assert memory.timeline.reminders() == []
+
+
+def test_a_new_arousal_keeps_the_valence(memory):
+    note = memory.remember("I keep bees", emotion="sad")
+    assert memory.update(note.id, arousal=0.4).feeling == (-0.7, 0.4, -0.45)
+    assert memory.remember("I keep bees", valence=-0.2).feeling == (-0.2, 0.4, -0.45)
+
+
+@pytest.mark.parametrize("profile", ["assistant", "companion"])
+@pytest.mark.parametrize("pause", [{"seconds": 1}, {"days": 40}], ids=str)
+def test_what_is_said_again_is_the_latest(open_memory, clock, profile, pause):
+    memory = open_memory(profile=profile)
+    for city in ("Paris", "Berlin", "Paris", "Berlin"):
+        memory.remember(f"I live in {city}")
+        clock.advance(**pause)
+        assert contents(memory.recall("Where do I live?", 1)) == [f"I live in {city}"]
+    assert memory.stats().memories == 2
+
+
+def test_a_merged_note_that_is_said_again_is_the_latest(memory, clock):
+    paris = memory.remember("I live in Paris")
+    clock.advance(minutes=1)
+    memory.remember("I really live in Paris")
+    assert memory.sleep().merged[0][0] == paris.id
+    for city in ("Berlin", "Paris"):
+        clock.advance(days=40)
+        memory.remember(f"I live in {city}")
+    memory.sleep()
+    assert contents(memory.recall("Where do I live?", 1)) == ["I live in Paris"]
 
 
 def test_forget_removes_one_memory(memory):

@@ -11,7 +11,7 @@ def about(expected):
 def after(open_memory, clock):
     """A new note's strength after being recalled at each of some intervals, and a last wait."""
 
-    def after(*intervals, wait=0, importance=5, emotion=None, at=None, **settings):
+    def after(*intervals, wait=0, importance=5, emotion=None, at=None, sleep=False, **settings):
         memory = open_memory(embedder=False, config={"vividness": settings})
         memory.erase()
         note = memory.remember("I keep bees", importance=importance, emotion=emotion, at=at)
@@ -19,6 +19,8 @@ def after(open_memory, clock):
             clock.advance(days=days)
             memory.reinforce([note.id])
         clock.advance(days=wait)
+        if sleep:
+            memory.sleep()
         return memory.reports.strength(note.id)
 
     return after
@@ -37,7 +39,7 @@ def after(open_memory, clock):
     ],
 )
 def test_the_curve(after, importance, days, vividness, tier):
-    report = after(wait=days, importance=importance)
+    report = after(wait=days, importance=importance, sleep=True)
     assert (report.vividness, report.tier) == (about(vividness), tier)
 
 
@@ -85,11 +87,42 @@ def test_each_setting(after):
     assert after(1, 1, gain_decay=0.5).stability == about(7.56)  # 3 x 1.8 x 1.4
     assert after(1, massed_within=2).recalls == 0
     assert after(hot_above=0.6).tier == "warm"
-    assert after(wait=6, cold_below=0.1).tier == "cold"
+    assert after(wait=6, cold_below=0.1, sleep=True).tier == "cold"
 
 
 def test_a_cold_memory_is_still_found(memory, clock):
     note = memory.remember("I keep bees")
     clock.advance(days=3650)
+    assert memory.reports.strength(note.id).tier == "warm"  # only sleep makes it cold
+    memory.sleep()
     assert memory.reports.strength(note.id).tier == "cold"
     assert memory.context("Do I keep bees?").memories == (note,)
+    assert memory.recall("bees", include_cold=False) == []
+    memory.reinforce([note.id])
+    assert memory.reports.strength(note.id).tier == "hot"
+
+
+@pytest.mark.parametrize(
+    ("settings", "stability", "vividness"),
+    [({}, 90, 0.30), ({"anchor_stability": 30}, 30, 0.30), ({"anchor_vividness": 0.2}, 90, 0.2)],
+)
+def test_an_anchor_has_floors(open_memory, clock, settings, stability, vividness):
+    memory = open_memory(embedder=False, config={"vividness": settings})
+    note = memory.curate.anchor(memory.remember("I keep bees").id)
+    clock.advance(days=3650)
+    memory.sleep()
+    report = memory.reports.strength(note.id)
+    assert (report.stability, report.vividness) == (stability, vividness)
+    assert report.tier != "cold"
+
+
+@pytest.mark.parametrize(
+    ("importance", "settings", "vividness"),
+    [(4, {}, 0.6), (4, {"enabled": False}, 0.4), (4, {"factor": 2}, 0.8), (9, {}, 1)],
+)
+def test_what_is_unfinished_is_more_vivid(open_memory, importance, settings, vividness):
+    memory = open_memory(embedder=False, config={"zeigarnik": settings})
+    note = memory.remember("Mend the gate", importance=importance, unfinished=True)
+    assert memory.reports.strength(note.id).vividness == about(vividness)
+    memory.update(note.id, unfinished=False)
+    assert memory.reports.strength(note.id).vividness == about(importance / 10)

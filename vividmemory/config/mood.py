@@ -1,5 +1,9 @@
 """Settings for mood and neurochemistry."""
 
+from typing import Self
+
+from pydantic import model_validator
+
 from vividmemory.config.section import Count, Mechanism, Positive, Share, Weight
 
 
@@ -33,3 +37,9 @@ class ChemistryConfig(Mechanism):
     consolidation_bonus: Weight = 0.1
     yerkes_dodson: Weight = 1.0
     forced_flashbulb_above: Share = 0.8
+
+    @model_validator(mode="after")
+    def _rests_within_the_firewall(self) -> Self:
+        if not all(self.min_level <= level <= self.max_level for level in self.baselines):
+            raise ValueError("each of the baselines must lie between min_level and max_level")
+        return self

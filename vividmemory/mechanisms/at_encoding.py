@@ -6,7 +6,7 @@ from vividmemory.config.mechanisms import FlashbulbConfig, NoveltyConfig, Separa
 from vividmemory.records import Arc, Memory, Pad, Role
 from vividmemory.text.cues import arc_cue, stakes
 from vividmemory.text.filler import is_filler
-from vividmemory.text.statements import statements
+from vividmemory.text.statements import compiled, statements
 from vividmemory.text.terms import overlap
 
 _BY_STAKES = (5, 6, 8)
@@ -14,7 +14,9 @@ _OF_A_QUESTION = 3
 _OF_THE_ASSISTANT = 3
 _STIRRING = 0.6  # the arousal from which a memory matters more, and is a story's climax
 _RISING = 0.45
+_WELL_APART = 3  # points of importance
 _FEWEST_TERMS = 3  # with fewer, one new word would make a text novel
+_ASKS_FOR_A_REMINDER = r"(?i)\bremind me to\b|提醒我"
 
 
 def estimate_importance(memory: Memory) -> int:
@@ -25,8 +27,21 @@ def estimate_importance(memory: Memory) -> int:
         if is_filler(memory.content):
             return 1
         if not statements(memory.content):
-            return _OF_A_QUESTION
+            is_errand = compiled(_ASKS_FOR_A_REMINDER).search(memory.content)
+            return _BY_STAKES[1] if is_errand else _OF_A_QUESTION
     return _BY_STAKES[stakes(memory.content)] + (memory.feeling.arousal >= _STIRRING)
+
+
+def capped(adjusted: Memory, estimate: int, rules: FlashbulbConfig) -> int:
+    """Its importance. Wording alone turns no question into a fact, and no remark into a flashbulb.
+
+    Or every new topic that is met with a "wow" would stay vivid for ever.
+    """
+    if estimate <= _OF_A_QUESTION:
+        return min(adjusted.importance, estimate)
+    if estimate < rules.min_importance and is_flashbulb(adjusted, False, rules):
+        return rules.min_importance - 1
+    return adjusted.importance
 
 
 def novelty(words: Set[str], recent: Sequence[Set[str]]) -> float | None:
@@ -49,7 +64,9 @@ def by_novelty(
 
 def is_flashbulb(memory: Memory, is_forced: bool, rules: FlashbulbConfig) -> bool:
     """Brown & Kulik 1977. A surge of stress hormones forces one, whatever the importance."""
-    is_weighty = is_forced or memory.importance >= rules.min_importance
+    is_weighty = memory.importance >= rules.min_importance or (
+        is_forced and memory.role != "assistant"
+    )
     return rules.enabled and is_weighty and memory.feeling.arousal >= rules.min_arousal
 
 
@@ -58,10 +75,13 @@ def are_look_alikes(first: Set[str], second: Set[str], rules: SeparationConfig) 
 
 
 def separated(older: Memory, newer: Memory) -> tuple[int, int]:
-    """Their importances, at least a point apart with the newer above (Yassa & Stark 2011)."""
+    """Close importances move a point apart, with the newer above (Yassa & Stark 2011)."""
     low, high = older.importance, newer.importance
+    if low - high >= _WELL_APART:
+        return low, high
     if high <= low and not newer.is_importance_given:
-        high = _bounded(low + 1)
+        # Past an estimate by one point only, or a run of look-alikes would climb to 10.
+        high = _bounded((low if older.is_importance_given else high) + 1)
     if high <= low and not older.is_importance_given:
         low = _bounded(high - 1)
     return low, high

@@ -24,7 +24,7 @@ def in_this_state(
 
 
 def recency(memory: Memory, now: datetime, weights: RankingConfig) -> float:
-    return float(0.5 ** (days_between(memory.at, now) / weights.recency_half_life))
+    return float(0.5 ** (days_between(memory.last_said, now) / weights.recency_half_life))
 
 
 def priming_bonus(words: Set[str], primed: Mapping[str, float], rules: PrimingConfig) -> float:

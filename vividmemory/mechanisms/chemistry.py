@@ -58,7 +58,7 @@ class Modifiers:
     encoding_boost: float = 1.0
     """Dopamine and norepinephrine make a new memory more stable (Lisman & Grace 2005)."""
     attention_width: float = 1.0
-    """Norepinephrine narrows what `resonate` brings back (Easterbrook 1959)."""
+    """Norepinephrine narrows what `resonate` reinforces (Easterbrook 1959)."""
     mood_decay: float = 1.0
     """Serotonin lets a mood pass sooner."""
     mood_influence: float = 1.0
@@ -95,6 +95,13 @@ def relaxed(surplus: Chemistry, minutes: float, rules: ChemistryConfig) -> Chemi
     """Exponentially toward the baseline, which it never overshoots."""
     pairs = zip(surplus, rules.half_life_minutes, strict=True)
     return Chemistry(*(round(extra * 0.5 ** (minutes / half), 4) for extra, half in pairs))
+
+
+def mood_hours(surplus: Chemistry, hours: float, rules: ChemistryConfig) -> float:
+    """How long `hours` count for a mood: serotonin changes its pace only while it lasts."""
+    half_life = Chemistry(*rules.half_life_minutes).serotonin / 60
+    lasting = half_life / math.log(2) * (1 - math.pow(0.5, hours / half_life))
+    return hours + (modifiers(surplus, rules).mood_decay - 1) * lasting
 
 
 def after_event(

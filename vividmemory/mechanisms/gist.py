@@ -13,7 +13,8 @@ _WORD = re.compile(rf"[{CJK}]{{1,2}}|[^\s{CJK}]+")  # a Chinese word has about t
 
 
 def has_faded_to_gist(memory: Memory, now: datetime, rules: GistConfig) -> bool:
-    return rules.enabled and not memory.flashbulb and days_between(memory.at, now) > rules.after
+    is_old = days_between(memory.last_said, now) > rules.after
+    return rules.enabled and is_old and not memory.flashbulb
 
 
 def gist(text: str, emotion: str, rules: GistConfig) -> str:

@@ -17,8 +17,8 @@ def as_of(mind: Mind | None, now: datetime, config: Config) -> Mind:
     hours = 24 * days_between(mind.at, now)
     mood, surplus = NEUTRAL, Chemistry()
     if config.mood.enabled and any(mind.mood):
-        pace = chemistry.modifiers(mind.surplus, config.chemistry).mood_decay
-        mood = blend(NEUTRAL, mind.mood, 0.5 ** (pace * hours / config.mood.half_life_hours))
+        passed = chemistry.mood_hours(mind.surplus, hours, config.chemistry)
+        mood = blend(NEUTRAL, mind.mood, 0.5 ** (passed / config.mood.half_life_hours))
     if config.chemistry.enabled and any(mind.surplus):
         surplus = chemistry.relaxed(mind.surplus, 60 * hours, config.chemistry)
     return replace(mind, at=max(now, mind.at), mood=mood, surplus=surplus)

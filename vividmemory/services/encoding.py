@@ -34,7 +34,7 @@ class Encoding:
         draft, config = perceived.memory, self._config
         words = set(terms(draft.content[:_COMPARED_LENGTH]))
         mood, modifiers = self._feel(draft)
-        memory = self._separated(self._weighed(draft, words, mood), words)
+        memory = self._weighed(replace(draft, mood=mood), words)
         if at_encoding.is_flashbulb(memory, modifiers.forced_flashbulb, config.flashbulb):
             memory = replace(memory, flashbulb=True)
         boost = modifiers.encoding_boost * modifiers.yerkes_dodson
@@ -61,18 +61,23 @@ class Encoding:
             feelings.tick()
         return Pad(*(round(part, 2) for part in feelings.mind.mood)), modifiers
 
-    def _weighed(self, memory: Memory, words: set[str], mood: Pad) -> Memory:
-        config, importance, score = self._config, memory.importance, None
+    def _weighed(self, memory: Memory, words: set[str]) -> Memory:
+        config = self._config
+        if config.estimates.importance and not memory.is_importance_given:
+            memory = replace(memory, importance=at_encoding.estimate_importance(memory))
+        adjusted = self._separated(self._by_novelty(memory, words), words)
+        importance = at_encoding.capped(adjusted, memory.importance, config.flashbulb)
+        return replace(adjusted, importance=importance)
+
+    def _by_novelty(self, memory: Memory, words: set[str]) -> Memory:
+        if not (rules := self._config.novelty).enabled:
+            return memory
         recent = [their_words for _, their_words in self._recent]
-        if config.novelty.enabled:
-            score = at_encoding.novelty(words, recent)
+        importance, score = memory.importance, at_encoding.novelty(words, recent)
         if not memory.is_importance_given:
-            if config.estimates.importance:
-                importance = at_encoding.estimate_importance(memory)
-            if config.novelty.enabled:
-                similarity = max((overlap(words, other) for other in recent), default=0)
-                importance = at_encoding.by_novelty(importance, score, similarity, config.novelty)
-        return replace(memory, importance=importance, novelty=score, mood=mood)
+            similarity = max((overlap(words, other) for other in recent), default=0)
+            importance = at_encoding.by_novelty(importance, score, similarity, rules)
+        return replace(memory, importance=importance, novelty=score)
 
     def _separated(self, memory: Memory, words: set[str]) -> Memory:
         if not (rules := self._config.separation).enabled:

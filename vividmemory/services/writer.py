@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from vividmemory.errors import InvalidInputError
-from vividmemory.mechanisms.at_encoding import is_flashbulb
+from vividmemory.mechanisms.at_encoding import is_flashbulb, narrative_arc
+from vividmemory.mechanisms.prospective import due_times
 from vividmemory.mechanisms.vividness import reinforced
 from vividmemory.records import Insight, Kind, Memory, Message, Reminder, Revision, frozen
 from vividmemory.services import checks
@@ -23,7 +24,7 @@ def remember(scope: Scope, content: str, details: Mapping[str, Any]) -> Memory:
     given = checked(scope, details)
     with writing_perceived(scope, [draft(scope, content, given)]) as (write, (note,)):
         if first := _same_note(write.view, note.memory, on_any_day="at" not in given):
-            return _repeat(scope, write, first, note.memory, given)
+            return _repeat(scope, write, first, note.memory, checked(scope, details, first.feeling))
         return Encoding(scope, write).add(note)
 
 
@@ -65,7 +66,7 @@ def update(scope: Scope, id: str, content: str | None, details: Mapping[str, Any
     while True:
         with scope.reading() as view:
             old = scope.find(view, id)
-        new = replace(old, **changes)
+        new = replace(old, **changes | checked(scope, details, old.feeling))
         if new.content != old.content:
             new = replace(new, history=(*old.history, Revision(old.content, scope.now())))
         drafts = [new] if (new.content, new.at) != (old.content, old.at) else []
@@ -79,15 +80,28 @@ def update(scope: Scope, id: str, content: str | None, details: Mapping[str, Any
             new = replace(reread[0].memory, merged_into=None, restated_at=None)
             write.put(new, reread[0].vectors)
             set_reminders(scope, write, new, scope.now())
-            return amend(scope, write, new)
+            return _store_change(scope, write, new)
 
 
 def amend(scope: Scope, write: Write, new: Memory) -> Memory:
     """Store a changed importance, emotion or flag, and what follows from it."""
-    old = write.view.memories[new.id]
+    old, now = write.view.memories[new.id], scope.now()
+    had_reminders = write.view.items.citing(old.id, Reminder) or due_times(
+        old, now, scope.config.prospective
+    )
+    if new.importance > old.importance and not had_reminders:
+        set_reminders(scope, write, new, now)
+    return _store_change(scope, write, new)
+
+
+def _store_change(scope: Scope, write: Write, new: Memory) -> Memory:
+    old, config = write.view.memories[new.id], scope.config
     if (new.importance, new.feeling) != (old.importance, old.feeling):
-        new = replace(new, flashbulb=is_flashbulb(new, False, scope.config.flashbulb))
+        is_forced = old.flashbulb and new.importance >= old.importance
+        new = replace(new, flashbulb=is_flashbulb(new, is_forced, config.flashbulb))
     if new.feeling != old.feeling:
+        if config.arc.enabled:
+            new = replace(new, arc=narrative_arc(new.content, new.role, new.feeling))
         write.set_strength(new.id, replace(write.strength(new.id), drift=()))
     write.amend(new)
     return new
@@ -130,6 +144,6 @@ def _repeat(
     if "importance" in given and first.is_importance_given:
         fields["importance"] = max(first.importance, note.importance)
     if note.at > first.last_said:
-        fields["restated_at"] = note.at
+        fields |= {"restated_at": note.at, "merged_into": None}  # its lead was not said again
     repeated = replace(first, **fields)
     return first if repeated == first else amend(scope, write, repeated)
