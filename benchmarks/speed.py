@@ -10,6 +10,7 @@ import os
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")  # numpy reads these as it loads
 
 import argparse
+import compileall
 import json
 import multiprocessing
 import random
@@ -29,6 +30,8 @@ from typing import Any
 from corpus import SHARED, Conversation, load, progress
 from workload import bare_embedding, fill, messages, open_store
 
+import vividmemory
+import vividmemory_cli
 from vividmemory import VividMemory
 
 CALLS = 300
@@ -146,6 +149,8 @@ def main() -> None:
         results.setdefault(group, {}).update({k: round(v, 2) for k, v in figures.items()})
         print(*(f"{group:>8}  {k:32}{v:9.2f}" for k, v in figures.items()), sep="\n", flush=True)
 
+    for package in (vividmemory, vividmemory_cli):  # as pip does on installing
+        compileall.compile_dir(package.__path__[0], quiet=1)
     report("any", {"import s": cold_start("-c", "import vividmemory")})
     report("any", bulk_import(conversations))
     with tempfile.TemporaryDirectory() as scratch:

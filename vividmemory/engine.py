@@ -1,6 +1,5 @@
 """`VividMemory`: the wiring and the everyday verbs."""
 
-import asyncio
 import builtins
 import copy
 import functools
@@ -40,8 +39,6 @@ from vividmemory.services.sessions import Sessions
 from vividmemory.services.sleep import sleep
 from vividmemory.services.timeline import Timeline
 from vividmemory.services.yggdrasil import Yggdrasil
-from vividmemory.storage.chroma import choose_chroma
-from vividmemory.storage.store import Store
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
@@ -59,6 +56,8 @@ def _in_thread(verb: Callable[_P, _R]) -> Callable[_P, Coroutine[Any, Any, _R]]:
 
     @functools.wraps(verb)
     async def twin(*args: _P.args, **kwargs: _P.kwargs) -> _R:
+        import asyncio  # whoever awaits this has imported it already
+
         # By name, so that the twin follows a subclass's override.
         method: Callable[..., _R] = getattr(args[0], verb.__name__)
         return await asyncio.to_thread(method, *args[1:], **kwargs)
@@ -85,6 +84,9 @@ class VividMemory:
         config: Config | Mapping[str, Any] | None = None,
     ) -> None:
         """Open the store, creating it if need be. `docs/api.md` describes each keyword."""
+        from vividmemory.storage.chroma import choose_chroma
+        from vividmemory.storage.store import Store  # SQLAlchemy is a third of our import time
+
         settings = with_profile(profile, config)
         name, zone = str(checks.name(user, "user")), checks.time_zone(timezone)
         if encryption_key is not None:

@@ -1,5 +1,7 @@
 """The table of subcommands, and how their errors reach the user."""
 
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Callable, Iterator
@@ -51,6 +53,8 @@ for name, command in _COMMANDS.items():
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # start-up makes many objects, and hardly any garbage
+    atexit.register(gc.freeze)  # nor is any worth looking for at the end
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # not every terminal can show Chinese
     app(prog_name="vividmemory")

@@ -42,7 +42,7 @@ class BlockConfig(Section):
     budget: Count = 800
     limit: Count = 30
     min_relevance: Share = 0.5
-    score_margin: Positive = 6.0
+    score_margin: Positive = 4.5
     duplicate_overlap: Share = 0.8
     inner_life: bool = False
 

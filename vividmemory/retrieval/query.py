@@ -144,6 +144,9 @@ def _readings(text: str, mention: DateMention, today: date) -> list[Period]:
     period, words = mention.period, tokens(text[mention.start : mention.end])
     if words[0] == "last" and not _WEEKDAYS.isdisjoint(words) and (today - period.end).days <= 2:
         return [period, Period(period.start - _WEEK, period.end - _WEEK)]
+    if (today - period.end).days > 300:  # "June 19", asked on June 17, may well be this year's
+        ahead = find_dates(text[mention.start : mention.end], today)
+        return list(dict.fromkeys([period, *(other.period for other in ahead)]))
     return [period]
 
 

@@ -20,6 +20,7 @@ _CUES = 3  # the best so many hits may bring an insight to mind
 _MOST_REMINDERS = 3
 _MOST_AUDITED = 3
 _SOON = timedelta(days=3)
+_LATELY = timedelta(hours=12)
 _PORTRAIT = 12
 
 
@@ -91,7 +92,8 @@ def _inner_life(scope: Scope, view: UserView, wording: Wording) -> Iterator[Line
     mind = scope.mind(view, wording.now)
     if feeling := wording.feeling(mind.mood, chemistry.standing_out(mind.surplus)):
         yield Line(Section.FEELING, feeling)
-        causes = (entry for entry in scope.items(view, AuditEntry) if entry.kind != "mood")
+        entries, since = scope.items(view, AuditEntry), wording.now - _LATELY
+        causes = (entry for entry in entries if entry.kind != "mood" and entry.at >= since)
         latest = heapq.nlargest(_MOST_AUDITED, causes, key=lambda entry: entry.number)
         if latest:
             yield Line(Section.FEELING, wording.audit(latest[::-1]))

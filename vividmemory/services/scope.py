@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, time, tzinfo
 from functools import cached_property
 from random import Random
-from typing import TypeVar, get_args
+from typing import TYPE_CHECKING, TypeVar, get_args
 
 from vividmemory.config import Config
 from vividmemory.errors import InvalidInputError, NotFoundError
@@ -15,10 +15,12 @@ from vividmemory.mechanisms.emotions import known_emotion, synonyms
 from vividmemory.records import GLOBAL, MIND, Filters, Item, Kind, Memory, Mind, Role
 from vividmemory.retrieval.selection import Selection
 from vividmemory.services import checks
-from vividmemory.storage.store import Store
 from vividmemory.storage.view import UserView
 from vividmemory.storage.write import Write
 from vividmemory.text.tokens import estimate_tokens
+
+if TYPE_CHECKING:
+    from vividmemory.storage.store import Store
 
 _I = TypeVar("_I", bound=Item)
 
@@ -27,7 +29,7 @@ _I = TypeVar("_I", bound=Item)
 class Scope:
     """Services reach records through this alone, so none can name another user."""
 
-    store: Store
+    store: "Store"
     config: Config
     clock: Callable[[], datetime]
     rng: Random

@@ -3,8 +3,12 @@
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+import numpy as np
+
 from vividmemory.embedding.encoder import Vectors
 from vividmemory.records import Item, Memory, Strength, TranscriptLine
+
+VECTOR_TYPE = np.dtype("<f2")
 
 
 @dataclass(frozen=True, slots=True)

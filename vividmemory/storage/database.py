@@ -53,9 +53,12 @@ class Database:
         try:
             with self._engine.connect() as connection:
                 yield connection
-        except DBAPIError as error:
-            remedy = _REMEDIES.get(_code(error), _CHECK_ACCESS)
-            raise StoreError(f"Cannot use {self.place}: {error.orig}. {remedy}") from error
+        except (DBAPIError, sqlite3.Error) as error:
+            remedy, cause = (
+                _REMEDIES.get(_code(error), _CHECK_ACCESS),
+                getattr(error, "orig", error),
+            )
+            raise StoreError(f"Cannot use {self.place}: {cause}. {remedy}") from error
         finally:
             self._users.remove(threading.get_ident())
 
@@ -152,5 +155,5 @@ def _configure(connection: sqlite3.Connection, _record: object) -> None:
     connection.execute("PRAGMA secure_delete=ON")
 
 
-def _code(error: DBAPIError) -> int:
-    return getattr(error.orig, "sqlite_errorcode", 0) & 0xFF
+def _code(error: Exception) -> int:
+    return getattr(getattr(error, "orig", error), "sqlite_errorcode", 0) & 0xFF

@@ -4,6 +4,7 @@ import hashlib
 import json
 import secrets
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -24,7 +25,7 @@ from vividmemory.records import (
     TranscriptLine,
 )
 from vividmemory.storage import payloads, schema
-from vividmemory.storage.changes import Changes, Entry, Picture, Record
+from vividmemory.storage.changes import VECTOR_TYPE, Changes, Entry, Picture, Record
 from vividmemory.storage.cipher import choose_cipher
 from vividmemory.storage.database import Database
 from vividmemory.storage.migrations import migrate, pending_migrations
@@ -42,7 +43,6 @@ _TYPES: dict[str, type[Record]] = {
 }
 _KINDS = {record_type: kind for kind, record_type in _TYPES.items()}
 _NO_THREAD = ""
-VECTOR_TYPE: np.dtype[Any] = np.dtype("<f2")
 
 _WHO, _ID = bindparam("who", type_=Text), bindparam("which", type_=Text)
 _SINCE = bindparam("since", type_=BigInteger)
@@ -86,6 +86,7 @@ class Journal:
             self._cipher = choose_cipher(key, salt)
             self._secret = self._cipher.unseal(secret)
             connection.commit()  # only now: the wrong key must not migrate a store
+            self._counters_sql = str(_COUNTERS.compile(connection))
         self._place = database.place
         database.use_write_ahead_log()
 
@@ -96,7 +97,10 @@ class Journal:
         ).hexdigest()
 
     def counters(self, connection: Connection, owner: str) -> Counters:
-        return Counters(*connection.execute(_COUNTERS, {"who": owner}).first() or ())
+        """Every call reads them, so this goes round SQLAlchemy, which would take ten times as long."""
+        with closing(connection.connection.cursor()) as cursor:
+            cursor.execute(self._counters_sql, (owner,))
+            return Counters(*cursor.fetchone() or ())
 
     def owners(self, connection: Connection) -> Sequence[str]:
         return connection.execute(select(users.c.owner)).scalars().all()
@@ -107,9 +111,9 @@ class Journal:
         # A counter that went back means that a backup was restored.
         reset = not counters.reset <= since <= counters.change
         where = {"who": owner, "since": 0 if reset else since}
-        rows = connection.execute(_ENTRIES, {**where, "line_of": _NO_THREAD})
+        rows = connection.execute(_ENTRIES, {**where, "line_of": _NO_THREAD}).all()
         entries = sorted((self._entry(row, width) for row in rows), key=lambda e: e.position)
-        states = connection.execute(_STRENGTHS, where)
+        states = connection.execute(_STRENGTHS, where).all()
         return Changes(
             counters.change, reset, entries, {id: self._load(Strength, s) for id, s in states}
         )

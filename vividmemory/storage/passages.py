@@ -1,5 +1,6 @@
 """One user's passages as columns, so that filters and signals work on whole arrays."""
 
+from collections import Counter
 from collections.abc import Collection, Hashable, Sequence
 
 import numpy as np
@@ -28,8 +29,8 @@ class Labels:
         codes = [self.codes.setdefault(name, len(self.codes)) for name in names]
         self.column.extend(codes)
         self.sizes.extend([0] * (len(self.codes) - len(self.sizes.values)))
-        for code in codes:
-            self.sizes.values[code] += 1
+        for code, count in Counter(codes).items():
+            self.sizes.values[code] += count
 
     def remove(self, row: int) -> None:
         self.sizes.values[self.column.values[row]] -= 1
@@ -131,7 +132,7 @@ class Passages:
     def _count_fresh_terms(self, changed: Sequence[int]) -> None:
         before, after = self.threads.before.values.item, self.threads.after.values.item
         affected = set(changed)
-        for _ in range(_RECENT_PASSAGES):
+        for _ in range(_RECENT_PASSAGES if len(changed) < len(self) else 0):
             affected.update([after(row) for row in affected])
         for row in affected:
             fresh, earlier = set(self.terms[row]), row

@@ -1,11 +1,12 @@
 """The journal and its views, kept in step. Any number of processes may share one store."""
 
+import gc
 import logging
 import os
 import threading
 import weakref
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 
 from sqlalchemy import Connection
@@ -152,9 +153,9 @@ class Store:
     def _catch_up(self, connection: Connection, owner: str, view: UserView) -> None:
         signature = self._stored_signature(connection)
         width = len(signature.probe) if signature else 0
-        self._apply(
-            connection, owner, view, self.journal.changes(connection, owner, view.change, width)
-        )
+        with nullcontext() if view.change else _without_collecting_garbage():
+            changes = self.journal.changes(connection, owner, view.change, width)
+            self._apply(connection, owner, view, changes)
 
     def _apply(self, connection: Connection, owner: str, view: UserView, changes: Changes) -> None:
         try:
@@ -234,6 +235,18 @@ class Store:
             f"{folder} --embedder NAME`, or VividMemory({folder!r}, embedder=False)"
             ".admin.reindex(new_embedder)."
         )
+
+
+@contextmanager
+def _without_collecting_garbage() -> Iterator[None]:
+    """Loading a view makes many objects and no garbage. Looking for some takes a quarter longer."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _check_widths(changes: Changes, signature: Signature | None) -> None:

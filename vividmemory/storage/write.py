@@ -1,16 +1,18 @@
 """One transaction on one user's records."""
 
 import secrets
-from typing import TypeVar
-
-from sqlalchemy import Connection
+from typing import TYPE_CHECKING, TypeVar
 
 from vividmemory.embedding.encoder import Vectors
 from vividmemory.records import Item, Memory, Strength, TranscriptLine
-from vividmemory.storage.changes import Changes, Entry, Picture, Record
-from vividmemory.storage.journal import VECTOR_TYPE, Journal
+from vividmemory.storage.changes import VECTOR_TYPE, Changes, Entry, Picture, Record
 from vividmemory.storage.vectors import keys_of
 from vividmemory.storage.view import UserView
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
+
+    from vividmemory.storage.journal import Journal
 
 _I = TypeVar("_I", bound=Item)
 
@@ -23,7 +25,7 @@ class Write:
     """Collects changes to make at once. `view` is up to date, and shows none of them yet."""
 
     def __init__(
-        self, journal: Journal, connection: Connection, owner: str, view: UserView
+        self, journal: "Journal", connection: "Connection", owner: str, view: UserView
     ) -> None:
         self.view = view
         self.changes = Changes(view.change)

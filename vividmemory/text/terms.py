@@ -14,15 +14,16 @@ from vividmemory.text.words import CHINESE_STOP_CHARACTERS, IRREGULAR_FORMS, STO
 HAN = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 CJK = f"{HAN}\u3040-\u30fa\u30fc-\u30ff\uac00-\ud7af"
 
-_LETTER = rf"[^\W_{CJK}]"
-_TOKEN = re.compile(
-    rf"{_LETTER}+(?:'[a-z]+|(?:\+\+|\#)(?!{_LETTER}))?"  # a word, "don't", "c++", "c#"
-    rf"|[{CJK}]+"
-    r"|(?<!\S)-[a-z](?![a-z])"  # a short flag, as in "push -f"
-)
+
+def _token_pattern(letter: str, more: str = "") -> str:
+    word = rf"{letter}+(?:'[a-z]+|(?:\+\+|\#)(?!{letter}))?"  # also "don't", "c++", "c#"
+    return rf"{word}{more}|(?<!\S)-[a-z](?![a-z])"  # or a short flag, as in "push -f"
+
+
+_ASCII_TOKEN = re.compile(_token_pattern("[a-z0-9]"))  # twice as fast
+_TOKEN = re.compile(_token_pattern(rf"[^\W_{CJK}]", f"|[{CJK}]+"))
 _IS_CJK = re.compile(f"[{CJK}]").match
 _IS_HAN = re.compile(f"[{HAN}]").match
-_MAY_HAVE_A_NAME = re.compile("Will|IT|US|WHO").search
 _NAME_LIKE_A_STOP_WORD = re.compile(
     r"(?<=[a-z,] )(?:Will|IT|US|WHO)\b|^Will(?= (?:is|has|was)\b|'s|$)|^(?:IT|US)$"
 )
@@ -34,8 +35,10 @@ _stemmer_lock = threading.Lock()
 
 def tokens(text: str) -> list[str]:
     """Lower-case words and runs of CJK characters, stop words included."""
-    if _MAY_HAVE_A_NAME(text):
+    if "Will" in text or "IT" in text or "US" in text or "WHO" in text:
         text = _NAME_LIKE_A_STOP_WORD.sub(_as_name, text)
+    if text.isascii():
+        return _ASCII_TOKEN.findall(text.lower())
     return _TOKEN.findall(unicodedata.normalize("NFKC", text).casefold().replace("’", "'"))
 
 
@@ -55,7 +58,7 @@ def terms_of_tokens(tokens: Iterable[str]) -> list[str]:
 
 @lru_cache(maxsize=50_000)
 def terms_of_token(token: str) -> tuple[str, ...]:
-    if _IS_CJK(token):
+    if not token.isascii() and _IS_CJK(token):
         return _cjk_terms(token)
     word = token.partition("'")[0]
     if word in STOP_WORDS or token.endswith("n't"):

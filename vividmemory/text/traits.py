@@ -44,30 +44,41 @@ _CUES = (
         "现在|如今|目前|不再|[搬换改涨戒新辞]|跳槽|[转调降][到去成]",
     ),
 )
-_WORD_CUES = [(trait.value, words) for trait, words, _ in _CUES]
+_TRAIT_OF_WORD = {word: trait.value for trait, words, _ in _CUES for word in words}
+_CUE_WORDS = frozenset(_TRAIT_OF_WORD)
 _CHINESE_CUES = [(trait.value, re.compile(pattern).search) for trait, _, pattern in _CUES]
 
 _DIGIT = re.compile(r"\d").search
-_NAME = re.compile(
-    r"[a-z](?<!Hey)(?<!Hi)(?<!hanks)(?<!Wow) [A-Z][a-z]|[\"“《][A-Z\u3400-\u9fff]"
-).search
+# It starts at the space, which is far quicker to look for than any letter.
+_NAME = re.compile(r" (?<=[a-z] )(?<!Hey )(?<!Hi )(?<!hanks )(?<!Wow )[A-Z][a-z]").search
+_TITLE = re.compile(r"[\"“《][A-Z\u3400-\u9fff]").search
 _ENDS_IN_QUESTION = re.compile(r"[?？]\s{0,3}(?:\[[^\[]*\])?$").search
 _STATEMENT_BEFORE = re.compile(r"[.!,;:]\s|[。！，；：\n]").search
+_SUBJECTS = word_set("i we you he she they it my our a an")
+_LONGEST_BARE_QUESTION = 14
 _QUESTION_WORDS = word_set("what what's whats which where where's when who who's why how remind")
+
+
+def _lacks_only_its_mark(text: str, tokens: Sequence[str]) -> bool:
+    """Unlike "When we moved, I sold the car" or "What a day"."""
+    is_short = len(tokens) <= _LONGEST_BARE_QUESTION
+    return is_short and text[-1] not in ".!" and _SUBJECTS.isdisjoint(tokens[1:2])
 
 
 def traits_of(text: str, tokens: Sequence[str]) -> int:
     """`Trait` flags as a plain number: this runs for every passage when a view is loaded."""
-    found = sum(trait for trait, words in _WORD_CUES if not words.isdisjoint(tokens))
-    if not text.isascii():
+    found, is_ascii = 0, text.isascii()
+    for word in _CUE_WORDS.intersection(tokens):
+        found |= _TRAIT_OF_WORD[word]
+    if not is_ascii:
         found |= sum(trait for trait, search in _CHINESE_CUES if search(text))
     if _DIGIT(text):
         found |= Trait.HAS_NUMBER.value
-    if _NAME(text):
+    if _NAME(text) or (('"' in text or not is_ascii) and _TITLE(text)):
         found |= Trait.NAMES_SOMETHING.value
-    if is_filler(text):
+    if is_filler(text, tokens):
         found |= Trait.FILLER.value
-    asks = bool(tokens) and tokens[0] in _QUESTION_WORDS and text[-1] not in ".!"
+    asks = bool(tokens) and tokens[0] in _QUESTION_WORDS and _lacks_only_its_mark(text, tokens)
     if "?" in text or "？" in text:
         found |= Trait.HAS_QUESTION.value
         if asks := bool(_ENDS_IN_QUESTION(text)):
