@@ -1,12 +1,15 @@
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 import networkx
 import pytest
 
-from tests.support import contents, fill, word
+from tests.support import PATIENCE, contents, fill, word
 from vividmemory import Config, Memory
 from vividmemory.mechanisms.edges import bonds
 from vividmemory.retrieval import graph as upkeep
+from vividmemory.storage.chores import Chores
 
 SHARED_WORDS = "violin lesson teacher", "violin lesson homework"  # two words of four
 
@@ -141,6 +144,26 @@ def test_a_new_memory_meets_a_handful_however_many_there_are(memory, monkeypatch
     note = memory.remember(f"{word(7)} violin")
     assert word(7) in contents(memory.yggdrasil.branches(note.id))
     assert 0 < len(compared) < 20
+
+
+def test_the_first_build_lets_turns_by_and_follows_them(memory, monkeypatch):
+    turns = fill(memory, 100)
+    meanwhile = [
+        lambda: memory.remember("violin"),
+        *(partial(memory.forget, turns[n].id) for n in (99, 0)),
+    ]
+
+    def paced(_chores, steps):
+        for step in steps:
+            if step and meanwhile:
+                with ThreadPoolExecutor() as another_thread:
+                    another_thread.submit(meanwhile.pop()).result(PATIENCE)
+            yield step
+
+    monkeypatch.setattr(Chores, "paced", paced)
+    graph = memory.yggdrasil.graph()
+    assert not meanwhile
+    assert set(graph) == {one.id for one in memory.list(limit=200)}
 
 
 def test_forgotten_memories_do_not_stand_between_the_others(memory, clock):

@@ -30,7 +30,9 @@ def through_llamaindex(memory, text, session):
 
 @pytest.fixture
 def ana(open_memory):
-    return open_memory(user="ana", config={"sleep": {"after_memories": 20}})
+    # No recall counts as massed, so that reinforcing twice in a turn would show.
+    config = {"sleep": {"after_memories": 20}, "vividness": {"massed_within": 0}}
+    return open_memory(user="ana", config=config)
 
 
 @pytest.fixture(params=[through_langchain, through_llamaindex])
@@ -73,7 +75,7 @@ def test_what_was_shown_is_reinforced_once(ana, say, clock):
     say("The boiler pressure should be 1.5 bar")
     turns = ana.list(role="user")
     clock.advance(days=2)
-    assert all(langchain.CAT in say(langchain.ASK_CAT) for _ in range(2))
+    assert langchain.CAT in say(langchain.ASK_CAT)
     assert [ana.reports.strength(turn.id).recalls for turn in turns] == [0, 1]
 
 

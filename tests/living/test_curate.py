@@ -26,16 +26,14 @@ def test_an_anchor_keeps_its_floors_until_it_is_lifted(memory, clock):
     assert memory.reports.strength(note.id).vividness < 0.01
 
 
-def test_what_is_cherished_wins_a_tie(memory, twins):
-    memory.curate.cherish(twins[0].id)
-    assert best(memory) == twins[0].id
-    memory.curate.uncherish(twins[0].id)
-    assert best(memory) == twins[1].id
-
-
-def test_so_does_what_is_more_important(memory, twins):
-    assert memory.curate.set_importance(twins[0].id, 10).importance == 10
-    assert best(memory) == twins[0].id
+def test_what_is_cherished_or_more_important_scores_higher(memory):
+    id, curate = memory.remember(BEES, importance=5).id, memory.curate
+    changes = (curate.cherish, curate.uncherish, lambda id: curate.set_importance(id, 10))
+    before = memory.recall("bees")[0].score
+    cherished, plain, weighty = (
+        change(id) and memory.recall("bees")[0].score for change in changes
+    )
+    assert cherished > plain == before < weighty
 
 
 def test_revisiting_takes_the_cherished_in_turn(memory, clock):

@@ -1,7 +1,7 @@
 """Yggdrasil: one user's memories as a NetworkX graph, built on first use and then kept up."""
 
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Hashable
 
 from vividmemory.config.mechanisms import GraphConfig
@@ -34,12 +34,13 @@ class Graph:
         self._view, self._scopes = view, scopes
         self._ordinary: networkx.Graph[str] = networkx.Graph()
         self._timelines: dict[Hashable, list[tuple[float, str]]] = defaultdict(list)
-        self._rows_seen = 0
+        self._waiting: deque[str] = deque()
+        self._rows_seen = self._last_row_added = 0
         self._edits_seen = len(view.edited)
 
     def edges_of(self, id: str, rules: GraphConfig) -> dict[str, dict[str, float]]:
         """By neighbour, strongest first, the weight of each kind of edge to it."""
-        self._catch_up(rules)
+        self.catch_up(rules)
         edges = {other: dict(edge["kinds"]) for other, edge in self._ordinary[id].items()}
         for link in self._view.items.citing(id, Link):
             for other in set(link.sources) - {id}:
@@ -47,17 +48,20 @@ class Graph:
                     edges.setdefault(other, {})[link.kind] = link.weight
         return dict(sorted(edges.items(), key=lambda edge: -max(edge[1].values())))
 
-    def _catch_up(self, rules: GraphConfig) -> None:
-        view = self._view
-        if (self._rows_seen, self._edits_seen) == (len(view.passages), len(view.edited)):
-            return
+    def catch_up(self, rules: GraphConfig, at_most: int | None = None) -> bool:
+        """Add what is new or changed, or only so much of it. True if nothing is left."""
+        view, waiting = self._view, self._waiting
         changed = [*view.passages.ids[self._rows_seen :], *view.edited[self._edits_seen :]]
         for id in changed:
             self._remove(id)
-        for id in dict.fromkeys(changed):
-            if (memory := view.memories.get(id)) and memory.scope in self._scopes:
-                self._add(memory, rules)
+        waiting += dict.fromkeys(changed)
         self._rows_seen, self._edits_seen = len(view.passages), len(view.edited)
+        for _ in range(min(len(waiting), at_most or len(waiting))):
+            memory = view.memories.get(waiting[0])
+            if memory and memory.scope in self._scopes and memory.id not in self._ordinary:
+                self._add(memory, rules)
+            waiting.popleft()
+        return not waiting
 
     def _add(self, memory: Memory, rules: GraphConfig) -> None:
         self._ordinary.add_node(memory.id, memory=memory)
@@ -85,8 +89,9 @@ class Graph:
         """A handful from each index, however large the store is."""
         row = self._view.rows[memory.id][0]
         ids = self._view.sharing_rare_terms(words, row)
-        if row < self._rows_seen:  # an old memory that was edited has later ones to meet again
+        if row < self._last_row_added:  # an old memory that was edited has later ones to meet again
             ids += self._view.sharing_rare_terms(words)
+        self._last_row_added = max(self._last_row_added, row)
         moment = memory.at.timestamp(), memory.id
         for key in _timelines_of(memory):
             timeline = self._timelines[key]

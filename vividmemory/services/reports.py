@@ -23,7 +23,7 @@ from vividmemory.records.reports import (
 from vividmemory.services import checks, reader
 from vividmemory.services.mood import Mood, MoodState
 from vividmemory.services.scope import Scope
-from vividmemory.services.yggdrasil import Yggdrasil, branches, by_entity
+from vividmemory.services.yggdrasil import Yggdrasil, branches, by_entity, reading_graph
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +48,7 @@ class Reports:
     def dossier(self, id: str) -> Dossier:
         """All that is known about one memory."""
         scope = self._scope
-        with scope.reading() as view:
+        with reading_graph(scope) as view:
             memory = scope.find(view, id)
             return Dossier(
                 memory=memory,

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
+from itertools import count, islice
 from typing import TYPE_CHECKING
 
 from vividmemory.mechanisms.edges import is_root, names
@@ -16,6 +17,7 @@ from vividmemory.storage.view import UserView
 if TYPE_CHECKING:
     import networkx
 
+_STEP = 16  # memories added to the graph in one hold of the view
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -41,19 +43,19 @@ class Yggdrasil:
 
     def branches(self, id: str) -> list[Branch]:
         """A memory's neighbours, the strongest first."""
-        with self._scope.reading() as view:
+        with reading_graph(self._scope) as view:
             return branches(self._scope, view, self._scope.find(view, id).id)
 
     def traverse(self, id: str, depth: int = 2) -> list[list[Memory]]:
         """The memories one edge away, then those two edges away, and so on."""
         depth = checks.whole_number(depth, "depth", 1)
-        with self._scope.reading() as view:
+        with reading_graph(self._scope) as view:
             layers = islice(self._layers(view, self._scope.find(view, id).id), depth)
             return [[view.memories[id] for id in layer] for layer in layers]
 
     def path(self, from_id: str, to_id: str) -> list[Memory]:
         """Over the fewest edges, both ends included. Empty if there is none."""
-        with self._scope.reading() as view:
+        with reading_graph(self._scope) as view:
             start, end = (self._scope.find(view, id).id for id in (from_id, to_id))
             came_from: dict[str, str] = {}
             layers = self._layers(view, start)
@@ -76,7 +78,7 @@ class Yggdrasil:
         import networkx
 
         graph: networkx.Graph[str] = networkx.Graph()
-        with self._scope.reading() as view:
+        with reading_graph(self._scope) as view:
             memories = self._scope.memories(view)
             graph.add_nodes_from((memory.id, {"memory": memory}) for memory in memories)
             for memory in memories:
@@ -118,6 +120,21 @@ class Yggdrasil:
             if not layer:
                 return
             yield layer
+
+
+@contextmanager
+def reading_graph(scope: Scope) -> Iterator[UserView]:
+    """The view, once its graph is up to date. A first build takes seconds, and lets turns by."""
+
+    def build() -> None:
+        for _ in scope.store.chores.paced(count()):
+            with scope.reading() as view:
+                if graph_of(view, scope.visible).catch_up(scope.config.graph, _STEP):
+                    return
+
+    scope.store.chores.run(build)
+    with scope.reading() as view:
+        yield view
 
 
 def branches(scope: Scope, view: UserView, id: str) -> list[Branch]:
