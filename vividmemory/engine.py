@@ -96,6 +96,8 @@ class VividMemory:
                 raise InvalidInputError(
                     f"{keyword} must be a function, not {type(function).__name__}."
                 )
+        if not isinstance(rng, Random | None):
+            raise InvalidInputError(f"rng must be a random.Random, not {type(rng).__name__}.")
         encoder, index = choose_encoder(embedder), choose_chroma(chroma)
         self._scope = Scope(
             store=Store(_folder(store), encryption_key, encoder, index, settings.cache),

@@ -192,3 +192,10 @@ def test_the_lists_go_by_the_days_that_are_spoken_of(memory):
 def test_bad_input(memory, method, arguments, complaint):
     with pytest.raises(InvalidInputError, match=complaint):
         getattr(memory.timeline, method)(*arguments)
+
+
+def test_a_reminder_set_by_hand_outlasts_a_rewording(memory):
+    reminder = memory.timeline.remind("Call mum", "2026-06-19T18:00")
+    memory.update(reminder.sources[0], "Call mum and dad")
+    (kept,) = memory.timeline.reminders()
+    assert (kept.text, kept.due) == ("Call mum and dad", reminder.due)

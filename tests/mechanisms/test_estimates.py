@@ -113,3 +113,26 @@ def test_each_estimate_has_a_switch(configured, field, on, off):
     text = "I'm worried because my sister Marta is allergic to peanuts"
     assert getattr(configured().remember(text), field) == on
     assert getattr(configured(estimates={field: False}, novelty=OFF).remember(text), field) == off
+
+
+@pytest.mark.parametrize(
+    ("text", "emotion"),
+    [
+        ("My dog died this morning", "grief"),
+        ("我奶奶上周去世了", "grief"),
+        ("I was laid off on Monday", "anxiety"),
+        ("We finally got engaged", "excitement"),
+        ("My phone died this morning", "neutral"),
+        ("What if my dog died?", "neutral"),
+    ],
+)
+def test_a_life_event_is_felt_however_flatly_it_is_told(open_memory, text, emotion):
+    assert open_memory(embedder=False).remember(text).emotion == emotion
+
+
+def test_a_rewording_is_estimated_anew_but_what_was_given_stays(open_memory):
+    memory = open_memory(embedder=False)
+    estimated = memory.remember("I am happy about the house")
+    given = memory.remember("I am happy about the car", emotion="proud", importance=2)
+    reworded = [memory.update(note.id, "My mother died") for note in (estimated, given)]
+    assert [(note.emotion, note.importance) for note in reworded] == [("grief", 9), ("proud", 2)]

@@ -1,5 +1,9 @@
 """Each mechanism's switch and parameters. Times are in days unless a name says otherwise."""
 
+from typing import Annotated
+
+from pydantic import Field
+
 from vividmemory.config.section import (
     Count,
     Factor,
@@ -88,7 +92,7 @@ class ProspectiveConfig(Mechanism):
 class ImageryConfig(Mechanism):
     vivid_above: Share = 0.7
     faded_above: Share = 0.3
-    faded_quality: Count = 30
+    faded_quality: Annotated[int, Field(ge=1, le=100)] = 30
     bonus: Weight = 0.05
 
 

@@ -5,7 +5,7 @@ from datetime import datetime
 from itertools import islice
 
 from vividmemory.config.mechanisms import GistConfig
-from vividmemory.mechanisms.vividness import days_between
+from vividmemory.mechanisms.vividness import days_between, is_protected
 from vividmemory.records import Memory
 from vividmemory.text.terms import CJK
 
@@ -14,7 +14,7 @@ _WORD = re.compile(rf"[{CJK}]{{1,2}}|[^\s{CJK}]+")  # a Chinese word has about t
 
 def has_faded_to_gist(memory: Memory, now: datetime, rules: GistConfig) -> bool:
     is_old = days_between(memory.last_said, now) > rules.after
-    return rules.enabled and is_old and not memory.flashbulb
+    return rules.enabled and is_old and not is_protected(memory)
 
 
 def gist(text: str, emotion: str, rules: GistConfig) -> str:

@@ -34,6 +34,8 @@ class Link(Item):
 class Reminder(Item):
     text: str
     due: datetime
+    is_due_given: bool = False
+    """Its time was not read from the text, and so outlasts a rewording."""
     fired_at: datetime | None = None
 
 

@@ -113,6 +113,7 @@ class Memory:
     emotion: str = "neutral"
     feeling: Pad = NEUTRAL
     """As it was stored. `Strength.drift` has where recalls have moved it."""
+    is_emotion_given: bool = False
     mood: Pad = NEUTRAL
     """The mood in which it was stored."""
     importance: int = 5

@@ -73,6 +73,12 @@ def number(value: object, what: str, lowest: float, highest: float) -> float:
     )
 
 
+def flag(value: object, what: str) -> bool:
+    if not isinstance(value, bool):
+        raise InvalidInputError(f"{what} must be True or False, not {value!r:.40}.")
+    return value
+
+
 def one_of(value: _T, what: str, choices: Collection[object]) -> _T:
     if not isinstance(value, str) or value not in choices:
         raise InvalidInputError(

@@ -50,7 +50,12 @@ class Curate:
         def reframed(memory: Memory) -> Memory:
             marks = (*memory.marks, Mark("reframe", self._scope.now(), why, memory.emotion))
             return replace(
-                memory, emotion=emotion, feeling=EMOTIONS[emotion], marks=marks, merged_into=None
+                memory,
+                emotion=emotion,
+                feeling=EMOTIONS[emotion],
+                is_emotion_given=True,
+                marks=marks,
+                merged_into=None,
             )
 
         return self._change(id, reframed)

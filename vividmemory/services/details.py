@@ -44,7 +44,7 @@ def checked(scope: Scope, details: Mapping[str, Any], felt: Pad = NEUTRAL) -> di
     for key in given.keys() & {"source", "reason"}:
         fields[key] = checks.remark(given[key], key)
     if "unfinished" in given:
-        fields["unfinished"] = bool(given["unfinished"])
+        fields["unfinished"] = checks.flag(given["unfinished"], "unfinished")
     return fields
 
 
@@ -58,4 +58,4 @@ def _feeling(given: dict[str, Any], felt: Pad) -> dict[str, Any]:
         feeling = feeling._replace(pleasure=checks.number(given["valence"], "valence", -1, 1))
     if "arousal" in given:
         feeling = feeling._replace(arousal=checks.number(given["arousal"], "arousal", 0, 1))
-    return {"emotion": emotion or name_of(feeling), "feeling": feeling}
+    return {"emotion": emotion or name_of(feeling), "feeling": feeling, "is_emotion_given": True}

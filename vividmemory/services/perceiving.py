@@ -16,14 +16,12 @@ from vividmemory.mechanisms.emotions import EMOTIONS, known_emotion
 from vividmemory.records import Memory
 from vividmemory.services.scope import Scope
 from vividmemory.storage.write import Write
+from vividmemory.text.cues import emotion_of_event
 from vividmemory.text.dates import find_dates
 from vividmemory.text.entities import find_entities
 from vividmemory.text.feelings import stated_emotion
 from vividmemory.text.filler import is_filler
 from vividmemory.text.passages import split_passages
-
-UNTAGGED = ""
-"""The emotion of a draft for which the caller gave none."""
 
 logger = logging.getLogger("vividmemory")
 
@@ -75,7 +73,7 @@ def _read(scope: Scope, draft: Memory, tags: dict[str, Any], worded_at: datetime
 def _tag(
     scope: Scope, draft: Memory, encoder: Encoder | None, vectors: Vectors | None
 ) -> dict[str, Any]:
-    if draft.emotion != UNTAGGED:
+    if draft.is_emotion_given:
         return {}
     text, emotion = draft.content, None
     if scope.tagger:
@@ -84,6 +82,8 @@ def _tag(
         emotion = stated_emotion(text)
         if not emotion and isinstance(encoder, MiniLM) and vectors is not None and can_judge(text):
             emotion = emotion_of(vectors[0])
+        if emotion in (None, "neutral") and draft.role != "assistant":
+            emotion = emotion_of_event(text)
     return {"emotion": emotion or "neutral", "feeling": EMOTIONS[emotion or "neutral"]}
 
 

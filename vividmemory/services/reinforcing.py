@@ -16,11 +16,11 @@ from vividmemory.records import Arc, Hit, Memory, Pad, Reminder
 from vividmemory.retrieval.selection import Selection
 from vividmemory.services.feelings import Feelings
 from vividmemory.services.scope import Scope
-from vividmemory.services.yggdrasil import branches
+from vividmemory.services.yggdrasil import branches, reading_graph
 from vividmemory.storage.view import UserView
 from vividmemory.storage.write import Write
 
-_ATTENTION = 2.0  # how far below the best a hit may score, and still count as recalled
+_ATTENTION = 1.5  # how far below the best a hit may score, and still count as recalled
 _PRIMING_MEMORIES = 5
 _WANDERING_SAMPLE = 30
 _DISTANT_DAYS = 1
@@ -70,7 +70,7 @@ def resonate(scope: Scope, hits: list[Hit], selection: Selection) -> list[Hit]:
 def relive(scope: Scope, id: str) -> Relived:
     """Mental time travel (Tulving 1985)."""
     config, now = scope.config, scope.now()
-    with scope.reading() as view:  # the graph is slow to build: not while other writers wait
+    with reading_graph(scope) as view:
         tied = [branch.memory for branch in branches(scope, view, scope.find(view, id).id)]
     with scope.writing() as write:
         memory, view = scope.find(write.view, id), write.view

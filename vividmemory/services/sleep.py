@@ -21,7 +21,7 @@ _BATCH = 128
 
 def sleep(scope: Scope, dry_run: bool) -> SleepReport:
     """It covers all of the user's scopes, each by itself, and reports on those that it sees."""
-    return scope.store.chores.run(_Night(scope, dry_run).run)
+    return scope.store.chores.run(lambda: _Night(scope, dry_run).run())
 
 
 def sleep_in_background(scope: Scope) -> None:

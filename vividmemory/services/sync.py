@@ -9,7 +9,6 @@ from vividmemory.errors import InvalidInputError
 from vividmemory.records import Memory, Message
 from vividmemory.services import checks
 from vividmemory.services.details import checked
-from vividmemory.services.perceiving import UNTAGGED
 from vividmemory.services.scope import Scope
 from vividmemory.storage.write import new_id
 from vividmemory.text.filler import is_filler
@@ -71,7 +70,7 @@ def _turn(scope: Scope, message: Message, session: str | None, now: datetime) ->
         speaker=checks.optional_name(message.get("name"), "name"),
         session=session,
         scope=scope.home,
-        **{"at": now, "emotion": UNTAGGED, **details},
+        **{"at": now, **details},
     )
 
 

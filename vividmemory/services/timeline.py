@@ -46,7 +46,7 @@ class Timeline:
             dates = tuple(dict.fromkeys([*note.memory.dates, Period(day, day)]))
             note = note._replace(memory=replace(note.memory, dates=dates))
             reminder = reminder_of(Encoding(scope, write).add(note, sets_reminders=False), when)
-            write.save(reminder)
+            write.save(reminder := replace(reminder, is_due_given=True))
         return reminder
 
     def reminders(self) -> list[Reminder]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from vividmemory.errors import InvalidInputError
-from vividmemory.mechanisms.at_encoding import is_flashbulb, narrative_arc
+from vividmemory.mechanisms.at_encoding import estimate_importance, is_flashbulb, narrative_arc
 from vividmemory.mechanisms.prospective import due_times
 from vividmemory.mechanisms.vividness import reinforced
 from vividmemory.records import Insight, Kind, Memory, Message, Reminder, Revision, frozen
@@ -13,11 +13,12 @@ from vividmemory.services import checks
 from vividmemory.services.details import checked
 from vividmemory.services.encoding import Encoding, set_reminders
 from vividmemory.services.forgetting import unmerge
-from vividmemory.services.perceiving import UNTAGGED, writing_perceived
+from vividmemory.services.perceiving import writing_perceived
 from vividmemory.services.scope import Scope
 from vividmemory.services.sync import storable, turns_of
 from vividmemory.storage.view import UserView
 from vividmemory.storage.write import Write, new_id
+from vividmemory.text.passages import split_passages
 
 
 def remember(scope: Scope, content: str, details: Mapping[str, Any]) -> Memory:
@@ -29,7 +30,7 @@ def remember(scope: Scope, content: str, details: Mapping[str, Any]) -> Memory:
 
 
 def draft(scope: Scope, content: str, fields: Mapping[str, Any], kind: Kind = "note") -> Memory:
-    defaults = {"at": scope.now(), "emotion": UNTAGGED, "session": scope.session}
+    defaults = {"at": scope.now(), "session": scope.session}
     return Memory(
         id=new_id(),
         content=_content(content),
@@ -78,6 +79,8 @@ def update(scope: Scope, id: str, content: str | None, details: Mapping[str, Any
                 return amend(scope, write, new)
             _drop_what_the_words_gave(scope, write, old, new)
             new = replace(reread[0].memory, merged_into=None, restated_at=None)
+            if not new.is_importance_given and scope.config.estimates.importance:
+                new = replace(new, importance=estimate_importance(new))
             write.put(new, reread[0].vectors)
             set_reminders(scope, write, new, scope.now())
             return _store_change(scope, write, new)
@@ -109,8 +112,13 @@ def _store_change(scope: Scope, write: Write, new: Memory) -> Memory:
 
 def _drop_what_the_words_gave(scope: Scope, write: Write, old: Memory, new: Memory) -> None:
     items, strength = write.view.items, write.strength(old.id)
-    for item in (*items.citing(old.id, Insight), *items.citing(old.id, Reminder)):
-        write.remove(item.id)
+    for insight in items.citing(old.id, Insight):
+        write.remove(insight.id)
+    for reminder in items.citing(old.id, Reminder):
+        if reminder.is_due_given:
+            write.save(replace(reminder, text=split_passages(new.content)[0]))
+        else:
+            write.remove(reminder.id)
     unmerge(write, old)
     since = strength.reinforced_at if strength.recalls else new.at
     write.set_strength(old.id, replace(strength, reinforced_at=since, is_cold=False))

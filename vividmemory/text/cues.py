@@ -152,6 +152,31 @@ _STAGES: tuple[tuple[Stage, str, str], ...] = (
 )
 
 
+_EVENTS = (
+    (
+        "grief",
+        rf"(?:my|our) (?:\w+ )?{_KIN}(?: \w+)? (?:has |just )?(?:died|passed away)",
+        f"{_CHINESE_KIN}.{{0,6}}(?:去世|过世|离世|死了)",
+    ),
+    (
+        "anxiety",
+        rf"i (?:was|got|'ve been|have been) {_ADVERBS}(?:fired|laid off|made redundant|diagnosed)"
+        r"|i (?:just )?lost my job",
+        "我.{0,4}(?:被裁|被开除|被辞退|失业了|确诊)",
+    ),
+    (
+        "sadness",
+        rf"(?:we|i) {_ADVERBS}(?:broke up|split up|got divorced)|broke up with me",
+        "(?:分手|离婚)了",
+    ),
+    (
+        "excitement",
+        rf"(?:i|we) {_ADVERBS}got (?:the job|promoted|engaged|married|accepted)|{_I_AM}pregnant",
+        "我们?.{0,4}(?:升职了|被录取|考上|订婚了|结婚了|怀孕了|拿到offer)",
+    ),
+)
+
+
 def stakes(text: str) -> int:
     """2 for a life event, a matter of safety or "remember this"; 1 for what lasts or falls due."""
     said = _said(text)
@@ -179,6 +204,12 @@ def arc_cue(text: str) -> Stage | None:
     """The stage of a story (Freytag 1863) that the wording shows, if it shows one."""
     said = _said(text)
     return next((stage for stage, *patterns in _STAGES if _affirms(said, *patterns)), None)
+
+
+def emotion_of_event(text: str) -> str | None:
+    """What nearly anyone feels at a life event, however flatly it is told."""
+    said = _said(text)
+    return next((emotion for emotion, *patterns in _EVENTS if _affirms(said, *patterns)), None)
 
 
 def _said(text: str) -> str:
