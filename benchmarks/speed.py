@@ -21,8 +21,8 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable
-from concurrent.futures import ProcessPoolExecutor
-from itertools import islice
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from itertools import islice, takewhile
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -97,6 +97,20 @@ def exact_scan(folder: Path, source: Path) -> Figures:
         return against_embedding("recall, exact scan", memory.recall, questions(load(source)))
 
 
+def sleeping(folder: Path, source: Path) -> Figures:
+    """The first night, to which every memory is new; and recalls in another thread meanwhile."""
+    asked = questions(load(source))
+    twin = shutil.copytree(folder, folder.with_name("twin"))
+    with open_store(folder, chroma=False) as memory:
+        memory.recall(asked[0])
+        figures = {"first sleep s": seconds(memory.sleep), "next sleep s": seconds(memory.sleep)}
+    with open_store(twin, chroma=False) as memory, ThreadPoolExecutor(1) as pool:
+        memory.recall(asked[0])
+        night = pool.submit(memory.sleep)
+        during = takewhile(lambda _: not night.done(), asked)
+        return figures | against_embedding("recall in sleep, exact scan", memory.recall, during)
+
+
 def in_own_process(measure: Callable[[Path, Path], Figures], store: Path, source: Path) -> Figures:
     context = multiprocessing.get_context("spawn")
     with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor(1, context) as pool:
@@ -159,7 +173,7 @@ def main() -> None:
             command = "-m", "vividmemory_cli", "recall", "Where do I work?", "--store", str(store)
             report(str(size), {"cold command s": cold_start(*command)})
             extra = [among_other_users] if size == min(options.sizes) else []
-            for measure in (warm_calls, exact_scan, *extra):
+            for measure in (warm_calls, exact_scan, sleeping, *extra):
                 report(str(size), in_own_process(measure, store, source))
     if options.json:
         options.json.write_text(json.dumps(results, indent=2), encoding="utf-8")

@@ -22,5 +22,5 @@ def measure(tmp_path, conversation):
 def test_recall_and_silence_stay_above_their_floors(tmp_path, data_set, floor):
     figures = measure(tmp_path, min(SHARED.glob(f"{data_set}-*.json")).stem)
     assert figures[data_set]["recall@10"] >= floor
-    assert figures[data_set]["empty block"] <= 0.05
-    assert figures["off-topic"]["empty block"] >= 0.94
+    assert figures[data_set]["empty block"] <= 0.02
+    assert figures["off-topic"]["empty block"] >= 0.95

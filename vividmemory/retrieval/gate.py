@@ -98,7 +98,8 @@ def has_bearing(found: Candidates) -> Mask:
         own |= found.dates.within[found.rows] > 0
     answers: Mask = found.is_reply & (found.around(own.astype(np.float64))[REACH - 1] > 0)
     says_nothing = Trait.FILLER if found.query.asks_about_asking else NOT_A_STATEMENT
-    return answers | (own & ~found.has(says_nothing))
+    bears: Mask = answers | (own & ~found.has(says_nothing))
+    return bears
 
 
 def _meaning(found: Candidates) -> Scores:

@@ -20,7 +20,7 @@ from vividmemory.services.yggdrasil import branches, reading_graph
 from vividmemory.storage.view import UserView
 from vividmemory.storage.write import Write
 
-_ATTENTION = 1.5  # how far below the best a hit may score, and still count as recalled
+_ATTENTION = 2.0  # how far below the best a hit may score, and still count as recalled
 _PRIMING_MEMORIES = 5
 _WANDERING_SAMPLE = 30
 _DISTANT_DAYS = 1

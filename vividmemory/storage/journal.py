@@ -97,7 +97,7 @@ class Journal:
         ).hexdigest()
 
     def counters(self, connection: Connection, owner: str) -> Counters:
-        """Every call reads them, so this goes round SQLAlchemy, which would take ten times as long."""
+        """Every call reads them, so this skips SQLAlchemy, which takes ten times as long."""
         with closing(connection.connection.cursor()) as cursor:
             cursor.execute(self._counters_sql, (owner,))
             return Counters(*cursor.fetchone() or ())
