@@ -62,6 +62,7 @@ def measure(
                 language = "English" if question.question[0].isascii() else "Chinese"
                 groups = [name, f"{name}: {question.kind}"]
                 groups += [f"{name}: {language}"] if name == "everyday" else []
+                groups += ["public"] if name in ("locomo", "realtalk") else []
                 for figure, value in scores(memory, question, blocks):
                     for group in groups:
                         values[group][figure].append(value)
