@@ -33,6 +33,7 @@ from vividmemory import Config
 from vividmemory.embedding.encoder import Vectors
 from vividmemory.records import Mind, Preset
 from vividmemory.retrieval.candidates import Candidates
+from vividmemory.retrieval.cognition import Outlook
 from vividmemory.retrieval.gate import CLUES, clues
 from vividmemory.retrieval.ranking import rank
 from vividmemory.retrieval.selection import Selection
@@ -69,7 +70,7 @@ class Case:
 
     def recall(self, weights: Scores) -> float:
         depth = 10 if self.conversation.data_set in PUBLIC else 5
-        ranked = rank(self.found, weights, depth, Mind(at=self.conversation.now), CONFIG)
+        ranked = rank(self.found, weights, depth, Outlook(CONFIG, Mind(at=self.conversation.now)))
         return self.question.recall_of(one.hit.memory for one in ranked)
 
 

@@ -8,6 +8,8 @@ from vividmemory.errors import (
     EncryptionKeyError,
     IdentityError,
     InvalidInputError,
+    LlmError,
+    LlmRequiredError,
     MissingExtraError,
     NotFoundError,
     StoreError,
@@ -35,6 +37,8 @@ from vividmemory.records import (
     SleepReport,
     Stats,
 )
+from vividmemory.records.knowledge import Consolidation, Fact, ShortFact
+from vividmemory.records.organisation import Category, Goal, Move, Pin, Summary
 from vividmemory.records.reports import (
     Bias,
     DayReport,
@@ -45,21 +49,40 @@ from vividmemory.records.reports import (
     GraphReport,
     StrengthReport,
 )
+from vividmemory.records.work import (
+    Action,
+    Artifact,
+    Attempt,
+    Lesson,
+    ProjectOverview,
+    Solution,
+    Task,
+)
 from vividmemory.services.details import Details
+from vividmemory.services.editing import Edit
+from vividmemory.services.handover import Refusal, SessionEnd, SessionStart
 from vividmemory.services.images import Image
 from vividmemory.services.insights import Contradiction, Findings
 from vividmemory.services.mood import MoodState
 from vividmemory.services.reinforcing import Relived
 from vividmemory.services.reports import Overview
+from vividmemory.services.working import AtHand
+from vividmemory.services.workspaces import find_workspace
 from vividmemory.services.yggdrasil import Branch
 
 __all__ = [
     "EMOTIONS",
+    "Action",
+    "Artifact",
+    "AtHand",
+    "Attempt",
     "AuditEntry",
     "Bias",
     "Branch",
+    "Category",
     "Chemistry",
     "Config",
+    "Consolidation",
     "ContextBlock",
     "Contradiction",
     "DayReport",
@@ -68,11 +91,14 @@ __all__ = [
     "Dossier",
     "DriftReport",
     "Drifted",
+    "Edit",
     "EncoderError",
     "EncoderMismatchError",
     "EncryptionKeyError",
+    "Fact",
     "Filters",
     "Findings",
+    "Goal",
     "GraphReport",
     "Hit",
     "IdentityError",
@@ -80,25 +106,39 @@ __all__ = [
     "IndexStatus",
     "Insight",
     "InvalidInputError",
+    "Lesson",
     "Link",
+    "LlmError",
+    "LlmRequiredError",
     "Mark",
     "Memory",
     "MissingExtraError",
     "Modifiers",
     "MoodState",
+    "Move",
     "NotFoundError",
     "Overview",
     "Pad",
     "Page",
     "Period",
+    "Pin",
+    "ProjectOverview",
+    "Refusal",
     "Relived",
     "Reminder",
     "Revision",
+    "SessionEnd",
+    "SessionStart",
+    "ShortFact",
     "SleepReport",
+    "Solution",
     "Stats",
     "StoreError",
     "StoreVersionError",
     "StrengthReport",
+    "Summary",
+    "Task",
     "VividMemory",
     "VividMemoryError",
+    "find_workspace",
 ]

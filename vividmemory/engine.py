@@ -9,17 +9,20 @@ from dataclasses import replace
 from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 from random import Random
-from typing import Any, ParamSpec, Self, TypeVar, Unpack
+from typing import Any, ParamSpec, Self, TypeVar, Unpack, get_args
 
 from vividmemory.config import Config, Profile, with_profile
 from vividmemory.embedding.choose import choose_encoder
 from vividmemory.errors import InvalidInputError
+from vividmemory.llm.models import choose_llm
 from vividmemory.records import (
     ContextBlock,
     Filters,
     Hit,
+    Level,
     Memory,
     Message,
+    Mode,
     Page,
     Preset,
     SleepReport,
@@ -27,17 +30,25 @@ from vividmemory.records import (
 )
 from vividmemory.services import checks, forgetting, reader, reinforcing, writer
 from vividmemory.services.admin import Admin
+from vividmemory.services.categories import Categories
 from vividmemory.services.curate import Curate
 from vividmemory.services.details import Details
+from vividmemory.services.facts import Facts
+from vividmemory.services.goals import Goals
 from vividmemory.services.images import Images
 from vividmemory.services.insights import Insights
+from vividmemory.services.lessons import Lessons
 from vividmemory.services.mood import Mood
+from vividmemory.services.people import People
+from vividmemory.services.pins import Pins
 from vividmemory.services.reinforcing import Relived
 from vividmemory.services.reports import Reports
 from vividmemory.services.scope import Scope
 from vividmemory.services.sessions import Sessions
 from vividmemory.services.sleep import sleep
+from vividmemory.services.tasks import Tasks
 from vividmemory.services.timeline import Timeline
+from vividmemory.services.working import Working
 from vividmemory.services.yggdrasil import Yggdrasil
 
 _P = ParamSpec("_P")
@@ -75,6 +86,7 @@ class VividMemory:
         user: str = _DEFAULT_USER,
         profile: Profile = "assistant",
         embedder: Any = None,
+        llm: Any = None,
         tagger: Callable[[str], str | None] | None = None,
         chroma: Any = None,
         encryption_key: str | None = None,
@@ -98,6 +110,7 @@ class VividMemory:
                 )
         if not isinstance(rng, Random | None):
             raise InvalidInputError(f"rng must be a random.Random, not {type(rng).__name__}.")
+        model = choose_llm(llm)
         encoder, index = choose_encoder(embedder), choose_chroma(chroma)
         self._scope = Scope(
             store=Store(_folder(store), encryption_key, encoder, index, settings.cache),
@@ -105,6 +118,7 @@ class VividMemory:
             clock=clock or functools.partial(datetime.now, UTC),
             rng=rng or Random(),
             tagger=tagger,
+            llm=model,
             zone=zone,
             user=name,
             has_explicit_user=user is not _DEFAULT_USER,
@@ -116,22 +130,40 @@ class VividMemory:
         user: str = _DEFAULT_USER,
         session: str | None = None,
         workspace: str | None = None,
+        writes_to: Level | None = None,
+        shared: Iterable[str] | None = None,
         timezone: str | tzinfo | None = None,
+        llm: Any = None,
     ) -> Self:
         """A cheap view of the same store. What is not given stays as it is here.
 
-        A session labels what is written. A workspace keeps what is written to itself, and also
-        sees what was written outside any.
+        It reads what is global, its workspace's, its session's and the `shared` spaces'. It writes
+        to its workspace if it has one, and otherwise globally, unless `writes_to` says where.
         """
         changes: dict[str, Any] = {}
         if user is not _DEFAULT_USER:  # None is an error: a missing id must not mean "anyone"
-            changes.update(user=checks.name(user, "user"), has_explicit_user=True)
+            changes.update(user=checks.name(user, "user"), has_explicit_user=True, space=None)
         if session is not None:
             changes["session"] = checks.name(session, "session")
         if workspace is not None:
             changes["workspace"] = checks.name(workspace, "workspace")
         if timezone is not None:
             changes["zone"] = checks.time_zone(timezone)
+        if writes_to is not None:
+            changes["writes_to"] = checks.one_of(writes_to, "writes_to", get_args(Level))
+        if shared is not None:
+            changes["shared"] = tuple(
+                dict.fromkeys(checks.name(n, "A space") for n in checks.ids(shared))
+            )
+        if llm is not None:
+            changes["llm"] = choose_llm(llm)
+        return self._with(**changes)
+
+    def space(self, name: str) -> Self:
+        """A view that writes a shared space, which is nobody's. Users read it through `shared`."""
+        return self._with(space=checks.name(name, "A space"), shared=(), has_explicit_user=True)
+
+    def _with(self, **changes: Any) -> Self:
         view = copy.copy(self)
         view._scope = replace(self._scope, **changes)
         return view
@@ -157,6 +189,7 @@ class VividMemory:
         *,
         preset: Preset | None = None,
         history: Iterable[Message] | None = None,
+        focus: str | None = None,
         **filters: Unpack[Filters],
     ) -> builtins.list[Hit]:
         """The best matches, best first. Looking changes nothing.
@@ -164,7 +197,7 @@ class VividMemory:
         A follow-up ("and her birthday?") is read in the light of `history` or, without that,
         of the session's last turns.
         """
-        return reader.recall(self._scope, query, limit, preset, history, filters)
+        return reader.recall(self._scope, query, limit, preset, history, filters, focus)
 
     def context(
         self,
@@ -174,17 +207,32 @@ class VividMemory:
         limit: int | None = None,
         preset: Preset | None = None,
         history: Iterable[Message] | None = None,
+        focus: str | None = None,
+        mode: Mode | None = None,
+        person: str | None = None,
+        previous: ContextBlock | None = None,
         **filters: Unpack[Filters],
     ) -> ContextBlock:
         """What a model should know to answer `query`, in at most `budget` tokens.
 
         `history` holds the messages that the model can already see, which are left out.
         """
-        return reader.context(self._scope, query, budget, limit, preset, history, filters)
+        return reader.context(
+            self._scope,
+            query,
+            budget,
+            filters,
+            limit=limit,
+            preset=preset,
+            history=history,
+            focus=focus,
+            mode=mode,
+            person=person,
+            previous=previous,
+        )
 
     def get(self, id: str) -> Memory:
-        with self._scope.reading() as view:
-            return self._scope.find(view, id)
+        return reader.get(self._scope, id)
 
     def list(self, *, limit: int = 50, offset: int = 0, **filters: Unpack[Filters]) -> Page:
         """One page of memories, newest first."""
@@ -205,10 +253,11 @@ class VividMemory:
         *,
         preset: Preset | None = None,
         history: Iterable[Message] | None = None,
+        focus: str | None = None,
         **filters: Unpack[Filters],
     ) -> builtins.list[Hit]:
         """Recall, and let it count: the best hits grow stronger, and prime the next query."""
-        hits = reader.recall(self._scope, query, limit, preset, history, filters)
+        hits = reader.recall(self._scope, query, limit, preset, history, filters, focus)
         return reinforcing.resonate(self._scope, hits, self._scope.select(filters))
 
     def relive(self, id: str) -> Relived:
@@ -270,6 +319,38 @@ class VividMemory:
     @property
     def sessions(self) -> Sessions:
         return Sessions(self._scope)
+
+    @property
+    def facts(self) -> Facts:
+        return Facts(self._scope)
+
+    @property
+    def people(self) -> People:
+        return People(self._scope)
+
+    @property
+    def lessons(self) -> Lessons:
+        return Lessons(self._scope)
+
+    @property
+    def tasks(self) -> Tasks:
+        return Tasks(self._scope)
+
+    @property
+    def goals(self) -> Goals:
+        return Goals(self._scope)
+
+    @property
+    def pins(self) -> Pins:
+        return Pins(self._scope)
+
+    @property
+    def categories(self) -> Categories:
+        return Categories(self._scope)
+
+    @property
+    def working(self) -> Working:
+        return Working(self._scope)
 
     @property
     def curate(self) -> Curate:

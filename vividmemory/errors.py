@@ -37,6 +37,14 @@ class EncoderMismatchError(EncoderError):
     """The store's vectors were made by another encoder."""
 
 
+class LlmError(VividMemoryError):
+    """The LLM failed, took too long or gave an unusable reply. Nothing was changed."""
+
+
+class LlmRequiredError(LlmError):
+    """The call needs an LLM, and the memory was opened without one."""
+
+
 class MissingExtraError(VividMemoryError, ImportError):
     """An optional dependency is not installed."""
 

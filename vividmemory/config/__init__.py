@@ -5,7 +5,7 @@ from typing import Any, Literal, TypeAlias
 
 from pydantic import Field, ValidationError
 
-from vividmemory.config import engine, mechanisms
+from vividmemory.config import engine, knowledge, mechanisms
 from vividmemory.config.mood import ChemistryConfig, MoodConfig
 from vividmemory.config.section import Mechanism, Section
 from vividmemory.errors import InvalidInputError
@@ -63,6 +63,16 @@ class Config(Section):
     sleep: mechanisms.SleepConfig = _defaults()
     mood: MoodConfig = _defaults()
     chemistry: ChemistryConfig = _defaults()
+
+    facts: knowledge.FactsConfig = _defaults()
+    cross_level: knowledge.CrossLevelConfig = _defaults()
+    goals: knowledge.GoalsConfig = _defaults()
+    categories: knowledge.CategoriesConfig = _defaults()
+    working: knowledge.WorkingConfig = _defaults()
+    sessions: knowledge.SessionsConfig = _defaults()
+    llm: knowledge.LlmConfig = _defaults()
+    consolidation: knowledge.ConsolidationConfig = _defaults()
+    inference: knowledge.InferenceConfig = _defaults()
 
     def __init__(self, **settings: Any) -> None:
         try:

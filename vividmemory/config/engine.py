@@ -5,7 +5,7 @@ import re
 from pydantic import Field
 
 from vividmemory.config.section import Count, Factor, Positive, Section, Share, Weight
-from vividmemory.records import Preset, Role
+from vividmemory.records import Mode, Preset, Role
 
 
 class SyncConfig(Section):
@@ -44,6 +44,7 @@ class BlockConfig(Section):
     min_relevance: Share = 0.5
     score_margin: Positive = 4.5
     duplicate_overlap: Share = 0.8
+    mode: Mode = "chat"
     inner_life: bool = False
 
 

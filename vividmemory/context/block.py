@@ -1,21 +1,32 @@
 """From lines to a block that fits its budget."""
 
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum
 
 from vividmemory.records import ContextBlock, Memory
+from vividmemory.records.organisation import Pin
 from vividmemory.text.markers import CLOSING, OPENING
 
 _LONGEST_LINE = 0.4  # of the budget; a longer one is shown in its short form
+
+logger = logging.getLogger("vividmemory")
 
 
 class Section(Enum):
     """In their order in the block, from the stable to the changing."""
 
+    PINS = "Pinned"
+    GOALS = "Goals"
+    FACTS = "Facts"
+    IMPRESSIONS = "Impressions"
+    WORK = "Lessons and tasks"
     ON_THE_MIND = "On the mind"
     RECALLED = "Recalled"
-    CALENDAR = "Due and upcoming"
+    IMAGES = "Images"
+    CALENDAR = "Calendar"
+    CORRECTIONS = "Since the last block"
     FEELING = "Feeling"
 
 
@@ -24,37 +35,59 @@ class Line:
     section: Section
     text: str
     memory: Memory | None = None
+    passage: str | None = None
+    """The part of the memory that it shows, which no other line then repeats."""
     place: float = 0.0
     """Within its section."""
     in_full: Callable[[], str] | None = None
     """For a long memory, of which `text` shows only the part that matched."""
+    pin: Pin | None = None
+
+
+_Chosen = list[tuple[Line, str]]
 
 
 def build_block(lines: Sequence[Line], budget: int, count: Callable[[str], int]) -> ContextBlock:
-    """`lines` come weightiest first. A memory is shown once."""
-    if not lines:
-        return ContextBlock()
+    """`lines` come weightiest first."""
+    chosen = _pack(lines, budget, count) if lines else []
+    # A real tokeniser's counts don't add up exactly, and the budget is hard.
+    while chosen and (tokens := count(text := _render(chosen))) > budget:
+        chosen.pop()
+    pinned = [line.pin for line, _ in chosen if line.pin]
+    omitted = tuple(line.pin for line in lines if line.pin and line.pin not in pinned)
+    if omitted:
+        logger.warning(
+            "%d pins do not fit %d tokens. Raise the budget, or unpin some.", len(omitted), budget
+        )
+    if not chosen:
+        return ContextBlock(omitted_pins=omitted)
+    memories = {line.memory.id: line.memory for line, _ in chosen if line.memory}
+    return ContextBlock(text, tokens, tuple(memories.values()), omitted)
+
+
+def _pack(lines: Sequence[Line], budget: int, count: Callable[[str], int]) -> _Chosen:
     room = budget - count(_render([]))
-    chosen: list[tuple[Line, str]] = []
-    sections, shown = {Section.RECALLED}, set()
+    chosen: _Chosen = []
+    sections: set[Section] = set()
+    shown = set()
     for line in lines:
-        if line.memory and line.memory.id in shown:
+        if (key := line.memory and (line.memory.id, line.passage)) and key in shown:
             continue
         text = _fullest(line, min(room, budget * _LONGEST_LINE), count)
-        heading = "" if line.section in sections else f"# {line.section.value}\n"
-        if (cost := count(f"{heading}- {text}\n")) <= room:
+        headings = "".join(
+            f"# {s.value}\n" for s in _headed({*sections, line.section}) - _headed(sections)
+        )
+        if (cost := count(f"{headings}- {text}\n")) <= room:
             chosen.append((line, text))
             room -= cost
             sections.add(line.section)
-            shown.add(line.memory and line.memory.id)
-    # A real tokeniser's counts don't add up exactly, and the budget is hard.
-    while chosen:
-        if (tokens := count(text := _render(chosen))) <= budget:
-            return ContextBlock(
-                text, tokens, tuple(line.memory for line, _ in chosen if line.memory)
-            )
-        chosen.pop()
-    return ContextBlock()
+            shown.add(key)
+    return chosen
+
+
+def _headed(sections: set[Section]) -> set[Section]:
+    """Recalled memories need no heading if there is nothing else."""
+    return set() if sections == {Section.RECALLED} else sections
 
 
 def _fullest(line: Line, room: float, count: Callable[[str], int]) -> str:
@@ -65,11 +98,11 @@ def _fullest(line: Line, room: float, count: Callable[[str], int]) -> str:
     return line.text
 
 
-def _render(chosen: Sequence[tuple[Line, str]]) -> str:
-    rows = [OPENING]
+def _render(chosen: _Chosen) -> str:
+    rows, sections = [OPENING], {line.section for line, _ in chosen}
     for section in Section:
-        if own := [pair for pair in chosen if pair[0].section is section]:
-            if section is not Section.RECALLED or len(rows) > 1:
-                rows.append(f"# {section.value}")
+        if section in sections:
+            rows += [f"# {section.value}"] if _headed(sections) else []
+            own = [pair for pair in chosen if pair[0].section is section]
             rows += (f"- {text}" for _, text in sorted(own, key=lambda pair: pair[0].place))
     return "\n".join([*rows, CLOSING])

@@ -10,11 +10,15 @@ from vividmemory.context.block import Line, Section
 from vividmemory.mechanisms.emotions import name_of
 from vividmemory.mechanisms.gist import gist, has_faded_to_gist
 from vividmemory.records import AuditEntry, Hit, Insight, Memory, Pad, Reminder
+from vividmemory.records.knowledge import Fact, ShortFact
+from vividmemory.records.organisation import Goal, Pin, Summary
+from vividmemory.records.work import Lesson, Task
 from vividmemory.text.markers import as_data
 from vividmemory.text.passages import split_passages
 from vividmemory.text.sameness import Gist
 
 _LONGEST_QUESTION = 120
+_LONGEST_WORK = 600
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,18 +27,71 @@ class Wording:
     now: datetime
     zone: tzinfo | None
 
-    def recalled(self, hit: Hit, question: str | None) -> Line:
-        memory = hit.memory
+    def recalled(self, hit: Hit, question: str | None, is_past: bool) -> Line:
+        memory, passage = hit.memory, hit.excerpt
         asked = f', asked "{as_data(question[-_LONGEST_QUESTION:])}"' if question else ""
-        lead, place = f"{self._origin(memory)}{asked}: ", memory.last_said.timestamp()
-        if hit.excerpt == memory.content or has_faded_to_gist(memory, self.now, self.config.gist):
-            return Line(Section.RECALLED, lead + self._words(memory, hit.excerpt), memory, place)
-        part = f"{lead}… {as_data(hit.excerpt)} …"
-        return Line(Section.RECALLED, part, memory, place, lambda: lead + as_data(memory.content))
+        lead = f"{self._origin(memory)}{' [past]' if is_past else ''}{asked}: "
+        section = Section.IMAGES if memory.image else Section.RECALLED
+        place = memory.last_said.timestamp()
+        if passage == memory.content or has_faded_to_gist(memory, self.now, self.config.gist):
+            return Line(section, lead + self._words(memory, passage), memory, passage, place)
+        part = f"{lead}… {as_data(passage)} …"
+        return Line(section, part, memory, passage, place, lambda: lead + as_data(memory.content))
 
-    def unbidden(self, memory: Memory) -> Line:
-        words = self._words(memory, split_passages(memory.content)[0])
-        return Line(Section.ON_THE_MIND, f"[unbidden] {self._origin(memory)}: {words}", memory)
+    def volunteered(self, section: Section, memory: Memory, mark: str = "") -> Line:
+        passage = split_passages(memory.content)[0]
+        return Line(
+            section,
+            f"{mark}{self._origin(memory)}: {self._words(memory, passage)}",
+            memory,
+            passage,
+        )
+
+    def correction(self, memory: Memory, what: str) -> Line:
+        """It names no memory, so that an adapter does not reinforce what it takes back."""
+        words = as_data(split_passages(memory.content)[0])
+        return Line(Section.CORRECTIONS, f"{what}: {self._origin(memory)}: {words}")
+
+    def pin(self, pin: Pin) -> Line:
+        topic = f"{as_data(pin.topic)}: " if pin.topic else ""
+        return Line(Section.PINS, topic + as_data(pin.text), pin=pin)
+
+    def goal(self, goal: Goal) -> Line:
+        return Line(Section.GOALS, f"{as_data(goal.text)} (priority {goal.priority} of 5)")
+
+    def fact(self, fact: Fact) -> Line:
+        start = self._day(fact.valid_from)
+        span = (
+            f"since {start}" if fact.valid_to is None else f"{start} to {self._day(fact.valid_to)}"
+        )
+        return Line(
+            Section.FACTS, f"{as_data(str(fact))} ({span})", place=fact.valid_from.timestamp()
+        )
+
+    def short_fact(self, fact: ShortFact) -> Line:
+        text = as_data(f"{fact.entity}, {fact.attribute}: {fact.value}")
+        return Line(
+            Section.FACTS, f"{text} (as of {self._day(fact.at)})", place=fact.at.timestamp()
+        )
+
+    def lesson(self, lesson: Lesson, memory: Memory) -> Line:
+        text = f"{self._origin(memory)}: {as_data(memory.content)}"
+        if lesson.attempts and (last := lesson.attempts[-1]).diagnosis != lesson.trigger:
+            outcome = "worked" if last.succeeded else "failed"
+            why = f" ({as_data(last.diagnosis)})" if last.diagnosis else ""
+            text += f" Last attempt {outcome}: {as_data(last.action)}{why}"
+        return self._work(text, memory)
+
+    def task(self, task: Task, memory: Memory) -> Line:
+        outcome = f" → {as_data(task.outcome)}" if task.outcome else ""
+        return self._work(
+            f"{self._origin(memory)}, {task.status}: {as_data(memory.content)}{outcome}", memory
+        )
+
+    def summary(self, summary: Summary) -> Line:
+        return Line(
+            Section.RECALLED, f"[summary of {as_data(summary.path)}] {as_data(summary.text)}"
+        )
 
     def insight(self, insight: Insight) -> Line:
         mark = "dream" if insight.is_dream else "insight"
@@ -44,7 +101,7 @@ class Wording:
         day = self._day(reminder.due)
         when = "Today" if day == self.now.date() else "Was due" if day < self.now.date() else "On"
         text = f"{when} {day}, from {self._origin(source)}: {as_data(reminder.text)}"
-        return Line(Section.CALENDAR, text, source, reminder.due.timestamp())
+        return Line(Section.CALENDAR, text, source, reminder.text, reminder.due.timestamp())
 
     def feeling(self, mood: Pad, chemicals: Sequence[str]) -> str | None:
         name = name_of(mood)
@@ -52,6 +109,15 @@ class Wording:
 
     def audit(self, entries: Sequence[AuditEntry]) -> str:
         return "Lately: " + "; ".join(as_data(entry.detail.partition(",")[0]) for entry in entries)
+
+    def _work(self, text: str, memory: Memory) -> Line:
+        """An error's trace can be long, and the line must still fit."""
+        short = (
+            text
+            if len(text) <= _LONGEST_WORK
+            else f"{text[: _LONGEST_WORK // 2]} … {text[-_LONGEST_WORK // 2 :]}"
+        )
+        return Line(Section.WORK, short, memory, in_full=lambda: text)
 
     def _words(self, memory: Memory, text: str) -> str:
         is_faded = has_faded_to_gist(memory, self.now, self.config.gist)
@@ -63,7 +129,7 @@ class Wording:
             origin += f", again {self._day(memory.restated_at)}"
         if memory.marks and memory.disputes:
             origin += " [disputed]"
-        return f"{origin} [image]" if memory.image else origin
+        return origin
 
     def _day(self, moment: datetime) -> date:
         return (moment.astimezone(self.zone) if self.zone else moment).date()
@@ -79,6 +145,8 @@ def distinct(hits: Sequence[Hit], config: BlockConfig) -> Iterator[Hit]:
 
 
 def _source(memory: Memory) -> str:
+    if memory.about:
+        return f"impression of {as_data(memory.about).replace(':', '：')}"
     if memory.speaker is None:
         return memory.role or memory.kind
     name = as_data(memory.speaker).replace(":", "：")

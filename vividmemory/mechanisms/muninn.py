@@ -31,7 +31,7 @@ def merge(first: Memory, second: Memory, rules: MuninnConfig) -> tuple[Memory, M
 
     A word put in earlier can change who or what is meant: "my dog", "my dog walker".
     """
-    if _setting(first) != _setting(second):
+    if first.kind not in ("turn", "note") or _setting(first) != _setting(second):
         return None
     # Of two equals the earlier leads, so that every later repeat can join it.
     richer, poorer = sorted((first, second), key=lambda m: (-len(_wording(m)), m.at))
@@ -63,7 +63,8 @@ def has_gone_cold(memory: Memory, strength: Strength, now: datetime, config: Con
 def _setting(memory: Memory) -> object:
     """Who said it, where, of whom and when, and what the caller filed it under."""
     voice = memory.kind, memory.role, memory.speaker, memory.source
-    return voice, memory.scope, memory.dates, names(memory), memory.metadata
+    limits = memory.scope, memory.privacy, memory.expires_at, memory.trust
+    return voice, limits, memory.dates, names(memory), memory.metadata
 
 
 def _wording(memory: Memory) -> list[str]:

@@ -6,7 +6,9 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from vividmemory.records.memory import GLOBAL, NEUTRAL, Pad
 
-InsightKind: TypeAlias = Literal["feeling", "theme", "intention", "change", "bridge", "crowded day"]
+InsightKind: TypeAlias = Literal[
+    "feeling", "theme", "intention", "change", "bridge", "crowded day", "reflection"
+]
 AuditKind: TypeAlias = Literal["mood", "event", "dampening", "override", "image"]
 LinkKind: TypeAlias = Literal["manual", "inferred", "task", "lesson"]
 

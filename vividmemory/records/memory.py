@@ -14,7 +14,12 @@ Moment: TypeAlias = datetime | date | str
 """A time, a day, or either as ISO 8601 text."""
 
 Arc: TypeAlias = Literal["setup", "rising", "climax", "falling", "resolution", "denouement"]
-Kind: TypeAlias = Literal["turn", "note"]
+Kind: TypeAlias = Literal[
+    "turn", "note", "fact", "impression", "lesson", "task", "action", "solution", "artifact"
+]
+Level: TypeAlias = Literal["global", "workspace", "session"]
+Mode: TypeAlias = Literal["chat", "coding", "research"]
+Privacy: TypeAlias = Literal["open", "private", "sealed"]
 Preset: TypeAlias = Literal["default", "cross-encoder", "keyword"]
 Role: TypeAlias = Literal["user", "assistant"]
 Tier: TypeAlias = Literal["hot", "warm", "cold"]
@@ -90,7 +95,7 @@ class Mark:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Memory:
-    """A turn of a conversation (from `observe`) or a note (from `remember`)."""
+    """A turn of a conversation, a note, or the text by which some other record is found."""
 
     id: str
     content: str
@@ -102,7 +107,15 @@ class Memory:
     speaker: str | None = None
     session: str | None = None
     scope: str = GLOBAL
-    """Who sees it: "global", "workspace:NAME" or "session:NAME"."""
+    """Who sees it: "global", "workspace:NAME", "session:NAME" or "shared:NAME"."""
+    privacy: Privacy = "open"
+    """A private one is told to a model only on a cue, and a sealed one never."""
+    expires_at: datetime | None = None
+    trust: float = 1.0
+    about: str | None = None
+    """Whom an impression is of."""
+    cites: tuple[str, ...] = ()
+    """The turns that consolidation made it from. Forgetting any of them removes it."""
     source: str | None = None
     reason: str | None = None
     """Why it was saved."""
@@ -136,6 +149,11 @@ class Memory:
     """The memory that says the same in more words, and is recalled in this one's place."""
     marks: tuple[Mark, ...] = ()
     history: tuple[Revision, ...] = ()
+
+    @property
+    def is_derivable(self) -> bool:
+        """Whether anything may be derived from it, which would outlast its limits."""
+        return self.privacy == "open" and self.expires_at is None and not self.disputes
 
     @property
     def last_said(self) -> datetime:

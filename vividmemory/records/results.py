@@ -7,6 +7,7 @@ from typing import Any, TypedDict
 
 from vividmemory.records.items import Insight
 from vividmemory.records.memory import Kind, Memory, Moment, Role
+from vividmemory.records.organisation import Pin
 
 
 class Filters(TypedDict, total=False):
@@ -19,7 +20,9 @@ class Filters(TypedDict, total=False):
     session: str | Collection[str] | None
     emotion: str | Collection[str] | None
     metadata: Mapping[str, Any] | None
+    category: str | None
     include_cold: bool
+    include_sealed: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +44,11 @@ class ContextBlock:
     text: str = ""
     tokens: int = 0
     memories: tuple[Memory, ...] = ()
+    omitted_pins: tuple[Pin, ...] = ()
+    """Those for which the budget had no room."""
+    faded: tuple[str, ...] = ()
+    """The ids of the previous block's memories that have since gone cold, or gone."""
+    disputed: tuple[str, ...] = ()
 
     def __bool__(self) -> bool:
         return bool(self.text)
@@ -93,3 +101,11 @@ class SleepReport:
     strengthened: int = 0
     cooled: int = 0
     insights: tuple[Insight, ...] = ()
+    expired: int = 0
+    replayed: int = 0
+    summarised: int = 0
+    consolidated: int = 0
+    """How many turns the LLM read."""
+    inferred: int = 0
+    problems: tuple[str, ...] = ()
+    """Why the LLM's part was left for another night."""

@@ -49,11 +49,11 @@ class Candidates:
     def index_of(self, row: int) -> int | None:
         return int(self._index[row]) if self._index[row] < len(self.rows) else None
 
-    def linked(self, row: int) -> list[tuple[int, float]]:
-        """The first row of each memory that is linked to this row's, with the link's weight."""
+    def linked(self, row: int) -> list[tuple[int, Link]]:
+        """The first row of each memory that is linked to this row's, with the link."""
         id = self.passages.ids[row]
         return [
-            (self.view.rows[other][0], link.weight)
+            (self.view.rows[other][0], link)
             for link in self.view.items.citing(id, Link)
             for other in link.sources
             if other != id

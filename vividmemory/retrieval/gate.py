@@ -89,6 +89,12 @@ def relevance(found: Candidates, weights: Scores) -> float:
     return 1 / (1 + math.exp(-log_odds))
 
 
+def best_match(found: Candidates) -> float:
+    """How well the best passage matches, on a scale that is the same in every store."""
+    reader = Clues(found)
+    return reader.meaning() + (reader.words() + reader.topic()) / 2
+
+
 def has_bearing(found: Candidates) -> Mask:
     """It matches by itself in some way, or is said right after a passage that does."""
     meaning = _meaning(found)

@@ -16,6 +16,9 @@ _NEAREST = 3  # a new memory meets so many on either side, on each of its timeli
 def graph_of(view: UserView, scopes: frozenset[str]) -> "Graph":
     """One for each set of readers, or what they cannot see would take a node's few edges."""
     graphs = view.derived(_graphs)
+    scopes = frozenset(
+        s for s in scopes if not s.startswith("session:") or s in view.passages.scope.codes
+    )
     if scopes not in graphs:
         graphs[scopes] = Graph(view, scopes)
     return graphs[scopes]
@@ -44,7 +47,7 @@ class Graph:
         edges = {other: dict(edge["kinds"]) for other, edge in self._ordinary[id].items()}
         for link in self._view.items.citing(id, Link):
             for other in set(link.sources) - {id}:
-                if other in self._ordinary:
+                if other in self._ordinary and link.scope in self._scopes:
                     edges.setdefault(other, {})[link.kind] = link.weight
         return dict(sorted(edges.items(), key=lambda edge: -max(edge[1].values())))
 

@@ -4,11 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vividmemory.config import Config
 from vividmemory.config.mechanisms import GraphConfig
-from vividmemory.records import Hit, Link, Mind
+from vividmemory.records import Hit, Link
 from vividmemory.retrieval.candidates import Candidates
-from vividmemory.retrieval.cognition import weigh
+from vividmemory.retrieval.cognition import Outlook, weigh
 from vividmemory.retrieval.contenders import Contender, by_score, contenders, folded
 from vividmemory.retrieval.rivals import about_others, echoes, updates
 from vividmemory.retrieval.signals import SIGNALS, measure
@@ -27,21 +26,23 @@ class Ranked:
     hit: Hit
     candidate: int
     """Its index among the candidates."""
+    relevance: float
+    """Its score before cognition."""
 
 
-def rank(
-    found: Candidates, weights: Scores, limit: int, mind: Mind, config: Config
-) -> list[Ranked]:
+def rank(found: Candidates, weights: Scores, limit: int, outlook: Outlook) -> list[Ranked]:
+    config = outlook.config
     if not len(found.rows):
         return []
     parts = measure(found) * weights[:, None]
     scores = parts.sum(axis=0)
-    activation = _spread(found, scores, config.graph)
+    activation = _spread(found, scores, config.graph, outlook.scopes)
     for index, lift in activation.items():
         scores[index] += lift
     count = _CONTENDERS_FOR_FIVE_SIGNALS if config.ranking.five_signal else _CONTENDERS
     best = folded(contenders(found, scores, max(count, limit + limit // 2)))
-    weigh(found, best, mind, config)
+    relevance = {one.index: one.score for one in best}
+    weigh(found, best, outlook)
     best = _settle_rivals(found, by_score(best))[:limit]
     ranked = []
     for one, values in zip(best, parts.T[[one.index for one in best]].tolist(), strict=True):
@@ -49,19 +50,21 @@ def rank(
         if one.index in activation:
             signals["linked"] = activation[one.index]
         hit = Hit(one.memory, one.score, signals, found.passages.texts[one.row])
-        ranked.append(Ranked(hit, one.index))
+        ranked.append(Ranked(hit, one.index, relevance[one.index]))
     return ranked
 
 
-def _spread(found: Candidates, scores: Scores, rules: GraphConfig) -> dict[int, float]:
+def _spread(
+    found: Candidates, scores: Scores, rules: GraphConfig, scopes: frozenset[str]
+) -> dict[int, float]:
     """What each candidate gains by a link to one of the very best (Collins & Loftus 1975)."""
     lifts: dict[int, float] = {}
     if not (rules.enabled and rules.spread and found.view.items.of(Link)):
         return lifts
     for source in np.argsort(-scores)[:_ACTIVATING].tolist():
-        for row, weight in found.linked(found.rows[source]):
-            if (index := found.index_of(row)) is not None:
-                reached = scores[source] - _LINK_COST * (1 - rules.spread * weight)
+        for row, link in found.linked(found.rows[source]):
+            if link.scope in scopes and (index := found.index_of(row)) is not None:
+                reached = scores[source] - _LINK_COST * (1 - rules.spread * link.weight)
                 if (lift := float(reached - scores[index])) > lifts.get(index, 0):
                     lifts[index] = lift
     return lifts

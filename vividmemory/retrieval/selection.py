@@ -6,6 +6,7 @@ from typing import Any
 
 from vividmemory.mechanisms.vividness import is_protected
 from vividmemory.records import GLOBAL, Memory
+from vividmemory.records.organisation import Filing
 from vividmemory.storage.column import Mask
 from vividmemory.storage.view import UserView
 
@@ -22,12 +23,17 @@ class Selection:
     sessions: Collection[str] | None = None
     emotions: Collection[str] | None = None
     metadata: Mapping[str, Any] | None = None
+    category: str | None = None
     include_cold: bool = True
+    include_sealed: bool = False
+    now: float = 0.0
     unwanted_texts: Collection[str] = ()
 
     def mask(self, view: UserView) -> Mask:
         passages = view.passages
-        mask: Mask = passages.alive.values.copy()
+        mask: Mask = passages.alive.values & (passages.expires_at.values > self.now)
+        if not self.include_sealed:
+            mask &= ~passages.is_sealed.values
         if not self.scopes.issuperset(filter(None, passages.scope.codes)):
             mask &= passages.scope.among(self.scopes)
         if self.since is not None:
@@ -41,7 +47,7 @@ class Selection:
         ):
             if wanted is not None:
                 mask &= labels.among(wanted)
-        if self.metadata or self.emotions is not None or not self.include_cold:
+        if self.metadata or self.category or self.emotions is not None or not self.include_cold:
             rows = mask.nonzero()[0].tolist()
             mask[rows] = [self._passes(view, view.memory_at(row)) for row in rows]
         for text in self.unwanted_texts:
@@ -60,5 +66,15 @@ class Selection:
         return (
             (not self.metadata or self.metadata.items() <= memory.metadata.items())
             and (self.emotions is None or memory.emotion in self.emotions)
+            and (
+                self.category is None
+                or weight_in(view, memory, self.category, self.scopes) is not None
+            )
             and (self.include_cold or is_protected(memory) or not view.strengths[memory.id].is_cold)
         )
+
+
+def weight_in(view: UserView, memory: Memory, path: str, scopes: frozenset[str]) -> float | None:
+    """A memory's weight in a category, if it is in it or under it."""
+    filings = view.items.citing(memory.id, Filing)
+    return max((f.weight for f in filings if f.scope in scopes and f.is_under(path)), default=None)

@@ -3,7 +3,7 @@
 import json
 import operator
 import uuid
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from datetime import UTC, date, datetime, time, tzinfo
 from numbers import Real
 from typing import Any, TypeVar
@@ -14,9 +14,11 @@ from vividmemory.text.secrets import mask_secrets
 
 _T = TypeVar("_T")
 MAX_TEXT = 1_000_000
+MAX_PROSE = 20_000
 MAX_NAME = 512
 MAX_METADATA = 64_000
 MAX_NESTING = 32
+END_OF_DAY = time.max
 _YEARS = range(1000, 9000)
 
 
@@ -71,6 +73,35 @@ def number(value: object, what: str, lowest: float, highest: float) -> float:
     raise InvalidInputError(
         f"{what} must be a number from {lowest} to {highest}, not {value!r:.40}."
     )
+
+
+def phrase(value: object, what: str) -> str:
+    """A few words that name something."""
+    return mask_secrets(name(value, what)).strip()
+
+
+def prose(value: object, what: str) -> str:
+    if len(checked := filled_text(value, what)) > MAX_PROSE:
+        raise InvalidInputError(f"{what} is over {MAX_PROSE:,} characters. Shorten it.")
+    return mask_secrets(checked)
+
+
+def optional_prose(value: object, what: str) -> str | None:
+    return None if value is None else prose(value, what)
+
+
+def path(value: object) -> str:
+    parts = [part.strip() for part in phrase(value, "A category").casefold().split("/")]
+    if not any(parts):
+        raise InvalidInputError('A category needs a name, such as "tech/python".')
+    return "/".join(filter(None, parts))
+
+
+def ids(value: object) -> list[str]:
+    """Several texts, or one."""
+    if not isinstance(value, Iterable):
+        raise InvalidInputError(f"Pass a list of ids, not {type(value).__name__}.")
+    return [value] if isinstance(value, str) else [text(one, "An id") for one in value]
 
 
 def flag(value: object, what: str) -> bool:

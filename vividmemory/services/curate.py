@@ -1,16 +1,20 @@
-"""`memory.curate`: deciding by hand what matters. Nothing here removes any words."""
+"""`memory.curate`: deciding by hand what matters. Only `apply` can remove any words."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from typing import Unpack, get_args
 
 from vividmemory.errors import InvalidInputError
 from vividmemory.mechanisms.emotions import EMOTIONS, known_emotion
-from vividmemory.records import GLOBAL, Link, LinkKind, Mark, Memory
-from vividmemory.services import checks
+from vividmemory.records import Filters, Level, Link, Mark, Memory, Moment, Privacy
+from vividmemory.records.organisation import Move
+from vividmemory.services import checks, editing
+from vividmemory.services.details import checked
+from vividmemory.services.editing import Edit, State
+from vividmemory.services.linking import link
 from vividmemory.services.reinforcing import count_as_recalled
 from vividmemory.services.scope import Scope
 from vividmemory.services.writer import amend
-from vividmemory.storage.write import Write
 
 
 class Curate:
@@ -94,33 +98,59 @@ class Curate:
         with self._scope.writing() as write:
             ends = {self._scope.find(write.view, one).id for one in (id, other_id)}
             for found in write.view.items.citing(id, Link):
-                if set(found.sources) == ends and found.kind in ("manual", "inferred"):
+                if (
+                    self._scope.sees(found)
+                    and set(found.sources) == ends
+                    and found.kind in ("manual", "inferred")
+                ):
                     write.remove(found.id)
+
+    def edit_all(
+        self,
+        *,
+        importance: int | None = None,
+        trust: float | None = None,
+        privacy: Privacy | None = None,
+        expires: Moment | None = None,
+        state: State | None = None,
+        dry_run: bool = False,
+        **filters: Unpack[Filters],
+    ) -> list[Memory]:
+        """Change every memory that passes the filters, all or none."""
+        given = {"importance": importance, "trust": trust, "privacy": privacy, "expires": expires}
+        if state is not None:
+            checks.one_of(state, "state", get_args(State))
+        return editing.bulk_edit(self._scope, filters, checked(self._scope, given), state, dry_run)
+
+    def move(
+        self,
+        to: Level,
+        ids: Iterable[str] | None = None,
+        *,
+        dry_run: bool = False,
+        **filters: Unpack[Filters],
+    ) -> Move:
+        """Move these memories, or those that pass the filters, to another scope of this view."""
+        return editing.move(self._scope, to, ids, filters, dry_run)
+
+    def moves(self) -> list[Move]:
+        """Those that can be undone, oldest first."""
+        with self._scope.reading() as view:
+            return self._scope.items(view, Move)
+
+    def undo_move(self, id: str) -> None:
+        editing.undo_move(self._scope, id)
+
+    def plan(self, instruction: str, limit: int = 8) -> list[Edit]:
+        """Have the LLM propose edits to what an instruction is about. Nothing changes yet."""
+        return editing.plan(self._scope, instruction, checks.whole_number(limit, "limit", 1, 50))
+
+    def apply(self, edits: Iterable[Edit]) -> None:
+        """Carry out a plan, or the part of it that you keep."""
+        editing.apply(self._scope, edits)
 
     def _change(self, id: str, change: Callable[[Memory], Memory]) -> Memory:
         with self._scope.writing() as write:
             old = self._scope.find(write.view, id)
             new = change(old)
             return old if new == old else amend(self._scope, write, new)
-
-
-def link(
-    scope: Scope,
-    write: Write,
-    ends: tuple[Memory, Memory],
-    kind: LinkKind,
-    weight: float,
-    label: str | None = None,
-) -> Link:
-    """Two memories have at most one link of a kind. It is seen where both of them are."""
-    ids = tuple(memory.id for memory in ends)
-    made = Link(
-        id=scope.store.journal.opaque("link", kind, *sorted(ids)),
-        scope=ends[1].scope if ends[0].scope == GLOBAL else ends[0].scope,
-        sources=ids,
-        kind=kind,
-        weight=weight,
-        label=label,
-    )
-    write.save(made)
-    return made

@@ -1,11 +1,11 @@
 """What a caller may say about a memory besides its text."""
 
 from collections.abc import Mapping
-from typing import Any, TypedDict
+from typing import Any, Literal, TypedDict, get_args
 
 from vividmemory.errors import InvalidInputError
 from vividmemory.mechanisms.emotions import EMOTIONS, known_emotion, name_of
-from vividmemory.records import NEUTRAL, Moment, Pad, frozen
+from vividmemory.records import NEUTRAL, Moment, Pad, Privacy, frozen
 from vividmemory.services import checks
 from vividmemory.services.scope import Scope
 
@@ -22,6 +22,9 @@ class Details(TypedDict, total=False):
     source: str | None
     reason: str | None
     unfinished: bool | None
+    privacy: Privacy | None
+    expires: Moment | Literal["never"] | None
+    trust: float | None
 
 
 def checked(scope: Scope, details: Mapping[str, Any], felt: Pad = NEUTRAL) -> dict[str, Any]:
@@ -45,6 +48,17 @@ def checked(scope: Scope, details: Mapping[str, Any], felt: Pad = NEUTRAL) -> di
         fields[key] = checks.remark(given[key], key)
     if "unfinished" in given:
         fields["unfinished"] = checks.flag(given["unfinished"], "unfinished")
+    if "privacy" in given:
+        fields["privacy"] = checks.one_of(given["privacy"], "privacy", get_args(Privacy))
+    if "expires" in given:  # a bare day is valid through its end
+        when = given["expires"]
+        fields["expires_at"] = (
+            None
+            if when == "never"
+            else checks.moment(when, "expires", scope.zone, checks.END_OF_DAY)
+        )
+    if "trust" in given:
+        fields["trust"] = checks.number(given["trust"], "trust", 0, 1)
     return fields
 
 

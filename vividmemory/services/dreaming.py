@@ -23,7 +23,8 @@ def dream(
     """Insights are no memories, so none is built on another or takes a place in recall."""
     lives: dict[str, list[Memory]] = defaultdict(list)
     for memory in scope.store.chores.paced(memories):
-        if memory.role != "assistant" and not (memory.merged_into or memory.disputes):
+        is_lived = memory.kind in ("turn", "note", "impression") and memory.role != "assistant"
+        if is_lived and memory.is_derivable and not memory.merged_into:
             lives[memory.scope].append(memory)
     made = [
         new
@@ -82,8 +83,7 @@ def _store(scope: Scope, new: list[_New], read: dict[str, Memory]) -> list[Insig
         view = write.view
 
         def is_still_true(id: str) -> bool:
-            now, then = view.memories.get(id), read[id]
-            return now is not None and (now.content, now.scope) == (then.content, then.scope)
+            return view.still_has(read[id])
 
         made = [
             one

@@ -18,6 +18,7 @@ from vividmemory.text.passages import split_passages
 from vividmemory.text.terms import overlap, terms
 
 _COMPARED_LENGTH = 2_000
+_COMPARED_PASSAGES = 6
 
 
 class Encoding:
@@ -28,7 +29,9 @@ class Encoding:
         self._feelings: Feelings | None = None
         view, window = write.view, scope.config.novelty.window
         latest = filter(scope.sees, islice(reversed(view.memories.values()), window))
-        self._recent = deque([(m.id, view.terms_of(m.id)) for m in latest][::-1], window)
+        self._recent = deque(
+            [(m.id, view.terms_of(m.id, _COMPARED_PASSAGES)) for m in latest][::-1], window
+        )
 
     def add(self, perceived: Perceived, sets_reminders: bool = True) -> Memory:
         draft, config = perceived.memory, self._config
@@ -54,7 +57,7 @@ class Encoding:
         if not feelings.advance(at):
             return NEUTRAL, Modifiers()
         modifiers = feelings.modifiers
-        if any(memory.feeling):
+        if any(memory.feeling) and memory.role != "assistant":  # whose warmth is only its manners
             feelings.move(memory.feeling, self._config.mood.blend, memory)
             feelings.stir_by(memory.feeling, memory)
         if memory.role == "user":
@@ -83,7 +86,9 @@ class Encoding:
         if not (rules := self._config.separation).enabled:
             return memory
         view = self._write.view
-        near = {id: view.terms_of(id) for id in view.sharing_rare_terms(words)} | dict(self._recent)
+        near = {
+            id: view.terms_of(id, _COMPARED_PASSAGES) for id in view.sharing_rare_terms(words)
+        } | dict(self._recent)
         for id, other_words in near.items():
             if at_encoding.are_look_alikes(words, other_words, rules):
                 other = self._write.memory(id)

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from vividmemory.mechanisms import chemistry, mood
 from vividmemory.mechanisms.emotions import name_of
-from vividmemory.records import GLOBAL, MIND, AuditEntry, AuditKind, Memory, Mind, Pad
+from vividmemory.records import MIND, AuditEntry, AuditKind, Memory, Mind, Pad
 from vividmemory.services.scope import Scope
 from vividmemory.storage.write import Write
 
@@ -14,7 +14,7 @@ _LATE = timedelta(hours=1)
 
 class Feelings:
     def __init__(self, scope: Scope, write: Write, at: datetime) -> None:
-        self._config, self._write = scope.config, write
+        self._scope, self._config, self._write = scope, scope.config, write
         self.mind = mood.as_of(write.item(Mind, MIND), at, scope.config)
 
     def advance(self, at: datetime) -> bool:
@@ -56,7 +56,7 @@ class Feelings:
         number = self.mind.audited
         entry = AuditEntry(
             id=f"audit-{number % self._config.mood.audit_entries}",
-            scope=cause.scope if cause else GLOBAL,
+            scope=cause.scope if cause else self._scope.home,
             sources=(cause.id,) if cause else (),
             number=number,
             at=self.mind.at,

@@ -1,10 +1,13 @@
 """Removing a memory, with all that was derived from it."""
 
+from collections.abc import Container, Sequence
 from dataclasses import replace
 
-from vividmemory.records import MIND, Item, Memory, Mind
+from vividmemory.records import MIND, Insight, Item, Memory, Mind
+from vividmemory.records.knowledge import Cursor
+from vividmemory.records.organisation import Summary
+from vividmemory.services.quotes import forget_in_transcripts
 from vividmemory.services.scope import Scope
-from vividmemory.services.sessions import forget_in_transcripts
 from vividmemory.storage.write import Write
 
 
@@ -19,37 +22,72 @@ def erase(scope: Scope) -> None:
 
 
 def remove_memory(write: Write, memory: Memory) -> None:
-    for item in write.view.items.citing(memory.id, Item):
-        write.remove(item.id)
+    remove_memories(write, [memory])
+
+
+def remove_memories(write: Write, memories: Sequence[Memory]) -> None:
+    """With the memories that consolidation made of them."""
+    ids = {memory.id for memory in memories}
+    made = [m for m in write.view.memories.values() if m.cites and not ids.isdisjoint(m.cites)]
+    gone = {memory.id: memory for memory in (*memories, *made) if write.has(memory.id)}
+    for memory in gone.values():
+        write.remove(memory.id)
+        for item in write.view.items.citing(memory.id, Item):
+            write.remove(item.id)
+    for other in write.view.memories.values():
+        if other.merged_into in gone and write.has(other.id):
+            write.amend(replace(write.memory(other.id), merged_into=None))
+    for memory in gone.values():
+        _take_back_restating(write, memory)
+        release_picture(write, memory)
     if (mind := write.item(Mind, MIND)) and mind.primed:
-        write.save(replace(mind, primed={}))  # its words, in any of its wordings
-    unmerge(write, memory)
-    _take_back_restating(write, memory)
-    release_picture(write, memory)
-    write.remove(memory.id)
-    forget_in_transcripts(write, memory)
+        write.save(replace(mind, primed={}))  # their words, in any of their wordings
+    forget_in_transcripts(write, list(gone.values()))
     write.needs_scrub = True
+
+
+def drop_derived(write: Write, memory: Memory, sparing: Container[str] = ()) -> None:
+    """Remove what restates a memory, when it may no longer be restated so."""
+    for kind in (Insight, Summary):
+        for item in write.view.items.citing(memory.id, kind):
+            write.remove(item.id)
+    if write.view.items.of(Cursor):  # or nothing was ever consolidated
+        made = [
+            m for m in write.view.memories.values() if memory.id in m.cites and m.id not in sparing
+        ]
+        if made:
+            remove_memories(write, made)
 
 
 def unmerge(write: Write, lead: Memory) -> None:
     """What was kept under it stands by itself again."""
     for other in write.view.memories.values():
-        if other.merged_into == lead.id:
-            write.amend(replace(other, merged_into=None))
+        if other.merged_into == lead.id and write.has(other.id):
+            write.amend(replace(write.memory(other.id), merged_into=None))
 
 
 def _take_back_restating(write: Write, memory: Memory) -> None:
     """Its lead must not go on telling that the same was said again on that day."""
-    memories = write.view.memories
-    if (lead := memories.get(memory.merged_into or "")) and lead.restated_at == memory.last_said:
-        rest = (m for m in memories.values() if m.merged_into == lead.id and m.id != memory.id)
-        later = (other.last_said for other in rest if other.last_said > lead.at)
-        write.amend(replace(lead, restated_at=max(later, default=None)))
+    if memory.merged_into and write.has(memory.merged_into):
+        lead = write.memory(memory.merged_into)
+        if lead.restated_at == memory.last_said:
+            rest = (
+                m
+                for m in write.view.memories.values()
+                if m.merged_into == lead.id and write.has(m.id)
+            )
+            later = (other.last_said for other in rest if other.last_said > lead.at)
+            write.amend(replace(lead, restated_at=max(later, default=None)))
 
 
 def release_picture(write: Write, memory: Memory) -> None:
     """Remove its picture, unless another memory has the same."""
-    others = (other for other in write.view.memories.values() if other.id != memory.id)
-    if memory.image and all(other.image != memory.image for other in others):
-        write.remove_picture(memory.image)
-        write.needs_scrub = True
+    if memory.image:
+        twins = (
+            m.id
+            for m in write.view.memories.values()
+            if m.image == memory.image and m.id != memory.id
+        )
+        if not any(map(write.has, twins)):
+            write.remove_picture(memory.image)
+            write.needs_scrub = True

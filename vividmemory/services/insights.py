@@ -3,19 +3,26 @@
 import builtins
 import heapq
 from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import get_args
+from itertools import chain, zip_longest
+from typing import TypeVar, get_args
 
+from vividmemory.llm import prompts
 from vividmemory.mechanisms.at_ranking import in_this_state, present_feeling
 from vividmemory.mechanisms.emotions import EMOTIONS, known_emotion, match, polarity
 from vividmemory.mechanisms.vividness import vividness
 from vividmemory.records import Hit, Insight, InsightKind, Memory, Reminder
+from vividmemory.records.knowledge import Fact
 from vividmemory.retrieval.likeness import closest_pairs, most_alike
 from vividmemory.services import checks, reader
+from vividmemory.services.inferring import reflect
 from vividmemory.services.reinforcing import may_volunteer
 from vividmemory.services.scope import Scope
+from vividmemory.services.sync import storable
 from vividmemory.text.terms import terms
 
+_T = TypeVar("_T", Insight, Reminder, Fact)
 _SAME_FEELING = 0.85
 _CLOSE_IN_MEANING = 0.55
 _NEARLY_AS_RELEVANT = 4.0  # log-odds
@@ -34,6 +41,7 @@ class Findings:
     memories: tuple[Memory, ...]
     insights: tuple[Insight, ...]
     reminders: tuple[Reminder, ...]
+    facts: tuple[Fact, ...]
 
 
 class Insights:
@@ -58,21 +66,35 @@ class Insights:
         memories = [hit.memory for hit in reader.recall(self._scope, query, limit, None, None, {})]
         ids, words = {memory.id for memory in memories}, set(terms(query))
 
-        def fit(item: Insight | Reminder) -> int:
-            return 2 * len(words.intersection(terms(item.text))) + (
-                not ids.isdisjoint(item.sources)
-            )
+        def best(records: Sequence[_T], text_of: Callable[[_T], str]) -> tuple[_T, ...]:
+            def fit(record: _T) -> int:
+                is_cued = not ids.isdisjoint(record.sources)
+                return 2 * len(words.intersection(terms(text_of(record)))) + is_cued
+
+            return tuple(heapq.nlargest(limit, filter(fit, records), key=fit))
 
         with self._scope.reading() as view:
-            insights, reminders = (
-                self._scope.items(view, Insight),
-                self._scope.items(view, Reminder),
+            return Findings(
+                tuple(memories),
+                best(self._scope.items(view, Insight), lambda insight: insight.text),
+                best(self._scope.items(view, Reminder), lambda reminder: reminder.text),
+                best([version.fact for version in versions_seen(self._scope, view)], str),
             )
-        return Findings(
-            tuple(memories),
-            tuple(heapq.nlargest(limit, filter(fit, insights), key=fit)),
-            tuple(heapq.nlargest(limit, filter(fit, reminders), key=fit)),
-        )
+
+    def explore(self, query: str, limit: int = 10) -> builtins.list[Hit]:
+        """Have the LLM split a vague query into two to four, and recall the best of each."""
+        scope, limit = self._scope, checks.whole_number(limit, "limit", 1)
+        text = storable(checks.filled_text(query, "The query"))
+        queries = scope.asker("Splitting a query").ask(prompts.split(text), prompts.Queries).queries
+        results = [reader.recall(scope, one, limit, None, [], {}) for one in queries[:4]]
+        hits: dict[str, Hit] = {}
+        for hit in filter(None, chain.from_iterable(zip_longest(*results))):
+            hits.setdefault(hit.memory.id, hit)
+        return builtins.list(hits.values())[:limit]
+
+    def reflect(self) -> Insight:
+        """Have the LLM say what pattern the recent memories and the mood show, and keep that."""
+        return reflect(self._scope)
 
     def by_emotion(self, emotion: str, limit: int = 10) -> builtins.list[Memory]:
         """The memories that now feel most like this, whatever they are labelled."""

@@ -60,6 +60,8 @@ def embed(encoder: Encoder | None, memories: Sequence[Memory]) -> list[Vectors |
 def _read(scope: Scope, draft: Memory, tags: dict[str, Any], worded_at: datetime) -> Memory:
     mentions = find_dates(draft.content, scope.local(worded_at).date())
     entities = find_entities(draft.content) if scope.config.estimates.entities else ()
+    if draft.about:
+        entities = (draft.about, *(name for name in entities if name != draft.about))
     feeling = tags.get("feeling", draft.feeling)
     return replace(
         draft,

@@ -1,21 +1,27 @@
 """The everyday verbs that change nothing."""
 
 from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
 from typing import get_args
 
 from vividmemory.context.block import build_block
+from vividmemory.errors import InvalidInputError, NotFoundError
+from vividmemory.mechanisms.vividness import tier
 from vividmemory.records import (
     ContextBlock,
     Filters,
     Hit,
     IndexStatus,
+    Memory,
     Message,
+    Mode,
     Page,
     Preset,
     Stats,
 )
 from vividmemory.services import checks
-from vividmemory.services.briefing import briefing
+from vividmemory.services.briefing import Briefing
 from vividmemory.services.scope import Scope
 from vividmemory.services.search import Search
 from vividmemory.services.sync import message_list, storable, worded
@@ -29,12 +35,13 @@ def recall(
     preset: Preset | None,
     history: Iterable[Message] | None,
     filters: Filters,
+    focus: str | None = None,
 ) -> list[Hit]:
     text = storable(checks.filled_text(query, "The query"))
     limit = checks.whole_number(limit, "limit", 1)
     earlier = _last_exchange(_spoken(scope, history), text)
     return Search(
-        scope, text, scope.select(filters), limit, _preset(scope, preset), earlier
+        scope, text, scope.select(filters), limit, _preset(scope, preset), earlier, _path(focus)
     ).best_hits()
 
 
@@ -42,25 +49,53 @@ def context(
     scope: Scope,
     query: str,
     budget: int | None,
+    filters: Filters,
+    *,
     limit: int | None,
     preset: Preset | None,
     history: Iterable[Message] | None,
-    filters: Filters,
+    focus: str | None,
+    mode: Mode | None,
+    person: str | None,
+    previous: ContextBlock | None,
 ) -> ContextBlock:
-    config = scope.config.block
-    text = storable(checks.text(query, "The query"))
-    budget = checks.whole_number(config.budget if budget is None else budget, "budget", 0)
-    limit = checks.whole_number(config.limit if limit is None else limit, "limit", 1)
-    visible = _spoken(scope, history)
+    text, budget = storable(checks.text(query, "The query")), budget_of(scope, budget)
+    limit = checks.whole_number(scope.config.block.limit if limit is None else limit, "limit", 1)
+    if filters.get("include_sealed"):
+        raise InvalidInputError("A sealed memory never goes into a block. Use recall() to read it.")
+    if not isinstance(previous, ContextBlock | None):
+        raise InvalidInputError("previous must be a block that context() returned, not its text.")
+    messages = None if history is None else message_list(history)
+    visible = _spoken(scope, messages)
     selection, earlier = scope.select(filters, set(visible or ())), _last_exchange(visible, text)
-    search = Search(scope, text, selection, limit, _preset(scope, preset), earlier)
-    return build_block(briefing(search), budget, scope.count_tokens)
+    search = Search(scope, text, selection, limit, _preset(scope, preset), earlier, _path(focus))
+    person = checks.optional_name(person, "person") or _last_speaker(messages or [])
+    block = build_block(
+        Briefing(search, mode_of(scope, mode), person, previous).lines(), budget, scope.count_tokens
+    )
+    return _with_changes(scope, block, previous) if previous else block
+
+
+def get(scope: Scope, id: str) -> Memory:
+    for space in scope.spaces():
+        with space.reading() as view, suppress(NotFoundError):
+            return space.find(view, id)
+    with scope.reading() as view:
+        return scope.find(view, id)
+
+
+def budget_of(scope: Scope, budget: int | None) -> int:
+    return checks.whole_number(scope.config.block.budget if budget is None else budget, "budget", 0)
+
+
+def mode_of(scope: Scope, mode: Mode | None) -> Mode:
+    return scope.config.block.mode if mode is None else checks.one_of(mode, "mode", get_args(Mode))
 
 
 def page(scope: Scope, limit: int, offset: int, filters: Filters) -> Page:
     limit, offset = checks.whole_number(limit, "limit", 1), checks.whole_number(offset, "offset", 0)
     with scope.reading() as view:
-        newest_first = scope.select(filters).memories(view)[::-1]
+        newest_first = scope.select({"include_sealed": True, **filters}).memories(view)[::-1]
     return Page(tuple(newest_first[offset : offset + limit]), len(newest_first))
 
 
@@ -78,6 +113,32 @@ def stats(scope: Scope) -> Stats:
         encoder=scope.store.encoder.name if scope.store.encoder else None,
         index=index,
     )
+
+
+def _with_changes(scope: Scope, block: ContextBlock, previous: ContextBlock) -> ContextBlock:
+    faded, disputed = [], []
+    with scope.reading() as view:
+        for before in filter(lambda memory: memory.scope in scope.visible, previous.memories):
+            memory = view.memories.get(before.id)
+            if not (memory and scope.may_tell(view, memory)):
+                faded.append(before.id)
+            elif memory.disputes > before.disputes:
+                disputed.append(memory.id)
+            elif (
+                memory not in block.memories
+                and tier(memory, view.strengths[memory.id], scope.now(), scope.config) == "cold"
+            ):
+                faded.append(memory.id)
+    return replace(block, faded=tuple(faded), disputed=tuple(disputed))
+
+
+def _last_speaker(messages: list[Message]) -> str | None:
+    names = (m.get("name") for m in reversed(messages) if role_of(m) == "user")
+    return checks.optional_name(next(filter(None, names), None), "name")
+
+
+def _path(category: str | None) -> str | None:
+    return None if category is None else checks.path(category)
 
 
 def _preset(scope: Scope, preset: Preset | None) -> Preset:

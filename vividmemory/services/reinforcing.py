@@ -5,16 +5,18 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from random import Random
 
-from vividmemory.errors import InvalidInputError
 from vividmemory.mechanisms import after_recall, chemistry
 from vividmemory.mechanisms.at_ranking import present_feeling
 from vividmemory.mechanisms.emotions import name_of
 from vividmemory.mechanisms.gist import gist
-from vividmemory.mechanisms.prospective import is_due
 from vividmemory.mechanisms.vividness import days_between, is_spaced, reinforced, tier, vividness
-from vividmemory.records import Arc, Hit, Memory, Pad, Reminder
+from vividmemory.mechanisms.working import at_hand, rehearsed
+from vividmemory.records import Arc, Hit, Memory, Pad
+from vividmemory.records.organisation import Slot
 from vividmemory.retrieval.selection import Selection
+from vividmemory.services import checks
 from vividmemory.services.feelings import Feelings
+from vividmemory.services.reminding import due_reminders, fire
 from vividmemory.services.scope import Scope
 from vividmemory.services.yggdrasil import branches, reading_graph
 from vividmemory.storage.view import UserView
@@ -43,14 +45,15 @@ class Relived:
 
 
 def reinforce(scope: Scope, ids: Iterable[str]) -> None:
-    if not isinstance(ids, Iterable):
-        raise InvalidInputError(f"Pass a list of ids, not {type(ids).__name__}.")
-    ids = [ids] if isinstance(ids, str) else list(ids)
+    ids = checks.ids(ids)
+    for space in scope.spaces():  # which are only read
+        with space.reading() as view:
+            ids = [id for id in ids if id not in view.memories]
     with scope.writing() as write:
         recalled = {memory.id: memory for memory in (scope.find(write.view, id) for id in ids)}
         count_as_recalled(scope, write, list(recalled.values()))
-        for id in recalled:  # the block has told of them
-            fire(write, write.view.items.citing(id, Reminder), scope.now())
+        due = due_reminders(scope, write.view, scope.now())
+        fire(write, [told for told in due if told.sources[0] in recalled], scope.now())
 
 
 def resonate(scope: Scope, hits: list[Hit], selection: Selection) -> list[Hit]:
@@ -115,15 +118,11 @@ def count_as_recalled(scope: Scope, write: Write, recalled: Sequence[Memory]) ->
         )
         if after != before:
             write.set_strength(memory.id, after)
+        for slot in filter(scope.sees, write.view.items.citing(memory.id, Slot)):
+            if at_hand([slot], now, config.working):
+                write.save(rehearsed(slot, now, config.working))
     _prime(scope, write.view, feelings, recalled[:_PRIMING_MEMORIES])
     return feelings
-
-
-def fire(write: Write, reminders: Iterable[Reminder], now: datetime) -> list[Reminder]:
-    fired = [replace(reminder, fired_at=now) for reminder in reminders if is_due(reminder, now)]
-    for reminder in fired:
-        write.save(reminder)
-    return fired
 
 
 def wander(
@@ -134,12 +133,12 @@ def wander(
         return None
     now, rows = scope.now(), selection.mask(view).nonzero()[0].tolist()
     words = set().union(*(view.terms_of(m.id) for m in near[:3] if m.id in view.memories))
-    at_hand = {memory.id for memory in near}
+    near_ids = {memory.id for memory in near}
     sample = map(view.memory_at, rng.sample(rows, min(len(rows), _WANDERING_SAMPLE)))
     distant = [
         memory
         for memory in sample
-        if memory.id not in at_hand
+        if memory.id not in near_ids
         and may_volunteer(scope, view, memory, now)
         and days_between(memory.at, now) >= _DISTANT_DAYS
         and words.isdisjoint(view.terms_of(memory.id))
@@ -147,14 +146,17 @@ def wander(
     return after_recall.involuntary(distant, rng) if distant else None
 
 
-def may_volunteer(scope: Scope, view: UserView, memory: Memory, now: datetime) -> bool:
+def may_volunteer(
+    scope: Scope, view: UserView, memory: Memory, now: datetime, even_cold: bool = False
+) -> bool:
     """Whether it may come up with no cue."""
     return (
         scope.sees(memory)
+        and memory.privacy == "open"
         and memory.role != "assistant"
         and view.passages.is_statement(view.rows[memory.id][0])
         and not (memory.merged_into or memory.disputes)
-        and tier(memory, view.strengths[memory.id], now, scope.config) != "cold"
+        and (even_cold or tier(memory, view.strengths[memory.id], now, scope.config) != "cold")
     )
 
 

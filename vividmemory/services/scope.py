@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, time, tzinfo
 from functools import cached_property
 from random import Random
 from typing import TYPE_CHECKING, TypeVar, get_args
 
 from vividmemory.config import Config
-from vividmemory.errors import InvalidInputError, NotFoundError
+from vividmemory.errors import InvalidInputError, LlmRequiredError, NotFoundError
+from vividmemory.llm.asking import Asker
+from vividmemory.llm.models import Llm
 from vividmemory.mechanisms import mood
 from vividmemory.mechanisms.emotions import known_emotion, synonyms
-from vividmemory.records import GLOBAL, MIND, Filters, Item, Kind, Memory, Mind, Role
+from vividmemory.records import GLOBAL, MIND, Filters, Item, Kind, Level, Memory, Mind, Role
 from vividmemory.retrieval.selection import Selection
 from vividmemory.services import checks
 from vividmemory.storage.view import UserView
@@ -39,19 +41,55 @@ class Scope:
     has_explicit_user: bool
     session: str | None = None
     workspace: str | None = None
+    writes_to: Level | None = None
+    shared: tuple[str, ...] = ()
+    """The spaces that it may read."""
+    space: str | None = None
+    """The space that it is, in place of a user."""
+    llm: Llm | None = None
 
     @cached_property
     def owner(self) -> str:
+        if self.space is not None:
+            return self.store.journal.opaque("space", self.space)
         return self.store.journal.opaque("user", self.user)
 
     @property
     def home(self) -> str:
         """The scope of what is written."""
-        return GLOBAL if self.workspace is None else f"workspace:{self.workspace}"
+        return self.place(self.writes_to or ("global" if self.workspace is None else "workspace"))
 
     @cached_property
     def visible(self) -> frozenset[str]:
-        return frozenset({GLOBAL, self.home})
+        bound = {"global": True, "workspace": self.workspace, "session": self.session}
+        return frozenset(self.place(level) for level in get_args(Level) if bound[level])
+
+    def place(self, level: Level) -> str:
+        """The name of one of its scopes. A missing one is an error, and never a wider scope."""
+        if self.space is not None:
+            return f"shared:{self.space}"
+        if checks.one_of(level, "scope", get_args(Level)) == "global":
+            return GLOBAL
+        if (name := self.workspace if level == "workspace" else self.session) is None:
+            raise InvalidInputError(f"No {level} is set. Use memory.scoped({level}=...).")
+        return f"{level}:{name}"
+
+    def in_session(self, session: str | None) -> "Scope":
+        return self if session in (None, self.session) else replace(self, session=session)
+
+    def spaces(self) -> list["Scope"]:
+        return [replace(self, space=name, shared=()) for name in self.shared]
+
+    def id_of(self, *names: str | None) -> str:
+        """The same names give the same id, which tells nothing about them."""
+        return self.store.journal.opaque(self.owner, *names)
+
+    def asker(self, purpose: str) -> Asker:
+        if self.llm is None:
+            raise LlmRequiredError(
+                f"{purpose} needs an LLM. Pass llm= to VividMemory or to scoped()."
+            )
+        return Asker(self.llm, self.config.llm.timeout_seconds, self.store.chores.check_open)
 
     @property
     def count_tokens(self) -> Callable[[str], int]:
@@ -77,7 +115,19 @@ class Scope:
         return self.store.writing(self.owner)
 
     def sees(self, record: Memory | Item) -> bool:
-        return record.scope in self.visible
+        expires_at = record.expires_at if isinstance(record, Memory) else None
+        return record.scope in self.visible and (expires_at is None or self.now() < expires_at)
+
+    def shows(self, view: UserView, item: Item) -> bool:
+        """An item is seen only where all that it comes from is."""
+        return self.sees(item) and all(self.sees(view.memories[id]) for id in item.sources)
+
+    def may_tell(self, view: UserView, record: Memory | Item) -> bool:
+        """Whether it may go into a prompt."""
+        memories = (
+            [record] if isinstance(record, Memory) else [view.memories[id] for id in record.sources]
+        )
+        return self.sees(record) and all(m.privacy != "sealed" and self.sees(m) for m in memories)
 
     def find(self, view: UserView, id: str) -> Memory:
         memory = view.memories.get(checks.text(id, "A memory's id"))
@@ -89,28 +139,31 @@ class Scope:
 
     def find_item(self, view: UserView, kind: type[_I], id: str) -> _I:
         item = view.items.of(kind).get(checks.text(id, "An id"))
-        if item is None or not self.sees(item):
+        if item is None or not self.shows(view, item):
             name = kind.__name__.lower()
             raise NotFoundError(f"No {name} has the id {id!r:.60}. List the {name}s, as this user.")
         return item
 
     def memories(self, view: UserView) -> list[Memory]:
         """Oldest first."""
-        return self.select({}).memories(view)
+        return self.select({"include_sealed": True}).memories(view)
 
     def items(self, view: UserView, kind: type[_I]) -> list[_I]:
-        return [item for item in view.items.of(kind).values() if self.sees(item)]
+        return [item for item in view.items.of(kind).values() if self.shows(view, item)]
 
     def mind(self, view: UserView, now: datetime) -> Mind:
         return mood.as_of(view.items.of(Mind).get(MIND), now, self.config)
 
     def select(self, filters: Filters, unwanted_texts: Collection[str] = ()) -> Selection:
         if not filters:
-            return Selection(self.visible, unwanted_texts=unwanted_texts)
+            return Selection(
+                self.visible, now=self.now().timestamp(), unwanted_texts=unwanted_texts
+            )
         if unknown := filters.keys() - Filters.__annotations__.keys():
             raise InvalidInputError(
                 f"Unknown filter {min(unknown)!r}. Use {', '.join(Filters.__annotations__)}."
             )
+        category = filters.get("category")
         emotions = _names(filters.get("emotion"), "emotion")
         return Selection(
             scopes=self.visible,
@@ -121,7 +174,10 @@ class Scope:
             sessions=_names(filters.get("session"), "session"),
             emotions=emotions and {s for name in emotions for s in synonyms(known_emotion(name))},
             metadata=checks.metadata(filters.get("metadata")),
-            include_cold=bool(filters.get("include_cold", True)),
+            category=None if category is None else checks.path(category),
+            include_cold=checks.flag(filters.get("include_cold", True), "include_cold"),
+            include_sealed=checks.flag(filters.get("include_sealed", False), "include_sealed"),
+            now=self.now().timestamp(),
             unwanted_texts=unwanted_texts,
         )
 

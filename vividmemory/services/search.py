@@ -2,19 +2,22 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from vividmemory.embedding.minilm import MiniLM
-from vividmemory.records import Hit, Mind, Preset
+from vividmemory.records import Hit, Preset
 from vividmemory.retrieval.background import Background
 from vividmemory.retrieval.candidates import Candidates
+from vividmemory.retrieval.cognition import Outlook
 from vividmemory.retrieval.cross_encoder import reranked
-from vividmemory.retrieval.gate import has_bearing, relevance
+from vividmemory.retrieval.gate import best_match, has_bearing, relevance
 from vividmemory.retrieval.query import understand
-from vividmemory.retrieval.ranking import rank
+from vividmemory.retrieval.ranking import Ranked, rank
 from vividmemory.retrieval.selection import Selection
 from vividmemory.retrieval.weights import Weights, fitted
 from vividmemory.services.scope import Scope
+
+_STORE_WEIGHT = 10.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +29,7 @@ class Search:
     preset: Preset
     earlier: Sequence[str] | None = None
     """The exchange before the query; None looks for it in the store."""
+    focus: str | None = None
 
     @contextmanager
     def gathering(self) -> Iterator[Candidates]:
@@ -45,28 +49,43 @@ class Search:
                     yield Candidates(view, query, vector, self.selection.mask(view), self._depth)
                     return
 
+    def everywhere(self) -> list["Search"]:
+        """Itself, and the same search in each shared space that the user may read."""
+        return [
+            self,
+            *(
+                replace(self, scope=space, selection=replace(self.selection, scopes=space.visible))
+                for space in self.scope.spaces()
+            ),
+        ]
+
     def best_hits(self) -> list[Hit]:
-        with self.gathering() as found:
-            weights, config = self._weights(found), self.scope.config
-            ranked = rank(found, weights.signals, self._depth, self._mind(found), config)
-        return self.finished([one.hit for one in ranked])
+        searches = self.everywhere()
+        hits = [hit for search in searches for hit in search._own_hits(weighed=len(searches) > 1)]
+        return self.finished(sorted(hits, key=lambda hit: -hit.score))
 
     def relevant_hits(self, found: Candidates) -> list[tuple[Hit, str | None]]:
         """Only those worth telling a model, each with the question that it needs beside it."""
-        weights, config = self._weights(found), self.scope.config
-        if relevance(found, weights.gate) < config.block.min_relevance:
-            return []
+        is_on_topic = (
+            relevance(found, self._weights(found).gate) >= self.scope.config.block.min_relevance
+        )
+        return self.bearing_hits(found) if is_on_topic else []
+
+    def bearing_hits(self, found: Candidates) -> list[tuple[Hit, str | None]]:
+        """The same, for a query that is known to be on topic."""
         bears = has_bearing(found)
         ranked = [
             one
-            for one in rank(found, weights.signals, self._depth, self._mind(found), config)
+            for one in self._ranked(found)
             if "linked" in one.hit.signals
             or (bears[one.candidate] and "echo" not in one.hit.signals)
         ]
+        best = max((one.relevance for one in ranked), default=0)
+        margin = self.scope.config.block.score_margin
         return [
             (one.hit, found.question_before(one.candidate))
             for one in ranked
-            if one.hit.score >= ranked[0].hit.score - config.block.score_margin
+            if one.relevance >= best - margin or one.hit.score >= ranked[0].hit.score - margin
         ]
 
     def finished(self, hits: list[Hit]) -> list[Hit]:
@@ -83,5 +102,18 @@ class Search:
     def _weights(self, found: Candidates) -> Weights:
         return fitted(found.vector is not None, isinstance(self.scope.store.encoder, MiniLM))
 
-    def _mind(self, found: Candidates) -> Mind:
-        return self.scope.mind(found.view, found.query.now)
+    def _ranked(self, found: Candidates) -> list[Ranked]:
+        scope = self.scope
+        outlook = Outlook(
+            scope.config, scope.mind(found.view, found.query.now), scope.visible, self.focus
+        )
+        return rank(found, self._weights(found).signals, self._depth, outlook)
+
+    def _own_hits(self, weighed: bool) -> list[Hit]:
+        """A score is relative to its store's best. Between stores, that one's match decides."""
+        with self.gathering() as found:
+            hits = [one.hit for one in self._ranked(found)]
+            if not weighed:
+                return hits
+            fit = _STORE_WEIGHT * best_match(found)
+        return [replace(h, score=h.score + fit, signals={**h.signals, "store": fit}) for h in hits]

@@ -11,6 +11,7 @@ from vividmemory.mechanisms.vividness import steadied
 from vividmemory.records import Chemistry, Memory, SleepReport, Strength
 from vividmemory.services.dreaming import dream
 from vividmemory.services.feelings import Feelings
+from vividmemory.services.night_work import remove_expired, replay_goals, think
 from vividmemory.services.scope import Scope
 from vividmemory.storage.view import UserView
 from vividmemory.text.terms import overlap
@@ -21,7 +22,14 @@ _BATCH = 128
 
 def sleep(scope: Scope, dry_run: bool) -> SleepReport:
     """It covers all of the user's scopes, each by itself, and reports on those that it sees."""
-    return scope.store.chores.run(lambda: _Night(scope, dry_run).run())
+
+    def night() -> SleepReport:
+        expired, replayed = remove_expired(scope, dry_run), replay_goals(scope, dry_run)
+        tidying = _Night(scope, dry_run)
+        report = replace(tidying.run(), expired=expired, replayed=replayed)
+        return report if dry_run else think(scope, tidying.new, report)
+
+    return scope.store.chores.run(night)
 
 
 def sleep_in_background(scope: Scope) -> None:
@@ -57,16 +65,16 @@ class _Night:
             surplus = scope.mind(view, self._now).surplus
         bonus = chemistry.modifiers(surplus, scope.config.chemistry).consolidation_bonus
         self._gain = scope.config.muninn.same_day_gain * bonus
-        self._new = [m for id, m in self._memories.items() if not self._strengths[id].has_slept]
+        self.new = [m for id, m in self._memories.items() if not self._strengths[id].has_slept]
         self._days = Counter(
-            map(self._day, self._paced(self._memories.values() if self._new else ()))
+            map(self._day, self._paced(self._memories.values() if self.new else ()))
         )
 
     def run(self) -> SleepReport:
         """Marking memories as slept comes last, so an interrupted night is simply done again."""
         merged = self._merge() if self._config.muninn.enabled else []
         memories = list(self._memories.values())
-        insights = dream(self._scope, memories, {m.scope for m in self._new}, self._dry_run)
+        insights = dream(self._scope, memories, {m.scope for m in self.new}, self._dry_run)
         changed = [
             (memory, before, after)
             for memory in self._paced(memories)
@@ -124,7 +132,7 @@ class _Night:
         least = self._config.muninn.min_overlap
         with self._scope.reading() as view:
             passages = view.passages
-        for memory in self._paced(self._new):
+        for memory in self._paced(self.new):
             with view.lock:
                 if view.passages is not passages or len(view.rows.get(memory.id, ())) != 1:
                     continue

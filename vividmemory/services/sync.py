@@ -16,7 +16,7 @@ from vividmemory.text.markers import without_blocks
 from vividmemory.text.messages import role_of, spoken_text
 from vividmemory.text.secrets import mask_secrets
 
-_DETAILS = ("at", "metadata", "emotion", "importance")
+_DETAILS = ("at", "metadata", "emotion", "importance", "privacy", "expires")
 
 
 def message_list(messages: Iterable[Message]) -> list[Message]:
@@ -62,14 +62,14 @@ def _turn(scope: Scope, message: Message, session: str | None, now: datetime) ->
     if not _is_wanted(text, scope.config.sync):
         return None
     # The text is part of the identity, so that an id used again never drops new words.
-    identity = "turn", scope.user, scope.home, session, key, role, text
+    home = scope.in_session(session).home
     return Memory(
-        id=new_id() if key is None else scope.store.journal.opaque(*identity),
+        id=new_id() if key is None else scope.id_of("turn", home, session, key, role, text),
         content=worded(text, role, scope.config.sync),
         role=role,
         speaker=checks.optional_name(message.get("name"), "name"),
         session=session,
-        scope=scope.home,
+        scope=home,
         **{"at": now, **details},
     )
 

@@ -8,7 +8,7 @@ from vividmemory.records import Memory, Moment, Period, Reminder
 from vividmemory.services import checks
 from vividmemory.services.encoding import Encoding, reminder_of
 from vividmemory.services.perceiving import writing_perceived
-from vividmemory.services.reinforcing import fire
+from vividmemory.services.reminding import fire
 from vividmemory.services.scope import Scope
 from vividmemory.services.writer import draft
 

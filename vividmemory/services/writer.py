@@ -8,12 +8,13 @@ from vividmemory.errors import InvalidInputError
 from vividmemory.mechanisms.at_encoding import estimate_importance, is_flashbulb, narrative_arc
 from vividmemory.mechanisms.prospective import due_times
 from vividmemory.mechanisms.vividness import reinforced
-from vividmemory.records import Insight, Kind, Memory, Message, Reminder, Revision, frozen
+from vividmemory.records import Item, Kind, Memory, Message, Reminder, Revision, frozen
+from vividmemory.records.knowledge import Claim
 from vividmemory.services import checks
 from vividmemory.services.details import checked
 from vividmemory.services.encoding import Encoding, set_reminders
-from vividmemory.services.forgetting import unmerge
-from vividmemory.services.perceiving import writing_perceived
+from vividmemory.services.forgetting import drop_derived, unmerge
+from vividmemory.services.perceiving import Perceived, writing_perceived
 from vividmemory.services.scope import Scope
 from vividmemory.services.sync import storable, turns_of
 from vividmemory.storage.view import UserView
@@ -56,34 +57,46 @@ def observe(scope: Scope, messages: Iterable[Message], session: str | None) -> l
     return [stored[turn.id] for turn in turns if turn.id in stored]
 
 
-def update(scope: Scope, id: str, content: str | None, details: Mapping[str, Any]) -> Memory:
-    changes = checked(scope, details)
-    if content is not None:
-        changes["content"] = _content(content)
-    if not changes:
+def update(
+    scope: Scope,
+    id: str,
+    content: str | None,
+    details: Mapping[str, Any],
+    along_with: Item | None = None,
+) -> Memory:
+    if content is None and not checked(scope, details):
         raise InvalidInputError(
             "Nothing to update. Pass content, importance, emotion, at or metadata."
         )
     while True:
         with scope.reading() as view:
             old = scope.find(view, id)
-        new = replace(old, **changes | checked(scope, details, old.feeling))
-        if new.content != old.content:
-            new = replace(new, history=(*old.history, Revision(old.content, scope.now())))
+        changes = checked(scope, details, old.feeling)
+        new = replace(old if content is None else reworded(scope, old, content), **changes)
         drafts = [new] if (new.content, new.at) != (old.content, old.at) else []
         # "Tomorrow" in a new wording is the day after today.
         with writing_perceived(scope, drafts, changes.get("at", scope.now())) as (write, reread):
             if scope.find(write.view, id) != old:
                 continue  # changed while we were embedding: start from the newer state
-            if not reread:
-                return amend(scope, write, new)
-            _drop_what_the_words_gave(scope, write, old, new)
-            new = replace(reread[0].memory, merged_into=None, restated_at=None)
-            if not new.is_importance_given and scope.config.estimates.importance:
-                new = replace(new, importance=estimate_importance(new))
-            write.put(new, reread[0].vectors)
-            set_reminders(scope, write, new, scope.now())
-            return _store_change(scope, write, new)
+            if along_with:
+                write.save(along_with)
+            return store_reworded(scope, write, reread[0]) if reread else amend(scope, write, new)
+
+
+def reworded(scope: Scope, old: Memory, content: object) -> Memory:
+    if (text := _content(content)) == old.content:
+        return old
+    return replace(old, content=text, history=(*old.history, Revision(old.content, scope.now())))
+
+
+def store_reworded(scope: Scope, write: Write, reread: Perceived) -> Memory:
+    new = replace(reread.memory, merged_into=None, restated_at=None)
+    if not new.is_importance_given and scope.config.estimates.importance:
+        new = replace(new, importance=estimate_importance(new))
+    _drop_what_the_words_gave(scope, write, write.view.memories[new.id], new)
+    write.put(new, reread.vectors)
+    set_reminders(scope, write, new, scope.now())
+    return _store_change(scope, write, new)
 
 
 def amend(scope: Scope, write: Write, new: Memory) -> Memory:
@@ -106,14 +119,21 @@ def _store_change(scope: Scope, write: Write, new: Memory) -> Memory:
         if config.arc.enabled:
             new = replace(new, arc=narrative_arc(new.content, new.role, new.feeling))
         write.set_strength(new.id, replace(write.strength(new.id), drift=()))
+    if new.importance > old.importance and write.strength(new.id).is_cold:
+        write.set_strength(new.id, replace(write.strength(new.id), is_cold=False))
+    if (new.privacy, new.expires_at) != (old.privacy, old.expires_at):
+        drop_derived(write, old)
+        unmerge(write, old)
+        new = replace(new, merged_into=None)
     write.amend(new)
     return new
 
 
 def _drop_what_the_words_gave(scope: Scope, write: Write, old: Memory, new: Memory) -> None:
     items, strength = write.view.items, write.strength(old.id)
-    for insight in items.citing(old.id, Insight):
-        write.remove(insight.id)
+    drop_derived(write, old)
+    for claim in items.citing(old.id, Claim):
+        write.remove(claim.id)
     for reminder in items.citing(old.id, Reminder):
         if reminder.is_due_given:
             write.save(replace(reminder, text=split_passages(new.content)[0]))
@@ -129,11 +149,12 @@ def _content(content: object) -> str:
 
 
 def _same_note(view: UserView, note: Memory, on_any_day: bool) -> Memory | None:
-    """An earlier note in the same words, unless merging would lose a date or some metadata."""
+    """An earlier note in the same words, unless merging would lose a date, limit or metadata."""
     for id in view.ids_by_content.get(note.content, ()):
         first = view.memories[id]
         if (
             (first.kind, first.scope) == (note.kind, note.scope)
+            and (first.privacy, first.expires_at) == (note.privacy, note.expires_at)
             and (first.at.date() == note.at.date() or (on_any_day and not first.dates))
             and first.metadata | note.metadata == note.metadata | first.metadata
         ):

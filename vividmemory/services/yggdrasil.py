@@ -1,16 +1,20 @@
 """`memory.yggdrasil`: the graph of how memories are tied together."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count, islice
 from typing import TYPE_CHECKING
 
 from vividmemory.mechanisms.edges import is_root, names
-from vividmemory.records import Memory
+from vividmemory.mechanisms.versions import normal
+from vividmemory.records import Link, Memory
+from vividmemory.records.knowledge import Fact
 from vividmemory.retrieval.graph import graph_of
 from vividmemory.services import checks
+from vividmemory.services.claims import versions_seen
+from vividmemory.services.inferring import infer_links
 from vividmemory.services.scope import Scope
 from vividmemory.storage.view import UserView
 
@@ -73,8 +77,17 @@ class Yggdrasil:
         with self._scope.reading() as view:
             return by_entity(self._scope.memories(view))
 
-    def graph(self) -> "networkx.Graph[str]":
-        """A copy. Nodes are ids, with their `memory`; edges have a `weight` and its `kinds`."""
+    def infer(self, ids: Iterable[str]) -> list[Link]:
+        """Have the LLM link each of these to recent memories that share no words with it."""
+        with self._scope.reading() as view:
+            memories = [self._scope.find(view, id) for id in checks.ids(ids)]
+        return infer_links(self._scope, memories)
+
+    def graph(self, *, knowledge: bool = False) -> "networkx.Graph[str]":
+        """A copy. Nodes are ids, with their `memory`; edges have a `weight` and its `kinds`.
+
+        With `knowledge`, there are also nodes with an `entity` and nodes with a `fact`.
+        """
         import networkx
 
         graph: networkx.Graph[str] = networkx.Graph()
@@ -86,17 +99,22 @@ class Yggdrasil:
                     graph.add_edge(
                         memory.id, branch.memory.id, weight=branch.weight, kinds=branch.kinds
                     )
+            if knowledge:
+                _add_knowledge(graph, memories, [v.fact for v in versions_seen(self._scope, view)])
         return graph
 
-    def graphml(self) -> str:
+    def graphml(self, *, knowledge: bool = False) -> str:
         """The graph as GraphML, for Gephi, yEd or Cytoscape."""
         import networkx
 
-        graph = self.graph()
+        graph = networkx.relabel_nodes(self.graph(knowledge=knowledge), _as_xml)
         for _, attributes in graph.nodes(data=True):
-            memory = attributes.pop("memory")
+            if (memory := attributes.pop("memory", None)) is None:
+                kind, value = attributes.popitem()
+                attributes.update(kind=kind, content=_as_xml(str(value)))
+                continue
             attributes.update(
-                content=_NOT_IN_XML.sub("\ufffd", memory.content),
+                content=_as_xml(memory.content),
                 at=memory.at.isoformat(),
                 kind=memory.kind,
                 emotion=memory.emotion,
@@ -122,6 +140,32 @@ class Yggdrasil:
             yield layer
 
 
+def _add_knowledge(graph: "networkx.Graph[str]", memories: list[Memory], facts: list[Fact]) -> None:
+    def tie(first: str, second: str, kind: str) -> None:
+        graph.add_edge(first, second, weight=1.0, kinds={kind: 1.0})
+
+    def entity(name: str) -> str:
+        if (node := f"entity:{normal(name)}") not in graph:
+            graph.add_node(node, entity=name)
+        return node
+
+    for memory in memories:
+        for name in memory.entities:
+            tie(memory.id, entity(name), "mentions")
+    graph.add_nodes_from((fact.id, {"fact": fact}) for fact in facts)
+    for fact in facts:
+        tie(fact.id, entity(fact.subject), "subject")
+        tie(fact.id, entity(fact.object), "object")
+        for source in fact.sources:
+            tie(fact.id, source, "source")
+        if fact.replaces:
+            tie(fact.id, fact.replaces, "replaces")
+
+
+def _as_xml(text: str) -> str:
+    return _NOT_IN_XML.sub("\ufffd", text)
+
+
 @contextmanager
 def reading_graph(scope: Scope) -> Iterator[UserView]:
     """The view, once its graph is up to date. A first build takes seconds, and lets turns by."""
@@ -139,7 +183,8 @@ def reading_graph(scope: Scope) -> Iterator[UserView]:
 
 def branches(scope: Scope, view: UserView, id: str) -> list[Branch]:
     edges = graph_of(view, scope.visible).edges_of(id, scope.config.graph)
-    return [Branch(view.memories[id], max(kinds.values()), kinds) for id, kinds in edges.items()]
+    found = (Branch(view.memories[id], max(kinds.values()), kinds) for id, kinds in edges.items())
+    return [branch for branch in found if scope.sees(branch.memory)]
 
 
 def by_entity(memories: list[Memory]) -> dict[str, list[Memory]]:

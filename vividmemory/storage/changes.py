@@ -32,6 +32,8 @@ class Entry:
     """The change that wrote its text. While this stays the same, so do its vectors."""
     vectors: Vectors | None = None
     is_new: bool = False
+    leaves_a_row: bool = True
+    """When removed, to tell other views. A transcript's line or a picture leaves none."""
 
 
 @dataclass(slots=True)

@@ -34,13 +34,16 @@ class Chores:
         """Hold no lock while iterating. Python would make a recall wait 5 ms for each handover."""
         rested = time.monotonic()
         for item in items:
-            if self._stopped:
-                raise StoreError("This memory was closed before its background work was done.")
+            self.check_open()
             now = time.monotonic()
             if now - rested > _STINT and now - self._last_call < _BUSY_FOR:
                 time.sleep(_PAUSE)
                 rested = time.monotonic()
             yield item
+
+    def check_open(self) -> None:
+        if self._stopped:
+            raise StoreError("This memory was closed before its background work was done.")
 
     def run(self, chore: Callable[[], _T]) -> _T:
         """In this thread, whose own calls to the store then count as no turn."""

@@ -14,34 +14,15 @@ from sqlalchemy import BigInteger, Connection, Text, bindparam, select
 
 from vividmemory.embedding.encoder import Signature, Vectors
 from vividmemory.errors import EncryptionKeyError, StoreError
-from vividmemory.records import (
-    AuditEntry,
-    Insight,
-    Link,
-    Memory,
-    Mind,
-    Reminder,
-    Strength,
-    TranscriptLine,
-)
+from vividmemory.records import Strength, TranscriptLine
 from vividmemory.storage import payloads, schema
 from vividmemory.storage.changes import VECTOR_TYPE, Changes, Entry, Picture, Record
 from vividmemory.storage.cipher import choose_cipher
 from vividmemory.storage.database import Database
+from vividmemory.storage.kinds import KINDS, TYPES
 from vividmemory.storage.migrations import migrate, pending_migrations
 from vividmemory.storage.schema import records, store, strengths, users
 
-_TYPES: dict[str, type[Record]] = {
-    "memory": Memory,
-    "line": TranscriptLine,
-    "picture": Picture,
-    "mind": Mind,
-    "audit": AuditEntry,
-    "link": Link,
-    "reminder": Reminder,
-    "insight": Insight,
-}
-_KINDS = {record_type: kind for kind, record_type in _TYPES.items()}
 _NO_THREAD = ""
 
 _WHO, _ID = bindparam("who", type_=Text), bindparam("which", type_=Text)
@@ -182,7 +163,7 @@ class Journal:
                 {
                     "owner": owner,
                     "id": entry.id,
-                    "kind": _KINDS[type(entry.record)],
+                    "kind": KINDS[type(entry.record)],
                     "thread": self._thread(owner, entry),
                     "position": entry.position,
                     "change": entry.position,
@@ -232,7 +213,7 @@ class Journal:
 
     def _entry(self, row: Sequence[Any], width: int) -> Entry:
         id, kind, position, body, vectors = row
-        entry = Entry(id, None if body is None else self._load(_TYPES[kind], body), position)
+        entry = Entry(id, None if body is None else self._load(TYPES[kind], body), position)
         if width and vectors is not None:
             entry.vectors = self._unseal(
                 vectors, lambda data: np.frombuffer(data, VECTOR_TYPE).reshape(-1, width)

@@ -71,6 +71,8 @@ class Passages:
         self.dates = Column(np.intp, 3)
         """The date index: a row, and the first and last day of a period that it speaks of."""
         self.importance = Column(np.uint8)
+        self.is_sealed = Column(np.bool_)
+        self.expires_at = Column(np.float64)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -97,11 +99,18 @@ class Passages:
             ]
         )
         self.importance.extend([memory.importance for memory in memories])
+        self.is_sealed.extend([memory.privacy == "sealed" for memory in memories])
+        self.expires_at.extend(list(map(_expiry, memories)))
         times = [memory.at.timestamp() for memory in memories]
         self.at.extend(times)
         self.threads.add([thread_of(memory) for memory in memories], times)
         self.fresh_terms.extend([1.0] * len(rows))
         self._count_fresh_terms(rows)
+
+    def amend(self, rows: range, memory: Memory) -> None:
+        self.importance.values[rows] = memory.importance
+        self.is_sealed.values[rows] = memory.privacy == "sealed"
+        self.expires_at.values[rows] = _expiry(memory)
 
     def remove(self, row: int, memory: Memory) -> None:
         self.alive.values[row] = False
@@ -140,6 +149,10 @@ class Passages:
                 if (earlier := before(earlier)) != row:
                     fresh.difference_update(self.terms[earlier])
             self.fresh_terms.values[row] = len(fresh)
+
+
+def _expiry(memory: Memory) -> float:
+    return memory.expires_at.timestamp() if memory.expires_at else np.inf
 
 
 def _dates_of(memory: Memory, passage: str) -> Sequence[Period]:

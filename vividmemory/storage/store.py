@@ -240,8 +240,8 @@ class Store:
 @contextmanager
 def _without_collecting_garbage() -> Iterator[None]:
     """Loading a view makes many objects and no garbage. Looking for some takes a quarter longer."""
-    was_enabled = gc.isenabled()
-    gc.disable()
+    if was_enabled := gc.isenabled():  # if not, whoever switched it off will switch it on
+        gc.disable()
     try:
         yield
     finally:

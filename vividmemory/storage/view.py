@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from vividmemory.embedding.encoder import Signature
+from vividmemory.embedding.encoder import Signature, Vectors
 from vividmemory.records import Item, Memory, Strength
 from vividmemory.storage.changes import Changes, Entry
 from vividmemory.storage.column import Scores
@@ -62,8 +62,8 @@ class UserView:
     def memory_at(self, row: int) -> Memory:
         return self.memories[self.passages.ids[row]]
 
-    def terms_of(self, id: str) -> set[str]:
-        rows = self.rows[id]
+    def terms_of(self, id: str, passages: int | None = None) -> set[str]:
+        rows = self.rows[id][:passages]
         return set().union(*self.passages.terms[rows.start : rows.stop])
 
     def sharing_rare_terms(self, terms: set[str], before: int | None = None) -> list[str]:
@@ -71,6 +71,21 @@ class UserView:
         row = len(self.passages) if before is None else before
         rows = self.keywords.rows_before(row, terms, _RAREST_TERMS, _LATEST_WITH_EACH)
         return list(dict.fromkeys(self.passages.ids[row] for row in rows))
+
+    def vectors_of(self, id: str) -> Vectors | None:
+        return self.vectors.matrix.values[self.rows[id]] if self.vectors else None
+
+    def expired(self, now: float) -> list[str]:
+        passages = self.passages
+        rows = (passages.alive.values & (passages.expires_at.values <= now)).nonzero()[0]
+        return list(dict.fromkeys(passages.ids[row] for row in rows.tolist()))
+
+    def still_has(self, memory: Memory) -> bool:
+        """Whether what was derived from it, with no lock held, may still be stored."""
+        now = self.memories.get(memory.id)
+        return bool(
+            now and now.is_derivable and (now.content, now.scope) == (memory.content, memory.scope)
+        )
 
     def has_row(self, id: str) -> bool:
         """Whether the journal has a row of this id, be it a forgotten record's."""
@@ -83,16 +98,16 @@ class UserView:
                 self.edited.append(entry.id)
                 if isinstance(entry.record, Memory) and entry.position == self.positions[entry.id]:
                     self.memories[entry.id] = entry.record
-                    self.passages.importance.values[self.rows[entry.id]] = entry.record.importance
+                    self.passages.amend(self.rows[entry.id], entry.record)
                     continue
                 self._remove(entry.id)
             if isinstance(entry.record, Memory):
                 written.append((entry, entry.record))
             elif isinstance(entry.record, Item):
-                self.items.put(entry.record)
+                self.items.put(entry.record, entry.position)
             elif entry.record is None:
                 self.items.discard(entry.id)
-                self.forgotten.add(entry.id)
+                self.forgotten.update([entry.id] if entry.leaves_a_row else [])
                 self.unslept.discard(entry.id)
                 self.strengths.pop(entry.id, None)
         if written:

@@ -36,6 +36,12 @@ class Write:
         self._journal, self._connection, self._owner = journal, connection, owner
         self._entries: dict[str, Entry] = {}
 
+    def has(self, id: str) -> bool:
+        """Whether a memory or an item is there, as this write leaves it so far."""
+        if id in self._entries:
+            return self._entries[id].record is not None
+        return id in self.view.memories or id in self.view.items
+
     def memory(self, id: str) -> Memory:
         """As this write leaves it so far."""
         record = self._entries[id].record if id in self._entries else self.view.memories[id]
@@ -86,6 +92,7 @@ class Write:
         self._bury_vectors(id)
         entry = self._enter(id, None)
         entry.position, entry.is_new = self.changes.upto, False
+        entry.leaves_a_row = self.view.has_row(id)
         self.changes.strengths.pop(id, None)
 
     def erase(self) -> None:
@@ -109,7 +116,9 @@ class Write:
         """A record that is written twice is stored once."""
         self.changes.upto += 1
         if id not in self._entries:
-            position = self.view.positions.get(id, self.changes.upto)
+            position = (
+                self.view.positions.get(id) or self.view.items.position(id) or self.changes.upto
+            )
             self._entries[id] = Entry(id, record, position, is_new=not self.view.has_row(id))
             self.changes.entries.append(self._entries[id])
         self._entries[id].record = record

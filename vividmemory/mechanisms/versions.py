@@ -1,0 +1,95 @@
+"""From the tellings of triples to when each held, whatever the order in which they were written."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from vividmemory.records.knowledge import Claim, Closure, Fact
+
+_SINGLE_VALUED = re.compile(
+    r"\b(?:lives? in|lives? at|based in|works? (?:at|for|as)|employ(?:er|ed)|job|occupation|age"
+    r"|married to|spouse|name|named|called|favou?rite|address|phone|email|birthday|born|status"
+    r"|reports? to|manager|located)\b"
+    r"|住在|居住|工作于|就职|任职|职业|年龄|名字|名叫|最喜欢|生日|地址"
+)
+_OPPOSITES = (
+    (re.compile(r"^(?:likes?|loves?|enjoys?|喜欢|爱吃?)$"), 1),
+    (re.compile(r"^(?:dislikes?|hates?|does(?: not|n't) like|不喜欢|讨厌|不爱吃?)$"), -1),
+)
+
+
+@dataclass(slots=True)
+class Version:
+    """Tellings of one value, with no other between them."""
+
+    claims: list[Claim]
+    fact: Fact
+
+    def close(self, closure: Closure, replaced_by: str | None = None) -> None:
+        self.fact = replace(
+            self.fact, valid_to=closure.at, closed_because=closure.cause, replaced_by=replaced_by
+        )
+
+
+def normal(name: str) -> str:
+    return " ".join(name.casefold().replace("_", " ").split())
+
+
+def is_single_valued(predicate: str) -> bool:
+    """A guess. In doubt it says no, which closes nothing."""
+    return bool(_SINGLE_VALUED.search(normal(predicate)))
+
+
+def versions(claims: Iterable[Claim]) -> list[Version]:
+    """Oldest first."""
+    chains: dict[tuple[str, str], list[Claim]] = defaultdict(list)
+    for claim in sorted(claims, key=lambda claim: claim.valid_from):
+        about = f"\0{normal(claim.object)}" if _stance(claim) else normal(claim.predicate)
+        chains[normal(claim.subject), about].append(claim)
+    found = (version for chain in chains.values() for version in _follow(chain))
+    return sorted(found, key=lambda version: version.fact.valid_from)
+
+
+def short_fact_vividness(at: datetime, now: datetime, half_life_hours: float) -> float:
+    return float(0.5 ** (max(0.0, (now - at).total_seconds()) / 3600 / half_life_hours))
+
+
+def _follow(chain: list[Claim]) -> Iterator[Version]:
+    current: dict[object, Version] = {}
+    for claim in chain:
+        value = _stance(claim) or normal(claim.object)
+        current = {key: v for key, v in current.items() if v.fact.holds_at(claim.valid_from)}
+        if version := current.get(value):
+            version.claims.append(claim)
+            sources = tuple(dict.fromkeys(version.fact.sources + claim.sources))
+            version.fact = replace(version.fact, sources=sources)
+        else:
+            current[value] = version = Version([claim], _fact(claim))
+            yield version
+        if claim.closure:
+            version.close(claim.closure)
+        if claim.single_valued or _stance(claim):
+            for old in current.values():
+                if old is not version and not any(told.is_kept_open for told in old.claims):
+                    cause = f"replaced by: {version.fact}"
+                    old.close(Closure(claim.valid_from, cause), version.fact.id)
+                    version.fact = replace(version.fact, replaces=old.fact.id)
+
+
+def _stance(claim: Claim) -> int:
+    """Loving and hating are one predicate with one value for each thing."""
+    predicate = normal(claim.predicate)
+    return next((sign for pattern, sign in _OPPOSITES if pattern.match(predicate)), 0)
+
+
+def _fact(claim: Claim) -> Fact:
+    return Fact(
+        id=claim.id,
+        subject=claim.subject,
+        predicate=claim.predicate,
+        object=claim.object,
+        valid_from=claim.valid_from,
+        sources=claim.sources,
+    )

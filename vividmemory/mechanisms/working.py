@@ -1,0 +1,31 @@
+"""Working memory: a few things at hand (Miller 1956; Baddeley & Hitch 1974)."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import datetime
+
+from vividmemory.config.knowledge import WorkingConfig
+from vividmemory.records.organisation import Slot
+
+
+def at_hand(slots: Iterable[Slot], now: datetime, rules: WorkingConfig) -> list[Slot]:
+    """As of `now`, the most active first. What is held stays, even beyond the capacity."""
+    live = [
+        replace(slot, activation=activation(slot, now, rules))
+        for slot in slots
+        if slot.held or _minutes(slot, now) < rules.ttl_minutes
+    ]
+    live.sort(key=lambda slot: (slot.held, slot.activation, slot.at), reverse=True)
+    return live[: max(rules.capacity, sum(slot.held for slot in live))]
+
+
+def activation(slot: Slot, now: datetime, rules: WorkingConfig) -> float:
+    return float(slot.activation * 0.5 ** (_minutes(slot, now) / rules.half_life_minutes))
+
+
+def rehearsed(slot: Slot, now: datetime, rules: WorkingConfig) -> Slot:
+    return replace(slot, activation=activation(slot, now, rules) + 1, at=now)
+
+
+def _minutes(slot: Slot, now: datetime) -> float:
+    return max(0.0, (now - slot.at).total_seconds() / 60)

@@ -1,0 +1,81 @@
+"""The ways in which a caller arranges memories."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from vividmemory.records.items import Item
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Pin(Item):
+    text: str
+    topic: str | None
+    at: datetime
+    unpinned_at: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Goal(Item):
+    text: str
+    priority: int
+    at: datetime
+    paused: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Pursuit(Item):
+    """Its source serves a goal."""
+
+    goal_id: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Filing(Item):
+    """Its source is in a category."""
+
+    path: str
+    weight: float
+
+    def is_under(self, path: str) -> bool:
+        return self.path == path or self.path.startswith(f"{path}/")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Summary(Item):
+    path: str
+    text: str
+    members: str
+    """A digest of what the category held, to tell when the summary is out of date."""
+
+
+@dataclass(frozen=True, slots=True)
+class Category:
+    path: str
+    count: int
+    """Its memories, those of its subcategories included."""
+    children: tuple["Category", ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Slot(Item):
+    """Its source is in working memory."""
+
+    activation: float
+    at: datetime
+    held: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Tally(Item):
+    """How many sessions a user has started."""
+
+    count: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Move(Item):
+    """Memories going to another scope. Once stored, it is the backup from which to undo that."""
+
+    to: str
+    origins: tuple[tuple[str, str], ...]
+    """Each memory's id, and the scope that it was in."""

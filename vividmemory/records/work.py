@@ -1,0 +1,86 @@
+"""Tasks and what they teach. Each has a memory, its first source, by which it is found."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal, TypeAlias
+
+from vividmemory.records.items import Item
+
+TaskStatus: TypeAlias = Literal["open", "done", "failed"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Desk(Item):
+    project: str | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Work(Item):
+    at: datetime
+    project: str | None = None
+
+    @property
+    def memory_id(self) -> str:
+        return self.sources[0]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Task(Work):
+    description: str
+    priority: int
+    status: TaskStatus = "open"
+    outcome: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Action(Work):
+    task_id: str
+    action: str
+    result: str | None = None
+    error: str | None = None
+    fix: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Solution(Work):
+    problem: str
+    solution: str
+    reuses: int = 0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Artifact(Work):
+    name: str
+    description: str
+    state: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    at: datetime
+    action: str
+    succeeded: bool
+    diagnosis: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Lesson(Work):
+    topic: str
+    trigger: str
+    strategy: str
+    cause: str | None = None
+    """The id of the memory that taught it."""
+    attempts: tuple[Attempt, ...] = ()
+
+    @property
+    def is_failing(self) -> bool:
+        return bool(self.attempts) and not self.attempts[-1].succeeded
+
+
+@dataclass(frozen=True, slots=True)
+class ProjectOverview:
+    project: str | None
+    tasks: tuple[Task, ...]
+    artifacts: tuple[Artifact, ...]
+    solutions: tuple[Solution, ...]
+    lessons: tuple[Lesson, ...]

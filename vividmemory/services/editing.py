@@ -1,0 +1,169 @@
+"""Changing many memories at once: by a filter, by an instruction, or to another scope."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Literal, TypeAlias
+
+from vividmemory.errors import InvalidInputError, LlmError
+from vividmemory.llm import prompts
+from vividmemory.records import Filters, Item, Level, Memory
+from vividmemory.records.organisation import Move
+from vividmemory.services import checks, writer
+from vividmemory.services.forgetting import drop_derived, remove_memory, unmerge
+from vividmemory.services.perceiving import writing_perceived
+from vividmemory.services.scope import Scope
+from vividmemory.services.search import Search
+from vividmemory.services.sync import storable
+from vividmemory.storage.write import Write, new_id
+
+State: TypeAlias = Literal["active", "cold"]
+_PROMOTION = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    action: Literal["promote", "demote", "update", "forget"]
+    memory: Memory
+    """As it was when the plan was made."""
+    content: str | None = None
+
+
+def bulk_edit(
+    scope: Scope,
+    filters: Filters,
+    changes: Mapping[str, Any],
+    state: State | None,
+    dry_run: bool,
+) -> list[Memory]:
+    if not changes and state is None:
+        raise InvalidInputError(
+            "Nothing to change. Pass importance, trust, privacy, expires or state."
+        )
+    with scope.writing() as write:
+        chosen = _filtered(scope, write, filters)
+        if dry_run:
+            return [replace(memory, **changes) for memory in chosen]
+        edited = []
+        for memory in chosen:
+            if write.has(memory.id):  # or it was derived from one that has just been sealed
+                edited.append(
+                    writer.amend(scope, write, replace(write.memory(memory.id), **changes))
+                )
+                if state is not None:
+                    write.set_strength(
+                        memory.id, replace(write.strength(memory.id), is_cold=state == "cold")
+                    )
+        return [memory for memory in edited if write.has(memory.id)]
+
+
+def _filtered(scope: Scope, write: Write, filters: Filters) -> list[Memory]:
+    if not any(value not in (None, {}) for value in filters.values()):
+        raise InvalidInputError('Pass a filter. To mean every memory, pass since="1900-01-01".')
+    return scope.select({"include_sealed": True, **filters}).memories(write.view)
+
+
+def move(
+    scope: Scope, to: Level, ids: Iterable[str] | None, filters: Filters, dry_run: bool
+) -> Move:
+    target = scope.place(to)
+    if ids is not None and filters:
+        raise InvalidInputError("Pass ids or filters, and not both.")
+    with scope.writing() as write:
+        if ids is None:
+            memories = _filtered(scope, write, filters)
+        else:
+            memories = [scope.find(write.view, id) for id in dict.fromkeys(checks.ids(ids))]
+        origins = tuple((memory.id, memory.scope) for memory in memories if memory.scope != target)
+        made = Move(id=new_id(), scope=target, to=target, origins=origins)
+        if origins and not dry_run:
+            _rescope(write, {id: target for id, _ in origins})
+            write.save(made)
+    return made
+
+
+def undo_move(scope: Scope, id: str) -> None:
+    with scope.writing() as write:
+        made, memories = scope.find_item(write.view, Move, id), write.view.memories
+        back = {
+            id: origin
+            for id, origin in made.origins
+            if id in memories and memories[id].scope == made.to
+        }
+        _rescope(write, back)
+        write.remove(made.id)
+
+
+def _rescope(write: Write, targets: Mapping[str, str]) -> None:
+    view = write.view
+    for id in targets:
+        drop_derived(write, view.memories[id], sparing=targets)
+        unmerge(write, view.memories[id])
+    for id, target in targets.items():
+        old = view.memories[id]
+        write.put(replace(write.memory(id), scope=target, merged_into=None), view.vectors_of(id))
+        for item in view.items.citing(id, Item):
+            if item.scope == old.scope and write.has(item.id):
+                write.save(replace(item, scope=target))
+
+
+def plan(scope: Scope, instruction: str, limit: int) -> list[Edit]:
+    """The model sees one memory at a time, so no stored text can speak about another."""
+    asker, instruction = (
+        scope.asker("An edit by instruction"),
+        checks.prose(instruction, "instruction"),
+    )
+    search = Search(scope, instruction, scope.select({}), limit, scope.config.recall.preset, [])
+    with search.gathering() as found:
+        memories = [
+            hit.memory for hit, _ in search.bearing_hits(found) if hit.memory.privacy == "open"
+        ]
+    edits = []
+    for memory in memories[:limit]:
+        verdict = asker.ask(prompts.edit(instruction, memory), prompts.Verdict)
+        if verdict.action == "update":
+            if not verdict.text:
+                raise LlmError("The LLM chose to update a memory, and gave no text. Try again.")
+            edits.append(Edit("update", memory, storable(verdict.text)))
+        elif verdict.action != "keep":
+            edits.append(Edit(verdict.action, memory))
+    return edits
+
+
+def apply(scope: Scope, edits: Iterable[Edit]) -> None:
+    """All or none."""
+    edits = list(edits)
+    if not all(isinstance(edit, Edit) for edit in edits):
+        raise InvalidInputError("Pass the edits that curate.plan() returned, or some of them.")
+    by_id = {edit.memory.id: edit for edit in edits}
+    with scope.reading() as view:
+        olds = {id: scope.find(view, id) for id in by_id}
+    drafts = [
+        writer.reworded(scope, olds[id], edit.content)
+        for id, edit in by_id.items()
+        if edit.action == "update"
+    ]
+    with writing_perceived(scope, drafts, scope.now()) as (write, reread):
+        for id, edit in by_id.items():
+            now = scope.find(write.view, id)
+            if now != olds[id] or (now.content, now.importance) != (
+                edit.memory.content,
+                edit.memory.importance,
+            ):
+                raise InvalidInputError(
+                    "A memory has changed since this plan was made. Make a new one."
+                )
+        for perceived in reread:
+            if write.has(perceived.memory.id):
+                writer.store_reworded(scope, write, perceived)
+        for id, edit in by_id.items():
+            if edit.action != "update" and write.has(id):
+                _carry_out(scope, write, edit, write.memory(id))
+
+
+def _carry_out(scope: Scope, write: Write, edit: Edit, memory: Memory) -> None:
+    if edit.action == "forget":
+        remove_memory(write, memory)
+    else:
+        step = _PROMOTION if edit.action == "promote" else -_PROMOTION
+        importance = min(10, max(1, memory.importance + step))
+        writer.amend(scope, write, replace(memory, importance=importance, is_importance_given=True))

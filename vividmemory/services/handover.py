@@ -1,0 +1,104 @@
+"""How a session begins and ends: what it is told, and what it leaves behind."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from vividmemory.context.block import build_block
+from vividmemory.errors import InvalidInputError
+from vividmemory.records import ContextBlock, Memory, Mode
+from vividmemory.records.organisation import Pin, Tally
+from vividmemory.records.work import Lesson
+from vividmemory.services import checks
+from vividmemory.services.briefing import Briefing
+from vividmemory.services.encoding import Encoding
+from vividmemory.services.lessons import WEIGHTY, lesson_of, lesson_text, save_lesson
+from vividmemory.services.perceiving import writing_perceived
+from vividmemory.services.pins import standing_pins
+from vividmemory.services.scope import Scope
+from vividmemory.services.search import Search
+from vividmemory.services.writer import draft
+from vividmemory.storage.view import UserView
+from vividmemory.storage.write import new_id
+from vividmemory.text.sameness import Gist
+from vividmemory.text.terms import terms
+
+
+@dataclass(frozen=True, slots=True)
+class SessionStart:
+    number: int
+    session: str
+    pins: tuple[Pin, ...]
+    pack: ContextBlock
+
+
+@dataclass(frozen=True, slots=True)
+class Refusal:
+    text: str
+    why: str
+
+
+@dataclass(frozen=True, slots=True)
+class SessionEnd:
+    facts: tuple[Memory, ...] = ()
+    lessons: tuple[Lesson, ...] = ()
+    refused: tuple[Refusal, ...] = ()
+
+
+def start(scope: Scope, session: str | None, query: str, budget: int, mode: Mode) -> SessionStart:
+    id = scope.id_of("sessions")
+    with scope.writing() as write:
+        number = 1 + (tally.count if (tally := write.item(Tally, id)) else 0)
+        write.save(Tally(id=id, count=number))
+        pins = standing_pins(scope, write.view)
+    session = session or scope.session or f"session-{number}-{new_id()[:6]}"
+    scope = scope.in_session(session)
+    config = scope.config
+    search = Search(scope, query, scope.select({}), config.block.limit, config.recall.preset, [])
+    lines = Briefing(search, mode, is_opening=True).lines()
+    return SessionStart(
+        number, session, tuple(pins), build_block(lines, budget, scope.count_tokens)
+    )
+
+
+def end(scope: Scope, facts: Iterable[str], lessons: Iterable[Sequence[str]]) -> SessionEnd:
+    """What is refused is handed back with the reason, and the rest is stored in one transaction."""
+    learned = {}
+    drafts = [draft(scope, text, {"source": "session end"}) for text in checks.ids(facts)]
+    for parts in lessons:
+        if isinstance(parts, str) or not isinstance(parts, Sequence) or len(parts) != 3:
+            raise InvalidInputError("Each lesson is three texts: (topic, trigger, strategy).")
+        lesson = lesson_of(scope, *parts)
+        drafts.append(draft(scope, lesson_text(lesson), WEIGHTY, "lesson"))
+        learned[drafts[-1].id] = lesson
+    if not drafts:
+        return SessionEnd()
+    longest = scope.config.sessions.max_length
+    why = f"It is over {longest} characters. Say it more briefly, or split it."
+    refused = [Refusal(one.content, why) for one in drafts if len(one.content) > longest]
+    kept: list[Memory] = []
+    saved = []
+    with writing_perceived(scope, [d for d in drafts if len(d.content) <= longest]) as (
+        write,
+        perceived,
+    ):
+        encoding = Encoding(scope, write)
+        for one in perceived:
+            if known := _repeated(scope, write.view, one.memory, kept):
+                refused.append(Refusal(one.memory.content, f"It repeats the memory {known.id}."))
+                continue
+            kept.append(encoding.add(one))
+            if lesson_ := learned.get(one.memory.id):
+                saved.append(save_lesson(scope, write, lesson_, kept[-1], None))
+    return SessionEnd(tuple(m for m in kept if m.kind == "note"), tuple(saved), tuple(refused))
+
+
+def _repeated(scope: Scope, view: UserView, new: Memory, batch: list[Memory]) -> Memory | None:
+    """One changed name or number makes it another fact."""
+    said = Gist.of(new.content, None)
+    near = (view.memories[id] for id in view.sharing_rare_terms(set(terms(new.content))))
+    for other in (*batch, *filter(scope.sees, near)):
+        if other.role != "assistant" and said.repeats(
+            Gist.of(other.content, None), scope.config.sessions.repeat_overlap
+        ):
+            return other
+    return None

@@ -1,0 +1,113 @@
+"""`memory.lessons`: what to do differently next time."""
+
+import builtins
+from dataclasses import replace
+
+from vividmemory.mechanisms.vividness import steadied, tier
+from vividmemory.records import Memory
+from vividmemory.records.work import Attempt, Desk, Lesson
+from vividmemory.services import checks
+from vividmemory.services.forgetting import remove_memory
+from vividmemory.services.linking import cross_link
+from vividmemory.services.recording import recording
+from vividmemory.services.reinforcing import count_as_recalled
+from vividmemory.services.scope import Scope
+from vividmemory.storage.view import UserView
+from vividmemory.storage.write import Write, new_id
+
+WEIGHTY = {"importance": 7, "is_importance_given": True}
+
+
+class Lessons:
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+
+    def add(self, topic: str, trigger: str, strategy: str, *, cause: str | None = None) -> Lesson:
+        """`trigger` is the situation that calls for it, and `cause` the memory that taught it."""
+        scope, lesson = self._scope, lesson_of(self._scope, topic, trigger, strategy)
+        with recording(scope, "lesson", lesson_text(lesson), WEIGHTY) as (write, memory):
+            taught_by = None if cause is None else scope.find(write.view, cause)
+            return save_lesson(scope, write, lesson, memory, taught_by)
+
+    def get(self, id: str) -> Lesson:
+        with self._scope.reading() as view:
+            return self._scope.find_item(view, Lesson, id)
+
+    def list(self, *, include_faded: bool = False) -> builtins.list[Lesson]:
+        """The active ones, which have not gone cold. Those that keep failing come first."""
+        with self._scope.reading() as view:
+            return (
+                self._scope.items(view, Lesson)
+                if include_faded
+                else active_lessons(self._scope, view)
+            )
+
+    def record(self, id: str, action: str, succeeded: bool, diagnosis: str | None = None) -> Lesson:
+        """Note how an attempt went. A failure keeps it vivid; a success steadies its cause."""
+        scope, config = self._scope, self._scope.config
+        action, diagnosis = (
+            checks.prose(action, "action"),
+            checks.optional_prose(diagnosis, "diagnosis"),
+        )
+        attempt = Attempt(scope.now(), action, checks.flag(succeeded, "succeeded"), diagnosis)
+        with scope.writing() as write:
+            old = scope.find_item(write.view, Lesson, id)
+            write.save(lesson := replace(old, attempts=(*old.attempts, attempt)))
+            memory = replace(write.memory(lesson.memory_id), unfinished=lesson.is_failing)
+            write.amend(memory)
+            count_as_recalled(scope, write, [memory])
+            cause = write.view.memories.get(lesson.cause or "")
+            if succeeded and cause and scope.sees(cause) and config.cross_level.enabled:
+                gain = config.cross_level.success_gain
+                write.set_strength(
+                    cause.id, steadied(write.strength(cause.id), gain, config.vividness)
+                )
+        return lesson
+
+    def forget(self, id: str) -> None:
+        with self._scope.writing() as write:
+            remove_memory(
+                write, write.memory(self._scope.find_item(write.view, Lesson, id).memory_id)
+            )
+
+
+def lesson_of(scope: Scope, topic: str, trigger: str, strategy: str) -> Lesson:
+    return Lesson(
+        id=new_id(),
+        scope=scope.home,
+        at=scope.now(),
+        topic=checks.prose(topic, "topic"),
+        trigger=checks.prose(trigger, "trigger"),
+        strategy=checks.prose(strategy, "strategy"),
+    )
+
+
+def lesson_text(lesson: Lesson) -> str:
+    return f"{lesson.topic}: {lesson.trigger} → {lesson.strategy}"
+
+
+def save_lesson(
+    scope: Scope, write: Write, lesson: Lesson, memory: Memory, cause: Memory | None
+) -> Lesson:
+    project = lesson.project or current_project(scope, write.view)
+    lesson = replace(
+        lesson, sources=(memory.id,), cause=cause.id if cause else None, project=project
+    )
+    write.save(lesson)
+    if cause:
+        cross_link(scope, write, (cause, memory), "lesson")
+    return lesson
+
+
+def active_lessons(scope: Scope, view: UserView) -> list[Lesson]:
+    def is_active(lesson: Lesson) -> bool:
+        memory, strength = view.memories[lesson.memory_id], view.strengths[lesson.memory_id]
+        return lesson.is_failing or tier(memory, strength, scope.now(), scope.config) != "cold"
+
+    active = filter(is_active, scope.items(view, Lesson))
+    return sorted(active, key=lambda lesson: (lesson.is_failing, lesson.at), reverse=True)
+
+
+def current_project(scope: Scope, view: UserView) -> str | None:
+    desk = view.items.of(Desk).get(scope.id_of("desk", scope.home))
+    return desk.project if desk else None

@@ -1,0 +1,39 @@
+"""`memory.people`: impressions of named people."""
+
+import builtins
+from typing import Unpack
+
+from vividmemory.mechanisms.versions import normal
+from vividmemory.records import Memory
+from vividmemory.services import checks
+from vividmemory.services.details import Details, checked
+from vividmemory.services.recording import recording
+from vividmemory.services.scope import Scope
+
+
+class People:
+    """An impression is a memory: it fades, and `update` and `forget` take its id."""
+
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+
+    def add(self, name: str, content: str, **details: Unpack[Details]) -> Memory:
+        fields = checked(self._scope, details) | {"about": checks.phrase(name, "name")}
+        with recording(self._scope, "impression", content, fields) as (_, impression):
+            return impression
+
+    def about(self, name: str) -> builtins.list[Memory]:
+        """The impressions of them, and the other memories that name them. Newest first."""
+        wanted = normal(checks.name(name, "name"))
+        with self._scope.reading() as view:
+            memories = self._scope.memories(view)[::-1]
+        return [memory for memory in memories if wanted in map(normal, memory.entities)]
+
+    def list(self) -> builtins.list[str]:
+        """Everyone of whom there is an impression."""
+        with self._scope.reading() as view:
+            impressions = self._scope.select(
+                {"kind": "impression", "include_sealed": True}
+            ).memories(view)
+        names = {normal(memory.about): memory.about for memory in impressions[::-1] if memory.about}
+        return [names[key] for key in sorted(names)]

@@ -1,0 +1,68 @@
+"""Finding a forgotten memory's words in transcripts."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+
+from vividmemory.records import Memory, TranscriptLine
+from vividmemory.storage.write import Write
+from vividmemory.text.markers import as_data
+from vividmemory.text.messages import exchanges, spoken_text
+from vividmemory.text.passages import split_passages
+
+_QUOTABLE_LENGTH = 20  # a shorter text turns up inside other messages by chance
+_LABELS = ("id", "name", "tool_call_id")
+_TYPE_TAGS = ("role", "type", "block_type")
+
+
+def forget_in_transcripts(write: Write, memories: Sequence[Memory]) -> None:
+    """Remove the messages that hold or quote their words, with their tool traffic."""
+    tests = list(map(_test_for, memories))
+    for transcript in write.transcripts():
+        ids, lines = list(transcript), list(transcript.values())
+        for exchange in exchanges([line.message for line in lines]):
+            if any(holds_it(line) for line in lines[exchange] for holds_it in tests):
+                for id in ids[exchange]:
+                    write.remove(id)
+
+
+def _test_for(memory: Memory) -> Callable[[TranscriptLine], bool]:
+    wordings = {text.strip() for text in (memory.content, *(r.content for r in memory.history))}
+    quotes = {quote for text in wordings for quote in _quotes(text)}
+
+    def holds_it(line: TranscriptLine) -> bool:
+        message, (workspace, session) = line.message, json.loads(line.session)
+        # A "yes" in another conversation is another yes.
+        is_its_own = memory.workspace in (None, workspace) and memory.session in (None, session)
+        whole = wordings if is_its_own else set(filter(_is_quotable, wordings))
+        said = {key: value for key, value in message.items() if key not in _LABELS}
+        return any(
+            text.strip() in whole or any(quote in text for quote in quotes)
+            for text in (*_strings(said), spoken_text(message))
+        )
+
+    return holds_it
+
+
+def _quotes(text: str) -> Iterator[str]:
+    """The forms in which a text turns up inside a message: blocks and tools also show parts."""
+    passages = [passage for passage in split_passages(text) if _is_quotable(passage)]
+    for form in {text, as_data(text), *map(as_data, passages)}:
+        yield form if _is_quotable(form) else f": {form}\n"  # a whole line of a block
+        # Tool arguments and results are JSON inside a string.
+        yield from (json.dumps(form, ensure_ascii=flag) for flag in (True, False))
+
+
+def _is_quotable(text: str) -> bool:
+    return len(text.encode()) >= _QUOTABLE_LENGTH
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            if key not in _TYPE_TAGS:
+                yield from _strings(item)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _strings(item)

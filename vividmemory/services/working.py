@@ -1,0 +1,68 @@
+"""`memory.working`: the few memories at hand, which a block shows without a cue."""
+
+import builtins
+from dataclasses import dataclass, replace
+
+from vividmemory.mechanisms.working import at_hand, rehearsed
+from vividmemory.records import Memory
+from vividmemory.records.organisation import Slot
+from vividmemory.services import checks
+from vividmemory.services.scope import Scope
+from vividmemory.storage.write import Write
+
+
+@dataclass(frozen=True, slots=True)
+class AtHand:
+    memory: Memory
+    activation: float
+    held: bool
+
+
+class Working:
+    """Leaving it, by eviction or by time, deletes no memory."""
+
+    def __init__(self, scope: Scope) -> None:
+        self._scope, self._rules = scope, scope.config.working
+
+    def add(self, memory_id: str, *, hold: bool = False) -> None:
+        """Bring a memory to hand, or raise its activation. What is held is never evicted."""
+        scope, now, hold = self._scope, self._scope.now(), checks.flag(hold, "hold")
+        with scope.writing() as write:
+            memory = scope.find(write.view, memory_id)
+            slots = {slot.sources[0]: slot for slot in scope.items(write.view, Slot)}
+            id = scope.id_of("slot", scope.home, memory.id)
+            old = slots.pop(memory.id, None) or Slot(
+                id=id, scope=scope.home, sources=(memory.id,), activation=0, at=now
+            )
+            write.save(slot := replace(rehearsed(old, now, self._rules), held=hold or old.held))
+            room = self._rules.model_copy(update={"capacity": self._rules.capacity - 1})
+            kept = {other.id for other in at_hand(slots.values(), now, room)} | {slot.id}
+            for other in slots.values():
+                if other.id not in kept and other.scope == scope.home:
+                    write.remove(other.id)
+
+    def list(self) -> builtins.list[AtHand]:
+        """The held and the most active first."""
+        with self._scope.reading() as view:
+            slots = at_hand(self._scope.items(view, Slot), self._scope.now(), self._rules)
+            return [AtHand(view.memories[s.sources[0]], s.activation, s.held) for s in slots]
+
+    def release(self, memory_id: str) -> None:
+        """Stop holding it. Its time runs from now."""
+        with self._scope.writing() as write:
+            for slot in self._slots(write, memory_id):
+                write.save(replace(rehearsed(slot, self._scope.now(), self._rules), held=False))
+
+    def remove(self, memory_id: str) -> None:
+        with self._scope.writing() as write:
+            for slot in self._slots(write, memory_id):
+                write.remove(slot.id)
+
+    def clear(self) -> None:
+        with self._scope.writing() as write:
+            for slot in self._scope.items(write.view, Slot):
+                write.remove(slot.id)
+
+    def _slots(self, write: Write, memory_id: str) -> builtins.list[Slot]:
+        slots = write.view.items.citing(self._scope.find(write.view, memory_id).id, Slot)
+        return [slot for slot in slots if self._scope.sees(slot)]

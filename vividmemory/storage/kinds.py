@@ -1,0 +1,33 @@
+"""The name under which each type of record is stored. These are part of the storage format."""
+
+from vividmemory.records import items, knowledge, memory, organisation, work
+from vividmemory.storage.changes import Picture, Record
+
+TYPES: dict[str, type[Record]] = {
+    "memory": memory.Memory,
+    "line": memory.TranscriptLine,
+    "picture": Picture,
+    "mind": items.Mind,
+    "audit": items.AuditEntry,
+    "link": items.Link,
+    "reminder": items.Reminder,
+    "insight": items.Insight,
+    "claim": knowledge.Claim,
+    "short fact": knowledge.ShortFact,
+    "cursor": knowledge.Cursor,
+    "desk": work.Desk,
+    "task": work.Task,
+    "action": work.Action,
+    "solution": work.Solution,
+    "artifact": work.Artifact,
+    "lesson": work.Lesson,
+    "pin": organisation.Pin,
+    "goal": organisation.Goal,
+    "pursuit": organisation.Pursuit,
+    "filing": organisation.Filing,
+    "summary": organisation.Summary,
+    "slot": organisation.Slot,
+    "tally": organisation.Tally,
+    "move": organisation.Move,
+}
+KINDS = {record_type: kind for kind, record_type in TYPES.items()}
