@@ -108,7 +108,7 @@ def test_one_bad_message_is_named_and_stores_none(memory, store, bad, message):
         (lambda m: m.recall("bees", limit=0), "limit must be a whole number of 1 or more"),
         (lambda m: m.recall("bees", sesion="a"), "Unknown filter 'sesion'.*session"),
         (lambda m: m.recall("bees", role="system"), "Unknown role 'system'"),
-        (lambda m: m.list(kind="fact"), "Unknown kind 'fact'"),
+        (lambda m: m.list(kind="rumour"), "Unknown kind 'rumour'"),
         (lambda m: m.list(since="soon"), "since is not a date"),
         (lambda m: m.list(offset=-1), "offset must be"),
         (lambda m: m.context("bees", budget=-1), "budget must be"),

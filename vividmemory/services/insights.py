@@ -16,6 +16,7 @@ from vividmemory.records import Hit, Insight, InsightKind, Memory, Reminder
 from vividmemory.records.knowledge import Fact
 from vividmemory.retrieval.likeness import closest_pairs, most_alike
 from vividmemory.services import checks, reader
+from vividmemory.services.claims import versions_seen
 from vividmemory.services.inferring import reflect
 from vividmemory.services.reinforcing import may_volunteer
 from vividmemory.services.scope import Scope
