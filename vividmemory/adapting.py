@@ -5,17 +5,18 @@ import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import Literal, TypedDict
+from typing import Any, Literal, TypedDict, get_args
 
 from vividmemory.engine import VividMemory
 from vividmemory.errors import InvalidInputError, NotFoundError
-from vividmemory.records import ContextBlock, Message
+from vividmemory.llm.models import choose_llm
+from vividmemory.records import ContextBlock, Level, Message, Mode
 from vividmemory.services import checks
 from vividmemory.services.sleep import after_turn
 from vividmemory.text.markers import as_data
 from vividmemory.text.messages import message_text, trim_history
 
-__all__ = ["Bridge", "BridgeOptions", "Failure", "as_data", "message_text", "trim_history"]
+__all__ = ["Bridge", "BridgeOptions", "Failure", "Level", "as_data", "message_text", "trim_history"]
 
 Operation = Literal["write", "recall"]
 
@@ -39,6 +40,12 @@ class BridgeOptions(TypedDict, total=False):
     budget: int | None
     limit: int | None
     min_query_length: int
+    mode: Mode | None
+    focus: str | None
+    workspace: str | None
+    writes_to: Level | None
+    shared: Iterable[str] | None
+    llm: Any
     on_error: Callable[[Failure], None] | None
     raise_errors: bool
 
@@ -54,6 +61,12 @@ class Bridge:
         budget: int | None = None,
         limit: int | None = None,
         min_query_length: int = 2,
+        mode: Mode | None = None,
+        focus: str | None = None,
+        workspace: str | None = None,
+        writes_to: Level | None = None,
+        shared: Iterable[str] | None = None,
+        llm: Any = None,
         on_error: Callable[[Failure], None] | None = None,
         raise_errors: bool = False,
     ) -> None:
@@ -67,8 +80,26 @@ class Bridge:
         self._budget = None if budget is None else checks.whole_number(budget, "budget", 0)
         self._limit = None if limit is None else checks.whole_number(limit, "limit", 1)
         self._min_query_length = checks.whole_number(min_query_length, "min_query_length", 0)
+        self._mode = None if mode is None else checks.one_of(mode, "mode", get_args(Mode))
+        self._focus = None if focus is None else checks.path(focus)
+        self._workspace = None if workspace is None else checks.name(workspace, "workspace")
+        self._writes_to = writes_to
+        if writes_to is not None:
+            checks.one_of(writes_to, "writes_to", get_args(Level))
+        self._shared = None if shared is None else checks.ids(shared)
+        self._llm = choose_llm(llm)
         self._on_error = on_error
         self._raise_errors = raise_errors
+
+    def bind(self, memory: VividMemory, session: str | None = None) -> VividMemory:
+        """The view to pass to the other calls: it reads and writes where the options say."""
+        return memory.scoped(
+            session=session,
+            workspace=self._workspace,
+            writes_to=self._writes_to,
+            shared=self._shared,
+            llm=self._llm,
+        )
 
     def store(
         self, memory: VividMemory, messages: Iterable[Message], *, session: str | None = None
@@ -85,13 +116,28 @@ class Bridge:
                 memory.sessions.end(session)
 
     def prefetch(
-        self, memory: VividMemory, query: str, *, history: Sequence[Message] = ()
+        self,
+        memory: VividMemory,
+        query: str,
+        *,
+        history: Sequence[Message] = (),
+        person: str | None = None,
     ) -> ContextBlock:
         """The block for `query`, without the query itself or the `history` before it."""
-        if self._prefetch and len(query.strip()) >= self._min_query_length:
+        if self._prefetch:
+            visible = [*history, {"role": "user", "content": query}]
+            if len(query.strip()) < self._min_query_length:
+                query, visible = "", []  # it recalls nothing, but pins and what is due still hold
             with self.guard("recall", memory):
-                visible = [*history, {"role": "user", "content": query}]
-                return memory.context(query, self._budget, limit=self._limit, history=visible)
+                return memory.context(
+                    query,
+                    self._budget,
+                    limit=self._limit,
+                    history=visible,
+                    mode=self._mode,
+                    focus=self._focus,
+                    person=person,
+                )
         return ContextBlock()
 
     def reinforce(self, memory: VividMemory, ids: Iterable[str]) -> None:

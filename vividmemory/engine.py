@@ -313,6 +313,10 @@ class VividMemory:
         return self._scope.session
 
     @property
+    def workspace(self) -> str | None:
+        return self._scope.workspace
+
+    @property
     def config(self) -> Config:
         return self._scope.config
 

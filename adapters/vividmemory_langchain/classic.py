@@ -11,6 +11,7 @@ from pydantic_core import to_json
 from vividmemory import InvalidInputError, MissingExtraError, VividMemory
 from vividmemory.adapting import Bridge, BridgeOptions, message_text
 from vividmemory_langchain.history import VividChatMessageHistory
+from vividmemory_langchain.identity import require_user
 from vividmemory_langchain.messages import dialogue
 
 if find_spec("langchain_classic") is None:
@@ -61,10 +62,11 @@ class VividChainMemory(BaseMemory):
         self.input_key = input_key
         self.output_key = output_key
         self.return_messages = return_messages
-        self._memory = memory
+        require_user(memory)
         self._bridge = Bridge(**options)
+        self._memory = self._bridge.bind(memory, session or memory.session or "default")
         self._history = VividChatMessageHistory(
-            memory,
+            self._memory,
             session,
             budget=history_budget,
             sync=options.get("sync", True),

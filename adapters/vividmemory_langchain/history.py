@@ -1,12 +1,13 @@
 """A durable `BaseChatMessageHistory`."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from langchain_core.chat_history import BaseChatMessageHistory
 from langchain_core.messages import BaseMessage
 
 from vividmemory import InvalidInputError, VividMemory
-from vividmemory.adapting import Bridge, Failure
+from vividmemory.adapting import Bridge, Failure, Level
 from vividmemory_langchain.identity import require_user
 from vividmemory_langchain.messages import dialogue, from_transcript, to_transcript
 
@@ -22,6 +23,9 @@ class VividChatMessageHistory(BaseChatMessageHistory):
         budget: The most tokens that `messages` returns. The newest messages are kept, and a
             tool call is never parted from its results. The stored transcript stays whole.
         sync: Also store the user's messages and the answers as long-term memories.
+        workspace: The workspace that the transcript and the memories belong to.
+        writes_to: The scope of the memories, if not that workspace or, without one, global.
+        llm: A model for background sleep.
         on_error: Called with a `Failure` when a read or write fails.
         raise_errors: Raise such a failure, rather than go on.
     """
@@ -33,6 +37,9 @@ class VividChatMessageHistory(BaseChatMessageHistory):
         *,
         budget: int | None = None,
         sync: bool = True,
+        workspace: str | None = None,
+        writes_to: Level | None = None,
+        llm: Any = None,
         on_error: Callable[[Failure], None] | None = None,
         raise_errors: bool = False,
     ) -> None:
@@ -43,7 +50,7 @@ class VividChatMessageHistory(BaseChatMessageHistory):
                 f"The transcript's budget must be None or 0 or more tokens, not {budget!r}."
             )
         self.session = session or memory.session or "default"
-        self._memory = memory
+        self._memory = memory.scoped(workspace=workspace, writes_to=writes_to, llm=llm)
         self._budget = budget
         self._bridge = Bridge(sync=sync, on_error=on_error, raise_errors=raise_errors)
 

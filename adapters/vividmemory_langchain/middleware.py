@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from contextlib import AbstractContextManager, nullcontext
 from itertools import takewhile
 from typing import Any, Literal, Unpack, cast, get_args
 
@@ -10,8 +11,9 @@ from langchain.agents.middleware import (
     ExtendedModelResponse,
     ModelRequest,
     ModelResponse,
+    ToolCallRequest,
 )
-from langchain_core.messages import AIMessage, BaseMessage
+from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 from langgraph.runtime import Runtime
 from langgraph.types import Command
 from pydantic_core import to_json
@@ -28,11 +30,13 @@ from vividmemory_langchain.messages import (
     pending_messages,
     trailing_user_messages,
 )
+from vividmemory_langchain.place import calling_from, placed
 from vividmemory_langchain.placement import append_to_system, prefix_to_question
 from vividmemory_langchain.tools import build_tools
 from vividmemory_langchain.turn import TURN, MemoryState, Question, Turn, new_turn
 
 Placement = Literal["user", "system"]
+_ToolResult = ToolMessage | Command[Any]
 
 
 class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
@@ -47,7 +51,7 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
             the system prompt.
         tools: Give the model the remember, recall and forget tools.
         tool_notice: With `tools`, add a sentence about them to the system prompt.
-        options: What to store and recall, and what to do when either fails.
+        options: What to store and recall, where, and what to do when either fails.
     """
 
     state_schema = MemoryState
@@ -64,16 +68,16 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
     ) -> None:
         if placement not in get_args(Placement):
             raise InvalidInputError(f'placement must be "user" or "system", not {placement!r}.')
-        self._memory = memory
         self._identity = Identity(memory, user)
         self._bridge = Bridge(**options)
+        self._memory = self._bridge.bind(memory)
         self._placement = placement
         self._announce_tools = tools and tool_notice
-        self.tools = build_tools(memory, self._identity, self._bridge) if tools else []
+        self.tools = build_tools(self._memory, self._identity, self._bridge) if tools else []
 
     def before_agent(self, state: MemoryState, runtime: Runtime[Any]) -> dict[str, Any]:
         # No text is stored here: other middleware has yet to redact or block it.
-        return {TURN: new_turn(self._identity.resolve(runtime), state)}
+        return {TURN: self._new_turn(runtime, state)}
 
     async def abefore_agent(self, state: MemoryState, runtime: Runtime[Any]) -> dict[str, Any]:
         return await asyncio.to_thread(self.before_agent, state, runtime)
@@ -94,15 +98,27 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
         request, turn = await asyncio.to_thread(self._prepare, request)
         return _with_turn(await handler(request), turn)
 
+    def wrap_tool_call(
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], _ToolResult]
+    ) -> _ToolResult:
+        with self._lending_session(request):
+            return handler(request)
+
+    async def awrap_tool_call(
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[_ToolResult]]
+    ) -> _ToolResult:
+        with self._lending_session(request):
+            return await handler(request)
+
     def after_agent(self, state: MemoryState, runtime: Runtime[Any]) -> dict[str, Any] | None:
         turn = state.get(TURN)
         if turn is None:
             return None
-        memory = self._memory.scoped(user=turn["user"])
+        memory = self._view(turn, runtime)
         answer = _final_answer(state, turn)
         # "I have forgotten that you ..." would store the fact again.
         if answer and not has_just_forgotten(state["messages"]):
-            self._bridge.store(memory, dialogue([answer]), session=self._session(runtime))
+            self._bridge.store(memory, dialogue([answer]))
         # Left until now so that every step of a tool loop ranks alike and gets the same block.
         if not turn["finished"]:
             self._bridge.reinforce(memory, turn["recalled_ids"])
@@ -116,22 +132,26 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
     def _prepare(self, request: ModelRequest[Any]) -> tuple[ModelRequest[Any], Turn]:
         """Store what the user said, and add to the request what it brings to mind."""
         turn = self._current_turn(request)
-        memory = self._memory.scoped(user=turn["user"])
+        memory = self._view(turn, request.runtime)
         if said := _new_user_messages(request, turn):
-            self._bridge.store(memory, dialogue(said), session=self._session(request.runtime))
+            self._bridge.store(memory, dialogue(said))
         if self._announce_tools:
             request = append_to_system(request, TOOL_NOTICE)
 
         asked = _own(pending_messages(request.messages), turn)
         if asked:
             texts = dict.fromkeys(message_text(message.content) for message in asked)
-            turn["question"] = Question(id=asked[-1].id, text="\n".join(filter(None, texts)))
+            turn["question"] = Question(
+                id=asked[-1].id, text="\n".join(filter(None, texts)), speaker=asked[-1].name
+            )
         question = turn["question"]
         if question is None:
             return request, turn
         # A follow-up is read in the light of the history's end, which must not be itself.
         history = dialogue([*asked, *(m for m in request.messages if m not in asked)])
-        block = self._bridge.prefetch(memory, question["text"], history=history)
+        block = self._bridge.prefetch(
+            memory, question["text"], history=history, person=question.get("speaker")
+        )
         turn["recalled_ids"] = [recalled.id for recalled in block.memories]
         if not block.text:
             return request, turn
@@ -144,13 +164,21 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
         turn = state.get(TURN)
         # `before_agent` is skipped by `update_state`, and by middleware that jumps over it.
         if turn is None or (turn["finished"] and trailing_user_messages(state["messages"])):
-            return new_turn(self._identity.resolve(request.runtime), state)
+            return self._new_turn(request.runtime, state)
         self._identity.resolve(request.runtime, started_by=turn["user"])
         return turn.copy()
 
-    def _session(self, runtime: Runtime[Any]) -> str | None:
-        thread = runtime.execution_info.thread_id if runtime.execution_info else None
-        return self._memory.session if thread is None else str(thread)
+    def _new_turn(self, runtime: Runtime[Any], state: MemoryState) -> Turn:
+        memory = self._memory.scoped(user=self._identity.resolve(runtime))
+        return new_turn(placed(memory, runtime), state)
+
+    def _view(self, turn: Turn, runtime: Runtime[Any] | None) -> VividMemory:
+        memory = self._memory.scoped(user=turn["user"])
+        return placed(memory, runtime, started_in=turn.get("workspace"))
+
+    def _lending_session(self, request: ToolCallRequest) -> AbstractContextManager[None]:
+        turn = request.state.get(TURN)
+        return calling_from(self._view(turn, None)) if turn else nullcontext()
 
 
 def _new_user_messages(request: ModelRequest[Any], turn: Turn) -> list[BaseMessage]:

@@ -9,10 +9,12 @@ from langchain_core.callbacks import (
 )
 from langchain_core.documents import Document
 from langchain_core.retrievers import BaseRetriever
+from langchain_core.runnables import RunnableConfig
 from pydantic import ConfigDict, Field, ValidationError
 
 from vividmemory import Filters, Hit, InvalidInputError, VividMemory
 from vividmemory_langchain.identity import require_user
+from vividmemory_langchain.place import placed
 
 
 class VividRetriever(BaseRetriever):
@@ -40,6 +42,19 @@ class VividRetriever(BaseRetriever):
             ) from None
         require_user(memory)
 
+    # The hooks below are not given the config, which names the thread and the workspace.
+
+    def invoke(
+        self, input: str, config: RunnableConfig | None = None, **options: Any
+    ) -> list[Document]:
+        return super().invoke(input, config, view=placed(self.memory, config=config), **options)
+
+    async def ainvoke(
+        self, input: str, config: RunnableConfig | None = None, **options: Any
+    ) -> list[Document]:
+        view = placed(self.memory, config=config)
+        return await super().ainvoke(input, config, view=view, **options)
+
     def _get_relevant_documents(
         self,
         query: str,
@@ -47,9 +62,14 @@ class VividRetriever(BaseRetriever):
         run_manager: CallbackManagerForRetrieverRun,
         k: int | None = None,
         filters: Filters | None = None,
+        view: VividMemory | None = None,
     ) -> list[Document]:
         chosen: dict[str, Any] = {**self.filters, **(filters or {})}
-        hits = self.memory.recall(query, limit=self.k if k is None else k, **chosen)
+        if chosen.get("include_sealed"):
+            raise InvalidInputError(
+                "A retriever feeds a model, so it gives no sealed memory. Use memory.recall()."
+            )
+        hits = (view or self.memory).recall(query, limit=self.k if k is None else k, **chosen)
         return [_document(hit) for hit in hits]
 
     async def _aget_relevant_documents(

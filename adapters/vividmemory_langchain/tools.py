@@ -12,13 +12,15 @@ from vividmemory import VividMemory
 from vividmemory.adapting import Bridge
 from vividmemory.tools import TOOLS, Tool, ToolError
 from vividmemory_langchain.identity import Identity, UserSource
-from vividmemory_langchain.turn import TURN
+from vividmemory_langchain.place import placed
+from vividmemory_langchain.turn import TURN, Turn
 
 
 def memory_tools(memory: VividMemory, user: UserSource | None = None) -> list[BaseTool]:
     """Tools that let a model remember, recall and forget.
 
-    The user is found as `MemoryMiddleware` finds it, never from the model's arguments.
+    The user, workspace and session are found as `MemoryMiddleware` finds them, never from the
+    model's arguments.
     """
     return build_tools(memory, Identity(memory, user), Bridge())
 
@@ -34,8 +36,10 @@ def _adapt(tool: Tool, memory: VividMemory, identity: Identity, bridge: Bridge) 
         runtime: ToolRuntime[Any, Any] = None,  # type: ignore[assignment]
         **arguments: Any,
     ) -> str:
-        user = identity.resolve(get_runtime() or Runtime(), started_by=_turn_user(runtime))
-        scoped = memory.scoped(user=user)
+        run, turn = get_runtime() or Runtime(), _turn(runtime)
+        user = identity.resolve(run, started_by=turn["user"] if turn else None)
+        workspace = turn.get("workspace") if turn else None
+        scoped = placed(memory.scoped(user=user), run, started_in=workspace)
         arguments.update(zip(tool.arguments.model_fields, bare_input, strict=False))
         advice = "Memory is unavailable right now, and nothing was changed. Go on without it."
         with bridge.guard("recall" if tool.name == "recall" else "write", scoped):
@@ -61,9 +65,8 @@ def _explain(error: ValidationError | ValidationErrorV1) -> str:
     return f"Bad arguments: {problems}. Fix them and retry."
 
 
-def _turn_user(runtime: object) -> str | None:
-    """The user that the middleware pinned, who outlasts an interrupt."""
+def _turn(runtime: object) -> Turn | None:
+    """It has the user and the workspace that the middleware pinned, which outlast an interrupt."""
     if isinstance(runtime, ToolRuntime) and isinstance(runtime.state, dict):
-        turn = runtime.state.get(TURN)
-        return turn["user"] if turn else None
+        return runtime.state.get(TURN)
     return None

@@ -11,7 +11,12 @@ from pydantic import PrivateAttr
 from vividmemory import IdentityError, InvalidInputError, VividMemory
 from vividmemory.adapting import Bridge, BridgeOptions
 from vividmemory_llamaindex import checks
-from vividmemory_llamaindex.lines import pending_position, query_and_history, to_lines
+from vividmemory_llamaindex.lines import (
+    pending_position,
+    present_speaker,
+    query_and_history,
+    to_lines,
+)
 
 
 class VividMemoryBlock(BaseMemoryBlock[str]):
@@ -50,7 +55,11 @@ class VividMemoryBlock(BaseMemoryBlock[str]):
         if pending_position(lines) is None:
             return ""
         query, history = query_and_history(lines)
-        return self._bridge.prefetch(self._memory_of(session), query, history=history).text
+        memory = self._memory_of(session)
+        # A memory's own session comes first: that is how a subagent shares its root's.
+        memory = self._bridge.bind(memory, memory.session or session)
+        person = present_speaker(lines)
+        return self._bridge.prefetch(memory, query, history=history, person=person).text
 
     def _memory_of(self, session: str | None) -> VividMemory:
         if not callable(self._memory):

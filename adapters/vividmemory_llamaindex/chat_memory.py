@@ -26,6 +26,7 @@ class VividChatMemory(Memory):
     """
 
     _conversation: Conversation = PrivateAttr()
+    _memory: VividMemory = PrivateAttr()
     _placement: prompt.Placement = PrivateAttr()
 
     def __init__(
@@ -46,8 +47,15 @@ class VividChatMemory(Memory):
             # The default loads tiktoken, which may download. The engine does our counting.
             tokenizer_fn=str.split,
         )
-        self._conversation = Conversation(memory, self.session_id, Bridge(**options))
+        bridge = Bridge(**options)
+        self._memory = bridge.bind(memory, self.session_id)
+        self._conversation = Conversation(self._memory, self.session_id, bridge)
         self._placement = placement
+
+    @property
+    def scoped_memory(self) -> VividMemory:
+        """The engine in this session and workspace, for tools, retrievers and subagents."""
+        return self._memory
 
     @classmethod
     def class_name(cls) -> str:

@@ -13,6 +13,7 @@ from vividmemory_llamaindex.lines import (
     is_answer,
     is_question,
     pending_position,
+    present_speaker,
     query_and_history,
     speech,
     text_of,
@@ -133,7 +134,9 @@ class Conversation:
 
     def _recall(self, visible: Sequence[Line]) -> str:
         query, history = query_and_history(visible)
-        block = self._bridge.prefetch(self._memory, query, history=history)
+        block = self._bridge.prefetch(
+            self._memory, query, history=history, person=present_speaker(visible)
+        )
         self._recalled = [memory.id for memory in block.memories]
         return block.text
 

@@ -81,10 +81,19 @@ def is_answer(line: Line) -> bool:
 def speech(lines: Iterable[Line]) -> list[Line]:
     """What the user and the model said to each other, without reasoning or tool traffic."""
     return [
-        {"role": line["role"], "content": line.get("said", text_of(line)), "id": line.get("id")}
+        {
+            "role": line["role"],
+            "content": line.get("said", text_of(line)),
+            "id": line.get("id"),
+            "name": _name(line),
+        }
         for line in lines
         if is_question(line) or is_answer(line)
     ]
+
+
+def present_speaker(lines: Sequence[Line]) -> str | None:
+    return next((_name(line) for line in reversed(lines) if is_question(line)), None)
 
 
 def pending_position(lines: Sequence[Line], asked: str | None = None) -> int | None:
@@ -105,6 +114,12 @@ def query_and_history(lines: Sequence[Line]) -> tuple[str, list[Line]]:
     query = "\n".join(filter(None, dict.fromkeys(map(text_of, asked))))
     # A follow-up is read in the light of the history's end, which must not be itself.
     return query, asked + speech(lines)[: -len(asked)]
+
+
+def _name(line: Line) -> str | None:
+    """A `ChatMessage` has no field for it: model integrations read this keyword."""
+    name = line.get("llamaindex", {}).get("additional_kwargs", {}).get("name")
+    return name if isinstance(name, str) else None
 
 
 def _to_line(message: ChatMessage) -> Line:

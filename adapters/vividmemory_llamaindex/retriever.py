@@ -33,6 +33,10 @@ class VividRetriever(BaseRetriever):
                 f"VividRetriever has no option {min(unknown)!r}. It takes similarity_top_k and "
                 f"the filters {', '.join(Filters.__annotations__)}."
             )
+        if filters.get("include_sealed"):
+            raise InvalidInputError(
+                "A retriever feeds a model, so it gives no sealed memory. Use memory.recall()."
+            )
         super().__init__(callback_manager=callback_manager)
         self._memory = checks.one_users(memory)
         self._limit = checks.positive(similarity_top_k, "similarity_top_k")

@@ -48,6 +48,13 @@ def test_each_prefetch_option(memory, teas, options, shown):
     assert len(Bridge(**options).prefetch(memory, " tea ").memories) == shown
 
 
+@pytest.mark.parametrize("focus", [0, 1])
+def test_the_focus_decides_between_equals(memory, teas, focus):
+    memory.categories.add("drinks", teas[focus].id)
+    block = Bridge(focus="drinks", limit=1).prefetch(memory, "Which tea do I drink?")
+    assert block.memories == (teas[focus],)
+
+
 def test_without_sync_nothing_is_written(memory, store, clock, teas):
     clock.advance(days=1)
     with unchanged(store):
@@ -90,6 +97,10 @@ async def never_awaited(failure):
     [
         {"budget": -1},
         {"limit": 0},
+        {"mode": "loud"},
+        {"workspace": ""},
+        {"writes_to": "space"},
+        {"llm": "gpt"},
         {"min_query_length": "2"},
         {"on_error": "raise"},
         {"on_error": never_awaited},

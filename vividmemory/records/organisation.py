@@ -79,3 +79,5 @@ class Move(Item):
     to: str
     origins: tuple[tuple[str, str], ...]
     """Each memory's id, and the scope that it was in."""
+    stayed: tuple[str, ...] = ()
+    """The items about them that were in `to` already, which undoing leaves there."""

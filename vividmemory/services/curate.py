@@ -120,6 +120,7 @@ class Curate:
         given = {"importance": importance, "trust": trust, "privacy": privacy, "expires": expires}
         if state is not None:
             checks.one_of(state, "state", get_args(State))
+        checks.flag(dry_run, "dry_run")
         return editing.bulk_edit(self._scope, filters, checked(self._scope, given), state, dry_run)
 
     def move(
@@ -131,12 +132,12 @@ class Curate:
         **filters: Unpack[Filters],
     ) -> Move:
         """Move these memories, or those that pass the filters, to another scope of this view."""
-        return editing.move(self._scope, to, ids, filters, dry_run)
+        return editing.move(self._scope, to, ids, filters, checks.flag(dry_run, "dry_run"))
 
     def moves(self) -> list[Move]:
         """Those that can be undone, oldest first."""
         with self._scope.reading() as view:
-            return self._scope.items(view, Move)
+            return editing.moves(self._scope, view)
 
     def undo_move(self, id: str) -> None:
         editing.undo_move(self._scope, id)

@@ -1,28 +1,30 @@
 """Changing many memories at once: by a filter, by an instruction, or to another scope."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
-from vividmemory.errors import InvalidInputError, LlmError
+from vividmemory.errors import InvalidInputError, LlmError, NotFoundError
 from vividmemory.llm import prompts
-from vividmemory.records import Filters, Item, Level, Memory
-from vividmemory.records.organisation import Move
+from vividmemory.records import GLOBAL, Filters, Item, Level, Memory
+from vividmemory.records.organisation import Move, Pursuit
 from vividmemory.services import checks, writer
 from vividmemory.services.forgetting import drop_derived, remove_memory, unmerge
 from vividmemory.services.perceiving import writing_perceived
 from vividmemory.services.scope import Scope
 from vividmemory.services.search import Search
 from vividmemory.services.sync import storable
+from vividmemory.storage.view import UserView
 from vividmemory.storage.write import Write, new_id
 
 State: TypeAlias = Literal["active", "cold"]
+_Action: TypeAlias = Literal["promote", "demote", "update", "forget"]
 _PROMOTION = 2
 
 
 @dataclass(frozen=True, slots=True)
 class Edit:
-    action: Literal["promote", "demote", "update", "forget"]
+    action: _Action
     memory: Memory
     """As it was when the plan was made."""
     content: str | None = None
@@ -57,7 +59,8 @@ def bulk_edit(
 
 
 def _filtered(scope: Scope, write: Write, filters: Filters) -> list[Memory]:
-    if not any(value not in (None, {}) for value in filters.values()):
+    narrowing = (value for name, value in filters.items() if not name.startswith("include_"))
+    if all(value in (None, {}) for value in narrowing):
         raise InvalidInputError('Pass a filter. To mean every memory, pass since="1900-01-01".')
     return scope.select({"include_sealed": True, **filters}).memories(write.view)
 
@@ -74,26 +77,40 @@ def move(
         else:
             memories = [scope.find(write.view, id) for id in dict.fromkeys(checks.ids(ids))]
         origins = tuple((memory.id, memory.scope) for memory in memories if memory.scope != target)
-        made = Move(id=new_id(), scope=target, to=target, origins=origins)
+        items = (item for id, _ in origins for item in write.view.items.citing(id, Item))
+        stayed = tuple(item.id for item in items if item.scope == target)
+        made = Move(id=new_id(), scope=target, to=target, origins=origins, stayed=stayed)
         if origins and not dry_run:
             _rescope(write, {id: target for id, _ in origins})
             write.save(made)
     return made
 
 
+def moves(scope: Scope, view: UserView) -> list[Move]:
+    """Only for a view that has both ends: undoing one writes to where it came from."""
+    return [
+        made
+        for made in scope.items(view, Move)
+        if scope.visible.issuperset(origin for _, origin in made.origins)
+    ]
+
+
 def undo_move(scope: Scope, id: str) -> None:
     with scope.writing() as write:
-        made, memories = scope.find_item(write.view, Move, id), write.view.memories
+        made = next((one for one in moves(scope, write.view) if one.id == id), None)
+        if made is None:
+            raise NotFoundError(f"No move has the id {id!r:.60}. See curate.moves(), in this view.")
+        memories = write.view.memories
         back = {
             id: origin
             for id, origin in made.origins
             if id in memories and memories[id].scope == made.to
         }
-        _rescope(write, back)
+        _rescope(write, back, staying=set(made.stayed))
         write.remove(made.id)
 
 
-def _rescope(write: Write, targets: Mapping[str, str]) -> None:
+def _rescope(write: Write, targets: Mapping[str, str], staying: Container[str] = ()) -> None:
     view = write.view
     for id in targets:
         drop_derived(write, view.memories[id], sparing=targets)
@@ -102,7 +119,10 @@ def _rescope(write: Write, targets: Mapping[str, str]) -> None:
         old = view.memories[id]
         write.put(replace(write.memory(id), scope=target, merged_into=None), view.vectors_of(id))
         for item in view.items.citing(id, Item):
-            if item.scope == old.scope and write.has(item.id):
+            # A pursuit is its goal's. What also rests on a memory left behind is not made global.
+            homes = {targets.get(source, view.memories[source].scope) for source in item.sources}
+            stays = isinstance(item, Pursuit) or (target == GLOBAL and homes != {GLOBAL})
+            if item.scope == old.scope and write.has(item.id) and not (stays or item.id in staying):
                 write.save(replace(item, scope=target))
 
 
@@ -114,11 +134,12 @@ def plan(scope: Scope, instruction: str, limit: int) -> list[Edit]:
     )
     search = Search(scope, instruction, scope.select({}), limit, scope.config.recall.preset, [])
     with search.gathering() as found:
-        memories = [
-            hit.memory for hit, _ in search.bearing_hits(found) if hit.memory.privacy == "open"
-        ]
+        hits = [hit.memory for hit, _ in search.bearing_hits(found) if hit.memory.privacy == "open"]
+        leads = {memory.id: memory for memory in hits[:limit]}
+        # What is kept under a memory would come back if only that one were forgotten.
+        under = [m for m in found.view.memories.values() if m.merged_into in leads]
     edits = []
-    for memory in memories[:limit]:
+    for memory in dict.fromkeys([*leads.values(), *under]):
         verdict = asker.ask(prompts.edit(instruction, memory), prompts.Verdict)
         if verdict.action == "update":
             if not verdict.text:
@@ -131,10 +152,12 @@ def plan(scope: Scope, instruction: str, limit: int) -> list[Edit]:
 
 def apply(scope: Scope, edits: Iterable[Edit]) -> None:
     """All or none."""
-    edits = list(edits)
-    if not all(isinstance(edit, Edit) for edit in edits):
+    edits = list(edits) if isinstance(edits, Iterable) else [edits]
+    if not all(isinstance(edit, Edit) and edit.action in get_args(_Action) for edit in edits):
         raise InvalidInputError("Pass the edits that curate.plan() returned, or some of them.")
     by_id = {edit.memory.id: edit for edit in edits}
+    if len(by_id) < len(set(edits)):
+        raise InvalidInputError("Two edits are for one memory. Keep one of them.")
     with scope.reading() as view:
         olds = {id: scope.find(view, id) for id in by_id}
     drafts = [

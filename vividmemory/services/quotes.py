@@ -3,7 +3,8 @@
 import json
 from collections.abc import Callable, Iterator, Sequence
 
-from vividmemory.records import Memory, TranscriptLine
+from vividmemory.records import GLOBAL, Memory, TranscriptLine
+from vividmemory.records.organisation import Move
 from vividmemory.storage.write import Write
 from vividmemory.text.markers import as_data
 from vividmemory.text.messages import exchanges, spoken_text
@@ -16,7 +17,12 @@ _TYPE_TAGS = ("role", "type", "block_type")
 
 def forget_in_transcripts(write: Write, memories: Sequence[Memory]) -> None:
     """Remove the messages that hold or quote their words, with their tool traffic."""
-    tests = list(map(_test_for, memories))
+    homes = {memory.id: {memory.scope} for memory in memories}
+    for move in write.view.items.of(Move).values():  # it was quoted wherever it has been
+        for id, origin in move.origins:
+            if id in homes:
+                homes[id] |= {origin, move.to}
+    tests = [_test_for(memory, homes[memory.id]) for memory in memories]
     for transcript in write.transcripts():
         ids, lines = list(transcript), list(transcript.values())
         for exchange in exchanges([line.message for line in lines]):
@@ -25,14 +31,17 @@ def forget_in_transcripts(write: Write, memories: Sequence[Memory]) -> None:
                     write.remove(id)
 
 
-def _test_for(memory: Memory) -> Callable[[TranscriptLine], bool]:
+def _test_for(memory: Memory, homes: set[str]) -> Callable[[TranscriptLine], bool]:
     wordings = {text.strip() for text in (memory.content, *(r.content for r in memory.history))}
     quotes = {quote for text in wordings for quote in _quotes(text)}
 
     def holds_it(line: TranscriptLine) -> bool:
         message, (workspace, session) = line.message, json.loads(line.session)
+        is_near = not homes.isdisjoint({GLOBAL, f"workspace:{workspace}", f"session:{session}"})
+        if not (is_near or memory.scope.startswith("shared:")):
+            return False
         # A "yes" in another conversation is another yes.
-        is_its_own = memory.workspace in (None, workspace) and memory.session in (None, session)
+        is_its_own = memory.session in (None, session)
         whole = wordings if is_its_own else set(filter(_is_quotable, wordings))
         said = {key: value for key, value in message.items() if key not in _LABELS}
         return any(

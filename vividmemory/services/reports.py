@@ -56,7 +56,7 @@ class Reports:
                 drift=view.strengths[id].drift,
                 neighbours=tuple(branch.memory for branch in branches(scope, view, id)),
                 merged=tuple(other for other in scope.memories(view) if other.merged_into == id),
-                derived=tuple(filter(scope.sees, view.items.citing(id, Item))),
+                derived=tuple(one for one in view.items.citing(id, Item) if scope.shows(view, one)),
             )
 
     def fading(self, days: int = 7) -> list[Memory]:

@@ -15,7 +15,7 @@ def find_workspace(folder: str | os.PathLike[str] = ".") -> str:
     if not start.is_dir():
         raise InvalidInputError(f"{start} is no folder. Pass one that is in the workspace.")
     for marker in (parent / MARKER for parent in (start, *start.parents)):
-        if marker.exists():
+        if os.path.lexists(marker):
             try:
                 name = marker.read_text(encoding="utf-8-sig").strip()
             except (OSError, ValueError) as error:

@@ -6,20 +6,20 @@ from typing import Any
 
 from vividmemory.errors import InvalidInputError
 from vividmemory.mechanisms.at_encoding import estimate_importance, is_flashbulb, narrative_arc
-from vividmemory.mechanisms.prospective import due_times
+from vividmemory.mechanisms.prospective import due_times, passage_for
 from vividmemory.mechanisms.vividness import reinforced
-from vividmemory.records import Item, Kind, Memory, Message, Reminder, Revision, frozen
+from vividmemory.records import Item, Kind, Memory, Message, Period, Reminder, Revision, frozen
 from vividmemory.records.knowledge import Claim
 from vividmemory.services import checks
 from vividmemory.services.details import checked
 from vividmemory.services.encoding import Encoding, set_reminders
 from vividmemory.services.forgetting import drop_derived, unmerge
 from vividmemory.services.perceiving import Perceived, writing_perceived
+from vividmemory.services.quotes import forget_in_transcripts
 from vividmemory.services.scope import Scope
 from vividmemory.services.sync import storable, turns_of
 from vividmemory.storage.view import UserView
 from vividmemory.storage.write import Write, new_id
-from vividmemory.text.passages import split_passages
 
 
 def remember(scope: Scope, content: str, details: Mapping[str, Any]) -> Memory:
@@ -54,7 +54,12 @@ def observe(scope: Scope, messages: Iterable[Message], session: str | None) -> l
                 if not view.has_row(turn.memory.id):  # or another thread or process was faster
                     encoding.add(turn)
             stored |= {id: write.memory(id) for id in new if id not in view.forgotten}
-    return [stored[turn.id] for turn in turns if turn.id in stored]
+    return [
+        stored[turn.id]
+        for turn in turns
+        if turn.id in stored
+        and stored[turn.id].scope in {turn.scope, *scope.visible}  # or it moved
+    ]
 
 
 def update(
@@ -90,7 +95,10 @@ def reworded(scope: Scope, old: Memory, content: object) -> Memory:
 
 
 def store_reworded(scope: Scope, write: Write, reread: Perceived) -> Memory:
-    new = replace(reread.memory, merged_into=None, restated_at=None)
+    reminders = write.view.items.citing(reread.memory.id, Reminder)
+    days = [scope.local(one.due).date() for one in reminders if one.is_due_given]
+    dates = tuple(dict.fromkeys([*reread.memory.dates, *map(Period, days, days)]))
+    new = replace(reread.memory, dates=dates, merged_into=None, restated_at=None)
     if not new.is_importance_given and scope.config.estimates.importance:
         new = replace(new, importance=estimate_importance(new))
     _drop_what_the_words_gave(scope, write, write.view.memories[new.id], new)
@@ -125,6 +133,8 @@ def _store_change(scope: Scope, write: Write, new: Memory) -> Memory:
         drop_derived(write, old)
         unmerge(write, old)
         new = replace(new, merged_into=None)
+    if new.privacy == "sealed" != old.privacy:
+        forget_in_transcripts(write, [old])  # a transcript is shown to a model
     write.amend(new)
     return new
 
@@ -136,7 +146,7 @@ def _drop_what_the_words_gave(scope: Scope, write: Write, old: Memory, new: Memo
         write.remove(claim.id)
     for reminder in items.citing(old.id, Reminder):
         if reminder.is_due_given:
-            write.save(replace(reminder, text=split_passages(new.content)[0]))
+            write.save(replace(reminder, text=passage_for(new, reminder.due)))
         else:
             write.remove(reminder.id)
     unmerge(write, old)

@@ -1,0 +1,203 @@
+"""No operation reads or changes anything across a user, a workspace, a session or a space."""
+
+import inspect
+import shutil
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pytest
+from hypothesis import Phase, example, given, settings
+from hypothesis import strategies as st
+
+from tests.scopes.operations import OPERATIONS, QUERY, Model, picture
+from tests.support import user
+from vividmemory import Edit, InvalidInputError, NotFoundError, VividMemory
+
+# Each scope is named by a word that is in all of its records, and in no others.
+SCOPES = {
+    "aardvark": {"user": "ana"},
+    "bittern": {"user": "ana", "workspace": "shop"},
+    "caracal": {"user": "ana", "workspace": "blog"},
+    "dugong": {"user": "ana", "session": "s1", "writes_to": "session"},
+    "echidna": {"user": "ana", "session": "s2", "writes_to": "session"},
+    "fossa": {"user": "ana_"},
+    "gharial": {"user": "ana_", "workspace": "shop"},
+    "hoopoe": {"space": "handbook"},
+    "ibex": {"space": "ana"},
+}
+# These change all of one user's scopes, and reindexing changes only vectors.
+WHOLE_USER = {"sleep", "erase"}
+# What another scope made of a global memory goes with that memory's words or place.
+REMOVES_DERIVED = {"update", "forget", "curate.move", "curate.undo_move"}
+# A user has one mood, with one log, and one count of sessions.
+PER_USER = {"Mind", "AuditEntry", "Tally"}
+
+
+def opened(folder, model):
+    now, config = datetime(2026, 6, 17, 9, tzinfo=UTC), {"sleep": {"automatic": False}}
+    options = {"profile": "companion", "embedder": False, "chroma": False, "config": config}
+    return VividMemory(folder, llm=model, clock=lambda: now, **options)
+
+
+def view_of(memory, word):
+    where = SCOPES[word]
+    return memory.space(where["space"]) if "space" in where else memory.scoped(**where)
+
+
+def furnish(view, word, common):
+    """A record of each type. `common` is a global memory, of which the scope makes its own use."""
+    text = f"Ines and I deploy the {word} router tomorrow"
+    note = view.remember(text, importance=9, emotion="joy")
+    (turn,) = view.observe([user(f"I hate how the {word} router fails to deploy", id="1")])
+    spare = view.remember("Every scope has been told this very sentence")
+    task = view.tasks.start(f"Deploy the {word} router")
+    goal = view.goals.add(f"Deploy {word}")
+    view.tasks.log(task.id, f"Unplugged the {word} router")
+    view.people.add("Ines", f"Ines likes the {word}")
+    view.facts.jot("router", "state", word)
+    view.curate.cherish(note.id)
+    view.sessions.append(view.session or word, [user(text), user(spare.content)])
+    for id in {note.id, common or note.id}:
+        view.categories.add(f"ops/{word}", id)
+        view.goals.link(goal.id, id)
+        view.working.add(id, hold=True)
+        view.curate.link(id, turn.id, word)
+        fact = view.facts.add("Ines", "keeps", word, sources=[id])
+    view.categories.summarise("ops")
+    made = {
+        "note": note,
+        "turn": turn,
+        "spare": spare,
+        "task": task,
+        "goal": goal,
+        "fact": fact,
+        "pin": view.pins.add(f"Deploy like a {word}"),
+        "lesson": view.lessons.add("Deploys", f"the {word} router is down", "wait"),
+        "solution": view.tasks.add_solution(f"Cannot deploy the {word} router", "Retry"),
+        "artifact": view.tasks.add_artifact("router.cfg", f"To deploy the {word}"),
+        "image": view.images.remember(picture("green"), f"The {word} router"),
+        "reminder": view.timeline.remind(f"Deploy the {word}", "2026-06-17T08:00Z"),
+        "insight": view.insights.reflect(),
+        "move": view.curate.move("global", [view.remember("Published for all").id]),
+    }
+    ids = {kind: record.id for kind, record in made.items()}
+    return ids | {"edits": [Edit("demote", view.get(task.memory_id))]}
+
+
+@pytest.fixture(scope="module")
+def world(tmp_path_factory):
+    folder, ids = tmp_path_factory.mktemp("world") / "store", {}
+    with opened(folder, Model()) as memory:
+        for word, where in SCOPES.items():
+            is_within_ana = where.get("user") == "ana" and ids
+            common = ids["aardvark"]["note"] if is_within_ana else None
+            ids[word] = furnish(view_of(memory, word), word, common)
+    return folder, ids
+
+
+def state_of(view, word, with_derived):
+    """All that is stored in the view's own scope, read from beneath the public calls."""
+    scope = view._scope
+    with scope.reading() as stored:
+        own = {id: m for id, m in stored.memories.items() if m.scope == scope.home}
+        items = [
+            item
+            for item in stored.items._all.values()
+            if item.scope == scope.home and type(item).__name__ not in PER_USER
+            if with_derived or own.keys() >= set(item.sources)
+        ]
+        strengths = [stored.strengths[id] for id in own]
+    # A global memory is forgotten in every transcript of its user.
+    return own, items, strengths, view.sessions.transcript(view.session or word)[: 1 + with_derived]
+
+
+def is_own(word, actor):
+    where = SCOPES[word]
+    keys = where.keys() - {"writes_to"}
+    return "user" in where and all(where[key] == actor[key] for key in keys)
+
+
+def actor(user="ana", workspace=None, session=None, writes_to=None, shared=()):
+    return locals()
+
+
+ACTORS = st.builds(
+    actor,
+    st.sampled_from(["ana", "ana_"]),
+    st.sampled_from([None, "shop", "blog", "s1"]),
+    st.sampled_from([None, "s1", "s2", "shop"]),
+    st.sampled_from([None, "global", "workspace", "session"]),
+    st.sampled_from([(), ("handbook",)]),
+)
+ORDER = sorted(OPERATIONS.keys() - {"erase"})
+
+
+@settings(max_examples=6, phases=[Phase.explicit, Phase.generate])
+@example(actor(), ORDER, list(SCOPES))
+@example(actor("ana", "shop", "s1", None, ("handbook",)), ORDER[::-1], list(SCOPES)[::-1])
+@given(ACTORS, st.permutations(ORDER), st.permutations(list(SCOPES)))
+def test_no_operation_crosses_a_wall(world, who, order, targets):
+    (template, ids), model = world, Model()
+    others = [word for word in SCOPES if not is_own(word, who)]
+    hidden = [word for word in others if SCOPES[word].get("space") not in who["shared"]]
+    with TemporaryDirectory() as folder:
+        with opened(shutil.copytree(template, Path(folder, "store")), model) as memory:
+            view, views = memory.scoped(**who), {word: view_of(memory, word) for word in others}
+            for name in [*order, "erase"]:
+                is_wide, derived = name in WHOLE_USER, name not in REMOVES_DERIVED
+                kept = [w for w in others if not is_wide or SCOPES[w].get("user") != who["user"]]
+                before = {word: state_of(views[word], word, derived) for word in kept}
+                model.prompts.clear()
+                results = outcomes(name, view, [ids[word] for word in targets])
+                seen = repr([results, [] if is_wide else model.prompts]).lower()
+                assert not [w for w in hidden if w in seen or ids[w]["note"] in seen], name
+                assert not [w for w in kept if w in hidden and w in repr(model.prompts)], name
+                for word in kept:
+                    assert state_of(views[word], word, derived) == before[word], (name, word)
+
+
+def outcomes(name, view, all_ids):
+    """The operation with each scope's ids in turn, or once if it takes none."""
+    results = []
+    for ids in map(Watched, all_ids):
+        with suppress(NotFoundError, InvalidInputError):
+            results.append(OPERATIONS[name](view, ids))
+        if not ids.was_read:
+            break
+    return results
+
+
+class Watched(dict):
+    was_read = False
+
+    def __getitem__(self, key):
+        self.was_read = True
+        return super().__getitem__(key)
+
+
+def test_every_public_operation_is_tried(memory):
+    def methods(thing):
+        found = inspect.getmembers(type(thing), inspect.isfunction)
+        return {n for n, f in found if not n.startswith("_") and not inspect.iscoroutinefunction(f)}
+
+    names = methods(memory) - {"scoped", "space", "close"}
+    for name, member in inspect.getmembers(memory):
+        if not name.startswith("_") and type(member).__module__.startswith("vividmemory.services"):
+            names |= {f"{name}.{method}" for method in methods(member)}
+    assert names == OPERATIONS.keys()
+
+
+@pytest.mark.parametrize("name", OPERATIONS)
+def test_each_operation_succeeds_in_its_own_scope(world, tmp_path, name):
+    """Or the property would hold only because the calls are refused."""
+    with opened(shutil.copytree(world[0], tmp_path / "store"), Model()) as memory:
+        OPERATIONS[name](view_of(memory, "bittern"), world[1]["bittern"])
+
+
+def test_a_reader_sees_the_words_of_its_own_scopes(world, tmp_path):
+    with opened(shutil.copytree(world[0], tmp_path / "store"), Model()) as memory:
+        view = memory.scoped(**actor("ana", "shop", "s1", None, ("handbook",)))
+        for seen in (repr(view.recall(QUERY, 200)), view.context(QUERY, 4000).text):
+            assert {w for w in SCOPES if w in seen} == {"aardvark", "bittern", "dugong", "hoopoe"}
