@@ -43,7 +43,15 @@ class Line:
     """For a long memory, of which `text` shows only the part that matched."""
     pin: Pin | None = None
 
+    @property
+    def subject(self) -> tuple[str, str | None] | None:
+        """No two lines of a block have the same. A lesson may have been learned twice."""
+        if not (memory := self.memory):
+            return None
+        return memory.content if memory.kind in ("lesson", "solution") else memory.id, self.passage
 
+
+_ORDER = tuple(Section)
 _Chosen = list[tuple[Line, str]]
 
 
@@ -53,11 +61,13 @@ def build_block(lines: Sequence[Line], budget: int, count: Callable[[str], int])
     # A real tokeniser's counts don't add up exactly, and the budget is hard.
     while chosen and (tokens := count(text := _render(chosen))) > budget:
         chosen.pop()
-    pinned = [line.pin for line, _ in chosen if line.pin]
-    omitted = tuple(line.pin for line in lines if line.pin and line.pin not in pinned)
+    pinned = {line.pin.id for line, _ in chosen if line.pin}
+    omitted = tuple(line.pin for line in lines if line.pin and line.pin.id not in pinned)
     if omitted:
         logger.warning(
-            "%d pins do not fit %d tokens. Raise the budget, or unpin some.", len(omitted), budget
+            "A budget of %d tokens has no room for %d of the pins. Raise it, or unpin some.",
+            budget,
+            len(omitted),
         )
     if not chosen:
         return ContextBlock(omitted_pins=omitted)
@@ -68,26 +78,32 @@ def build_block(lines: Sequence[Line], budget: int, count: Callable[[str], int])
 def _pack(lines: Sequence[Line], budget: int, count: Callable[[str], int]) -> _Chosen:
     room = budget - count(_render([]))
     chosen: _Chosen = []
-    sections: set[Section] = set()
+    sections: list[Section] = []
     shown = set()
     for line in lines:
-        if (key := line.memory and (line.memory.id, line.passage)) and key in shown:
+        if (subject := line.subject) and subject in shown:
             continue
         text = _fullest(line, min(room, budget * _LONGEST_LINE), count)
-        headings = "".join(
-            f"# {s.value}\n" for s in _headed({*sections, line.section}) - _headed(sections)
-        )
+        headings = _new_headings(sections, line.section)
         if (cost := count(f"{headings}- {text}\n")) <= room:
             chosen.append((line, text))
             room -= cost
-            sections.add(line.section)
-            shown.add(key)
+            shown.add(subject)
+            if line.section not in sections:
+                sections.append(line.section)
     return chosen
 
 
-def _headed(sections: set[Section]) -> set[Section]:
+def _new_headings(sections: list[Section], section: Section) -> str:
+    if section in sections:
+        return ""
+    before = _headed(sections)
+    return "".join(f"# {s.value}\n" for s in _headed([*sections, section]) if s not in before)
+
+
+def _headed(sections: list[Section]) -> list[Section]:
     """Recalled memories need no heading if there is nothing else."""
-    return set() if sections == {Section.RECALLED} else sections
+    return [] if sections == [Section.RECALLED] else sections
 
 
 def _fullest(line: Line, room: float, count: Callable[[str], int]) -> str:
@@ -99,10 +115,10 @@ def _fullest(line: Line, room: float, count: Callable[[str], int]) -> str:
 
 
 def _render(chosen: _Chosen) -> str:
-    rows, sections = [OPENING], {line.section for line, _ in chosen}
-    for section in Section:
-        if section in sections:
-            rows += [f"# {section.value}"] if _headed(sections) else []
-            own = [pair for pair in chosen if pair[0].section is section]
-            rows += (f"- {text}" for _, text in sorted(own, key=lambda pair: pair[0].place))
+    present = [line.section for line, _ in chosen]
+    rows, sections = [OPENING], [section for section in _ORDER if section in present]
+    for section in sections:
+        rows += [f"# {section.value}"] if _headed(sections) else []
+        own = [pair for pair in chosen if pair[0].section is section]
+        rows += (f"- {text}" for _, text in sorted(own, key=lambda pair: pair[0].place))
     return "\n".join([*rows, CLOSING])

@@ -18,7 +18,8 @@ from vividmemory.text.passages import split_passages
 from vividmemory.text.sameness import Gist
 
 _LONGEST_QUESTION = 120
-_LONGEST_WORK = 600
+_LONGEST_WORK = 480  # bytes, which follow tokens better than characters do
+_LONGEST_OUTCOME = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,12 +41,8 @@ class Wording:
 
     def volunteered(self, section: Section, memory: Memory, mark: str = "") -> Line:
         passage = split_passages(memory.content)[0]
-        return Line(
-            section,
-            f"{mark}{self._origin(memory)}: {self._words(memory, passage)}",
-            memory,
-            passage,
-        )
+        text = f"{mark}{self._origin(memory)}: {self._words(memory, passage)}"
+        return Line(section, text, memory, passage, memory.last_said.timestamp())
 
     def correction(self, memory: Memory, what: str) -> Line:
         """It names no memory, so that an adapter does not reinforce what it takes back."""
@@ -75,17 +72,27 @@ class Wording:
         )
 
     def lesson(self, lesson: Lesson, memory: Memory) -> Line:
-        text = f"{self._origin(memory)}: {as_data(memory.content)}"
-        if lesson.attempts and (last := lesson.attempts[-1]).diagnosis != lesson.trigger:
-            outcome = "worked" if last.succeeded else "failed"
-            why = f" ({as_data(last.diagnosis)})" if last.diagnosis else ""
-            text += f" Last attempt {outcome}: {as_data(last.action)}{why}"
-        return self._work(text, memory)
+        if not lesson.attempts or (last := lesson.attempts[-1]).diagnosis == lesson.trigger:
+            return self.work(memory)
+        outcome = "worked" if last.succeeded else "failed"
+        why = f" ({last.diagnosis})" if last.diagnosis else ""
+        return self.work(memory, outcome=f" | last attempt {outcome}: {last.action}{why}")
 
     def task(self, task: Task, memory: Memory) -> Line:
-        outcome = f" → {as_data(task.outcome)}" if task.outcome else ""
-        return self._work(
-            f"{self._origin(memory)}, {task.status}: {as_data(memory.content)}{outcome}", memory
+        return self.work(memory, f", {task.status}", f" → {task.outcome}" if task.outcome else "")
+
+    def work(self, memory: Memory, status: str = "", outcome: str = "") -> Line:
+        """An error's trace can be long, and the remedy after it must still fit."""
+
+        def worded(content: str, outcome: str) -> str:
+            return f"{self._origin(memory)}{status}: {as_data(content + outcome)}"
+
+        return Line(
+            Section.WORK,
+            worded(_ends(memory.content, _LONGEST_WORK), _ends(outcome, _LONGEST_OUTCOME)),
+            memory,
+            place=memory.at.timestamp(),
+            in_full=lambda: worded(memory.content, outcome),
         )
 
     def summary(self, summary: Summary) -> Line:
@@ -110,15 +117,6 @@ class Wording:
     def audit(self, entries: Sequence[AuditEntry]) -> str:
         return "Lately: " + "; ".join(as_data(entry.detail.partition(",")[0]) for entry in entries)
 
-    def _work(self, text: str, memory: Memory) -> Line:
-        """An error's trace can be long, and the line must still fit."""
-        short = (
-            text
-            if len(text) <= _LONGEST_WORK
-            else f"{text[: _LONGEST_WORK // 2]} … {text[-_LONGEST_WORK // 2 :]}"
-        )
-        return Line(Section.WORK, short, memory, in_full=lambda: text)
-
     def _words(self, memory: Memory, text: str) -> str:
         is_faded = has_faded_to_gist(memory, self.now, self.config.gist)
         return as_data(gist(text, memory.emotion, self.config.gist) if is_faded else text)
@@ -142,6 +140,15 @@ def distinct(hits: Sequence[Hit], config: BlockConfig) -> Iterator[Hit]:
         if not any(said.repeats(other, config.duplicate_overlap) for other in seen):
             seen.append(said)
             yield hit
+
+
+def _ends(text: str, size: int) -> str:
+    """Its beginning and its end, in so many bytes."""
+    if len(data := text.encode()) <= size:
+        return text
+    return " … ".join(
+        end.decode(errors="ignore") for end in (data[: size // 2], data[-size // 2 :])
+    )
 
 
 def _source(memory: Memory) -> str:

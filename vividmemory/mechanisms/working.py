@@ -15,7 +15,9 @@ def at_hand(slots: Iterable[Slot], now: datetime, rules: WorkingConfig) -> list[
         for slot in slots
         if slot.held or _minutes(slot, now) < rules.ttl_minutes
     ]
-    live.sort(key=lambda slot: (slot.held, slot.activation, slot.at), reverse=True)
+    # Two scopes may each have the same memory at hand.
+    live = list({slot.sources: slot for slot in sorted(live, key=_claim)}.values())
+    live = sorted(live, key=_claim)[::-1]  # among equals, the one that came last
     return live[: max(rules.capacity, sum(slot.held for slot in live))]
 
 
@@ -25,6 +27,10 @@ def activation(slot: Slot, now: datetime, rules: WorkingConfig) -> float:
 
 def rehearsed(slot: Slot, now: datetime, rules: WorkingConfig) -> Slot:
     return replace(slot, activation=activation(slot, now, rules) + 1, at=now)
+
+
+def _claim(slot: Slot) -> tuple[bool, float, datetime]:
+    return slot.held, slot.activation, slot.at
 
 
 def _minutes(slot: Slot, now: datetime) -> float:

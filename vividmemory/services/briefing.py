@@ -1,7 +1,7 @@
 """Choosing what a block may say, the weightiest first."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from vividmemory.context.block import Line
 from vividmemory.context.wording import Wording, distinct
@@ -12,22 +12,40 @@ from vividmemory.services.sections import Sections
 _Section = Callable[[Sections], Iterable[Line]]
 _BEST = 3  # so many recalled memories go before anything that is only volunteered
 
-# What joins the recalled memories in each mode, before the best of them and after.
-_MODES: dict[Mode, tuple[list[_Section], list[_Section]]] = {
+_VOLUNTEERED: dict[Mode, tuple[_Section, ...]] = {
     "chat": (
-        [Sections.facts],
-        [
-            Sections.impressions,
-            Sections.goals,
-            Sections.calendar,
-            Sections.feeling,
-            Sections.working,
-            Sections.musings,
-        ],
+        Sections.person_present,
+        Sections.goals,
+        Sections.calendar,
+        Sections.feeling,
+        Sections.working,
+        Sections.musings,
     ),
-    "coding": ([Sections.work, Sections.facts], [Sections.goals, Sections.working]),
-    "research": ([Sections.facts], [Sections.working]),
+    "coding": (Sections.unfinished_work, Sections.goals, Sections.working),
+    "research": (Sections.working,),
 }
+
+
+@dataclass(slots=True)
+class _Offer:
+    """One store's lines, by their claim on the budget."""
+
+    pins: list[Line]
+    called_for: list[Line]
+    recalled: list[Line] = field(default_factory=list)
+    volunteered: list[Line] = field(default_factory=list)
+    """These only join a block that has something else to say."""
+
+    def add_shared(self, other: "_Offer") -> None:
+        self.pins += other.pins
+        self.called_for += other.called_for
+        # Scores of two stores cannot be compared, and both have passed their own gate.
+        ranked = [*enumerate(self.recalled), *enumerate(other.recalled)]
+        self.recalled = [line for _, line in sorted(ranked, key=lambda pair: pair[0])]
+
+    def lines(self) -> list[Line]:
+        best, rest = self.recalled[:_BEST], self.recalled[_BEST:]
+        return [*self.pins, *self.called_for, *best, *self.volunteered, *rest]
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,42 +60,32 @@ class Briefing:
     def lines(self) -> list[Line]:
         scope = self.search.scope
         wording = Wording(scope.config, scope.now(), scope.zone)
-        own, *shared = (self._read(search, wording) for search in self.search.everywhere())
-        first, recalled, last = own
-        for their_first, their_recalled, _ in shared:
-            first += their_first
-            recalled = _interleaved(recalled, their_recalled)
-        return [*first, *recalled[:_BEST], *last, *recalled[_BEST:]]
+        own, *shared = (self._offer(search, wording) for search in self.search.everywhere())
+        for other in shared:
+            own.add_shared(other)
+        return own.lines()
 
-    def _read(self, search: Search, wording: Wording) -> tuple[list[Line], list[Line], list[Line]]:
+    def _offer(self, search: Search, wording: Wording) -> _Offer:
         with search.gathering() as found:
             relevant = search.relevant_hits(found) if search.text.strip() else []
             sections = Sections(search, found, wording, relevant, self.person, self.is_opening)
-            first, last = self._sections(sections, is_own=search is self.search)
+            cued = [*sections.precedents(), *sections.facts(), *sections.people_named()]
+            offer = _Offer(sections.pins(), cued)
+            if search is self.search:
+                offer.called_for[:0] = [*sections.due(), *sections.corrections(self.previous)]
+                if offer.called_for or sections.hits or self.is_opening:
+                    offer.volunteered = [
+                        line for section in self._volunteered() for line in section(sections)
+                    ]
             hits, summaries = sections.condensed()
             lines = {hit.memory.id: sections.recalled(hit) for hit in hits}
         best = distinct(search.finished(hits), search.scope.config.block)
-        recalled = [lines[hit.memory.id] for hit in best]
-        return first, [*recalled[:_BEST], *summaries, *recalled[_BEST:]], last
+        offer.recalled = [lines[hit.memory.id] for hit in best]
+        offer.recalled[_BEST:_BEST] = summaries
+        return offer
 
-    def _sections(self, sections: Sections, is_own: bool) -> tuple[list[Line], list[Line]]:
-        pins = list(sections.pins())
-        if not is_own:
-            return [*pins, *sections.facts()], []
-        openers = [*sections.due(), *sections.corrections(self.previous)]
-        before, after = _MODES[self.mode]
-        if not (openers or sections.hits or sections.facts() or self.is_opening):
-            return pins, []
-        if self.is_opening and Sections.work not in before:
-            before = [Sections.work, *before]
-        return [*pins, *openers, *_told(sections, before)], _told(sections, after)
-
-
-def _told(sections: Sections, which: Sequence[_Section]) -> list[Line]:
-    return [line for section in which for line in section(sections)]
-
-
-def _interleaved(ours: list[Line], theirs: list[Line]) -> list[Line]:
-    """Scores of two stores cannot be compared, and both have passed their own gate."""
-    ranked = [*enumerate(ours), *enumerate(theirs)]
-    return [line for _, line in sorted(ranked, key=lambda pair: pair[0])]
+    def _volunteered(self) -> Sequence[_Section]:
+        usual = _VOLUNTEERED[self.mode]
+        if self.is_opening and Sections.unfinished_work not in usual:
+            return (Sections.unfinished_work, *usual)
+        return usual

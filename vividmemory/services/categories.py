@@ -21,9 +21,8 @@ class Categories:
         with scope.writing() as write:
             memory = scope.find(write.view, memory_id)
             id = scope.id_of("filing", scope.home, path, memory.id)
-            write.save(
-                Filing(id=id, scope=scope.home, sources=(memory.id,), path=path, weight=weight)
-            )
+            filing = Filing(id=id, scope=scope.home, sources=(memory.id,), path=path, weight=weight)
+            write.save(filing)
 
     def remove(self, path: str, memory_id: str) -> None:
         """Take a memory out of a category. The memory stays."""
@@ -33,9 +32,10 @@ class Categories:
             for filing in filter(scope.sees, items.citing(id, Filing)):
                 if filing.path == path:
                     write.remove(filing.id)
-            for summary in filter(scope.sees, items.citing(id, Summary)):
-                if summary.path == path:
-                    write.remove(summary.id)
+                    for summary in items.citing(id, Summary):
+                        if filing.is_under(summary.path) and write.has(summary.id):
+                            write.remove(summary.id)
+                    write.needs_scrub = True
 
     def of(self, memory_id: str) -> dict[str, float]:
         """Its categories, with its weight in each."""
@@ -47,9 +47,7 @@ class Categories:
         """Those in it or under it, the weightiest first."""
         path = checks.path(path)
         with self._scope.reading() as view:
-            filings = [
-                filing for filing in self._scope.items(view, Filing) if filing.is_under(path)
-            ]
+            filings = [one for one in self._scope.items(view, Filing) if one.is_under(path)]
             ids = dict.fromkeys(f.sources[0] for f in sorted(filings, key=lambda f: -f.weight))
             return [view.memories[id] for id in ids]
 

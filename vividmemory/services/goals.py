@@ -18,17 +18,13 @@ class Goals:
 
     def add(self, text: str, *, priority: int = 3) -> Goal:
         """Adding the same text again sets its priority."""
-        scope = self._scope
-        text, priority = (
-            checks.prose(text, "A goal"),
-            checks.whole_number(priority, "priority", 1, 5),
-        )
+        scope, text = self._scope, checks.prose(text, "A goal")
+        priority = checks.whole_number(priority, "priority", 1, 5)
+        new = Goal(id=new_id(), scope=scope.home, text=text, priority=priority, at=scope.now())
         with scope.writing() as write:
-            same = (
-                g for g in scope.items(write.view, Goal) if (g.text, g.scope) == (text, scope.home)
-            )
-            new = Goal(id=new_id(), scope=scope.home, text=text, priority=priority, at=scope.now())
-            write.save(goal := replace(next(same, new), priority=priority))
+            own = (goal for goal in scope.items(write.view, Goal) if goal.scope == scope.home)
+            goal = next((replace(old, priority=priority) for old in own if old.text == text), new)
+            write.save(goal)
         return goal
 
     def get(self, id: str) -> Goal:
@@ -37,6 +33,7 @@ class Goals:
 
     def list(self, *, include_paused: bool = False) -> builtins.list[Goal]:
         """The highest priority first."""
+        include_paused = checks.flag(include_paused, "include_paused")
         with self._scope.reading() as view:
             goals = self._scope.items(view, Goal)
         return by_priority([goal for goal in goals if include_paused or not goal.paused])

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 from vividmemory.context.block import build_block
 from vividmemory.errors import InvalidInputError
-from vividmemory.records import ContextBlock, Memory, Mode
+from vividmemory.records import GLOBAL, ContextBlock, Memory, Mode
 from vividmemory.records.organisation import Pin, Tally
 from vividmemory.records.work import Lesson
-from vividmemory.services import checks
 from vividmemory.services.briefing import Briefing
 from vividmemory.services.encoding import Encoding
 from vividmemory.services.lessons import WEIGHTY, lesson_of, lesson_text, save_lesson
@@ -49,56 +48,65 @@ def start(scope: Scope, session: str | None, query: str, budget: int, mode: Mode
     with scope.writing() as write:
         number = 1 + (tally.count if (tally := write.item(Tally, id)) else 0)
         write.save(Tally(id=id, count=number))
-        pins = standing_pins(scope, write.view)
     session = session or scope.session or f"session-{number}-{new_id()[:6]}"
     scope = scope.in_session(session)
+    with scope.reading() as view:
+        pins = tuple(standing_pins(scope, view))
     config = scope.config
     search = Search(scope, query, scope.select({}), config.block.limit, config.recall.preset, [])
     lines = Briefing(search, mode, is_opening=True).lines()
-    return SessionStart(
-        number, session, tuple(pins), build_block(lines, budget, scope.count_tokens)
-    )
+    return SessionStart(number, session, pins, build_block(lines, budget, scope.count_tokens))
 
 
 def end(scope: Scope, facts: Iterable[str], lessons: Iterable[Sequence[str]]) -> SessionEnd:
     """What is refused is handed back with the reason, and the rest is stored in one transaction."""
-    learned = {}
-    drafts = [draft(scope, text, {"source": "session end"}) for text in checks.ids(facts)]
-    for parts in lessons:
-        if isinstance(parts, str) or not isinstance(parts, Sequence) or len(parts) != 3:
-            raise InvalidInputError("Each lesson is three texts: (topic, trigger, strategy).")
-        lesson = lesson_of(scope, *parts)
-        drafts.append(draft(scope, lesson_text(lesson), WEIGHTY, "lesson"))
-        learned[drafts[-1].id] = lesson
-    if not drafts:
-        return SessionEnd()
+    drafts, lesson_by_id = _drafts(scope, facts, lessons)
     longest = scope.config.sessions.max_length
     why = f"It is over {longest} characters. Say it more briefly, or split it."
     refused = [Refusal(one.content, why) for one in drafts if len(one.content) > longest]
+    if not (drafts := [one for one in drafts if len(one.content) <= longest]):
+        return SessionEnd(refused=tuple(refused))
     kept: list[Memory] = []
-    saved = []
-    with writing_perceived(scope, [d for d in drafts if len(d.content) <= longest]) as (
-        write,
-        perceived,
-    ):
+    learned = []
+    with writing_perceived(scope, drafts) as (write, perceived):
         encoding = Encoding(scope, write)
         for one in perceived:
             if known := _repeated(scope, write.view, one.memory, kept):
                 refused.append(Refusal(one.memory.content, f"It repeats the memory {known.id}."))
                 continue
-            kept.append(encoding.add(one))
-            if lesson_ := learned.get(one.memory.id):
-                saved.append(save_lesson(scope, write, lesson_, kept[-1], None))
-    return SessionEnd(tuple(m for m in kept if m.kind == "note"), tuple(saved), tuple(refused))
+            kept.append(memory := encoding.add(one))
+            if lesson := lesson_by_id.get(memory.id):
+                learned.append(save_lesson(scope, write, lesson, memory, None))
+    return SessionEnd(tuple(m for m in kept if m.kind == "note"), tuple(learned), tuple(refused))
+
+
+def _drafts(
+    scope: Scope, facts: Iterable[str], lessons: Iterable[Sequence[str]]
+) -> tuple[list[Memory], dict[str, Lesson]]:
+    """Their memories, and each lesson by its memory's id."""
+    if not (isinstance(facts, Iterable) and isinstance(lessons, Iterable)):
+        raise InvalidInputError("facts and lessons must each be a list.")
+    texts = [facts] if isinstance(facts, str) else facts
+    drafts, lesson_by_id = [draft(scope, text, {"source": "session end"}) for text in texts], {}
+    for parts in lessons:
+        if isinstance(parts, str) or not isinstance(parts, Sequence) or len(parts) != 3:
+            raise InvalidInputError("Each lesson is three texts: (topic, trigger, strategy).")
+        lesson = lesson_of(scope, *parts)
+        drafts.append(draft(scope, lesson_text(lesson), WEIGHTY, "lesson"))
+        lesson_by_id[drafts[-1].id] = lesson
+    return drafts, lesson_by_id
 
 
 def _repeated(scope: Scope, view: UserView, new: Memory, batch: list[Memory]) -> Memory | None:
     """One changed name or number makes it another fact."""
     said = Gist.of(new.content, None)
     near = (view.memories[id] for id in view.sharing_rare_terms(set(terms(new.content))))
+    least = scope.config.sessions.repeat_overlap
     for other in (*batch, *filter(scope.sees, near)):
-        if other.role != "assistant" and said.repeats(
-            Gist.of(other.content, None), scope.config.sessions.repeat_overlap
-        ):
+        # Only what lasts as long, and can be told as freely, makes the new one needless.
+        stands = (
+            other.role != "assistant" and other.is_derivable and other.scope in (GLOBAL, new.scope)
+        )
+        if stands and said.repeats(Gist.of(other.content, None), least):
             return other
     return None

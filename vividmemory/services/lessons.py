@@ -35,20 +35,20 @@ class Lessons:
 
     def list(self, *, include_faded: bool = False) -> builtins.list[Lesson]:
         """The active ones, which have not gone cold. Those that keep failing come first."""
+        include_faded = checks.flag(include_faded, "include_faded")
         with self._scope.reading() as view:
-            return (
-                self._scope.items(view, Lesson)
-                if include_faded
-                else active_lessons(self._scope, view)
-            )
+            lessons = [
+                lesson
+                for lesson in self._scope.items(view, Lesson)
+                if include_faded or lesson.is_failing or not _is_cold(self._scope, view, lesson)
+            ]
+        return sorted(lessons, key=lambda lesson: (lesson.is_failing, lesson.at))[::-1]
 
     def record(self, id: str, action: str, succeeded: bool, diagnosis: str | None = None) -> Lesson:
         """Note how an attempt went. A failure keeps it vivid; a success steadies its cause."""
         scope, config = self._scope, self._scope.config
-        action, diagnosis = (
-            checks.prose(action, "action"),
-            checks.optional_prose(diagnosis, "diagnosis"),
-        )
+        action = checks.prose(action, "action")
+        diagnosis = checks.optional_prose(diagnosis, "diagnosis")
         attempt = Attempt(scope.now(), action, checks.flag(succeeded, "succeeded"), diagnosis)
         with scope.writing() as write:
             old = scope.find_item(write.view, Lesson, id)
@@ -59,21 +59,22 @@ class Lessons:
             cause = write.view.memories.get(lesson.cause or "")
             if succeeded and cause and scope.sees(cause) and config.cross_level.enabled:
                 gain = config.cross_level.success_gain
-                write.set_strength(
-                    cause.id, steadied(write.strength(cause.id), gain, config.vividness)
-                )
+                steadier = steadied(write.strength(cause.id), gain, config.vividness)
+                write.set_strength(cause.id, steadier)
         return lesson
 
     def forget(self, id: str) -> None:
         with self._scope.writing() as write:
-            remove_memory(
-                write, write.memory(self._scope.find_item(write.view, Lesson, id).memory_id)
-            )
+            lesson = self._scope.find_item(write.view, Lesson, id)
+            remove_memory(write, write.memory(lesson.memory_id))
 
 
 def lesson_of(scope: Scope, topic: str, trigger: str, strategy: str) -> Lesson:
+    with scope.reading() as view:
+        project = current_project(scope, view)
     return Lesson(
         id=new_id(),
+        project=project,
         scope=scope.home,
         at=scope.now(),
         topic=checks.prose(topic, "topic"),
@@ -89,25 +90,18 @@ def lesson_text(lesson: Lesson) -> str:
 def save_lesson(
     scope: Scope, write: Write, lesson: Lesson, memory: Memory, cause: Memory | None
 ) -> Lesson:
-    project = lesson.project or current_project(scope, write.view)
-    lesson = replace(
-        lesson, sources=(memory.id,), cause=cause.id if cause else None, project=project
-    )
+    lesson = replace(lesson, sources=(memory.id,), cause=cause.id if cause else None)
     write.save(lesson)
     if cause:
         cross_link(scope, write, (cause, memory), "lesson")
     return lesson
 
 
-def active_lessons(scope: Scope, view: UserView) -> list[Lesson]:
-    def is_active(lesson: Lesson) -> bool:
-        memory, strength = view.memories[lesson.memory_id], view.strengths[lesson.memory_id]
-        return lesson.is_failing or tier(memory, strength, scope.now(), scope.config) != "cold"
-
-    active = filter(is_active, scope.items(view, Lesson))
-    return sorted(active, key=lambda lesson: (lesson.is_failing, lesson.at), reverse=True)
-
-
 def current_project(scope: Scope, view: UserView) -> str | None:
     desk = view.items.of(Desk).get(scope.id_of("desk", scope.home))
     return desk.project if desk else None
+
+
+def _is_cold(scope: Scope, view: UserView, lesson: Lesson) -> bool:
+    memory, strength = view.memories[lesson.memory_id], view.strengths[lesson.memory_id]
+    return tier(memory, strength, scope.now(), scope.config) == "cold"

@@ -31,9 +31,8 @@ class People:
 
     def list(self) -> builtins.list[str]:
         """Everyone of whom there is an impression."""
+        selection = self._scope.select({"kind": "impression", "include_sealed": True})
         with self._scope.reading() as view:
-            impressions = self._scope.select(
-                {"kind": "impression", "include_sealed": True}
-            ).memories(view)
+            impressions = selection.memories(view)
         names = {normal(memory.about): memory.about for memory in impressions[::-1] if memory.about}
         return [names[key] for key in sorted(names)]

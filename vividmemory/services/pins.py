@@ -21,9 +21,8 @@ class Pins:
             for pin in standing_pins(scope, write.view):
                 if (pin.text, pin.topic, pin.scope) == (text, topic, scope.home):
                     return pin
-            write.save(
-                pin := Pin(id=new_id(), scope=scope.home, text=text, topic=topic, at=scope.now())
-            )
+            pin = Pin(id=new_id(), scope=scope.home, text=text, topic=topic, at=scope.now())
+            write.save(pin)
         return pin
 
     def get(self, id: str) -> Pin:
@@ -34,13 +33,11 @@ class Pins:
         self, topic: str | None = None, *, include_unpinned: bool = False
     ) -> builtins.list[Pin]:
         """Oldest first."""
+        topic = checks.remark(topic, "topic")
+        include_unpinned = checks.flag(include_unpinned, "include_unpinned")
         with self._scope.reading() as view:
-            pins = (
-                self._scope.items(view, Pin)
-                if include_unpinned
-                else standing_pins(self._scope, view)
-            )
-        return [pin for pin in sorted(pins, key=lambda pin: pin.at) if topic in (None, pin.topic)]
+            pins = [pin for pin in self._scope.items(view, Pin) if topic in (None, pin.topic)]
+        return [pin for pin in pins if include_unpinned or pin.unpinned_at is None]
 
     def unpin(self, id: str) -> Pin:
         """It stays in the history."""

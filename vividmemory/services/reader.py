@@ -7,7 +7,6 @@ from typing import get_args
 
 from vividmemory.context.block import build_block
 from vividmemory.errors import InvalidInputError, NotFoundError
-from vividmemory.mechanisms.vividness import tier
 from vividmemory.records import (
     ContextBlock,
     Filters,
@@ -24,8 +23,12 @@ from vividmemory.services import checks
 from vividmemory.services.briefing import Briefing
 from vividmemory.services.scope import Scope
 from vividmemory.services.search import Search
+from vividmemory.services.sections import has_faded
 from vividmemory.services.sync import message_list, storable, worded
 from vividmemory.text.messages import message_text, role_of
+
+_USUAL_BUDGET = 800  # what `block.limit` and `block.score_margin` are meant for
+_MOST_GROWTH = 5
 
 
 def recall(
@@ -60,6 +63,7 @@ def context(
     previous: ContextBlock | None,
 ) -> ContextBlock:
     text, budget = storable(checks.text(query, "The query")), budget_of(scope, budget)
+    scope = _grown(scope, budget)
     limit = checks.whole_number(scope.config.block.limit if limit is None else limit, "limit", 1)
     if filters.get("include_sealed"):
         raise InvalidInputError("A sealed memory never goes into a block. Use recall() to read it.")
@@ -70,9 +74,8 @@ def context(
     selection, earlier = scope.select(filters, set(visible or ())), _last_exchange(visible, text)
     search = Search(scope, text, selection, limit, _preset(scope, preset), earlier, _path(focus))
     person = checks.optional_name(person, "person") or _last_speaker(messages or [])
-    block = build_block(
-        Briefing(search, mode_of(scope, mode), person, previous).lines(), budget, scope.count_tokens
-    )
+    lines = Briefing(search, mode_of(scope, mode), person, previous).lines()
+    block = build_block(lines, budget, scope.count_tokens)
     return _with_changes(scope, block, previous) if previous else block
 
 
@@ -115,8 +118,18 @@ def stats(scope: Scope) -> Stats:
     )
 
 
+def _grown(scope: Scope, budget: int) -> Scope:
+    """A larger budget reaches further down the ranking."""
+    if (growth := min(budget / _USUAL_BUDGET, _MOST_GROWTH)) <= 1:
+        return scope
+    rules = scope.config.block
+    wider = {"limit": int(rules.limit * growth), "score_margin": rules.score_margin * growth**0.5}
+    config = scope.config.model_copy(update={"block": rules.model_copy(update=wider)})
+    return replace(scope, config=config)
+
+
 def _with_changes(scope: Scope, block: ContextBlock, previous: ContextBlock) -> ContextBlock:
-    faded, disputed = [], []
+    faded, disputed, shown = [], [], {memory.id for memory in block.memories}
     with scope.reading() as view:
         for before in filter(lambda memory: memory.scope in scope.visible, previous.memories):
             memory = view.memories.get(before.id)
@@ -124,17 +137,14 @@ def _with_changes(scope: Scope, block: ContextBlock, previous: ContextBlock) -> 
                 faded.append(before.id)
             elif memory.disputes > before.disputes:
                 disputed.append(memory.id)
-            elif (
-                memory not in block.memories
-                and tier(memory, view.strengths[memory.id], scope.now(), scope.config) == "cold"
-            ):
+            elif memory.id not in shown and has_faded(scope, view, memory):
                 faded.append(memory.id)
     return replace(block, faded=tuple(faded), disputed=tuple(disputed))
 
 
 def _last_speaker(messages: list[Message]) -> str | None:
-    names = (m.get("name") for m in reversed(messages) if role_of(m) == "user")
-    return checks.optional_name(next(filter(None, names), None), "name")
+    name = next((m.get("name") for m in reversed(messages) if role_of(m) == "user"), None)
+    return name if isinstance(name, str) else None
 
 
 def _path(category: str | None) -> str | None:

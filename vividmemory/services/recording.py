@@ -16,8 +16,6 @@ from vividmemory.storage.write import Write
 def recording(
     scope: Scope, kind: Kind, text: str, fields: Mapping[str, Any] | None = None
 ) -> Iterator[tuple[Write, Memory]]:
-    with writing_perceived(scope, [draft(scope, text, fields or {}, kind)]) as (
-        write,
-        (perceived,),
-    ):
+    drafts = [draft(scope, text, fields or {}, kind)]
+    with writing_perceived(scope, drafts) as (write, (perceived,)):
         yield write, Encoding(scope, write).add(perceived)

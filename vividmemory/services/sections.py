@@ -1,29 +1,36 @@
 """What each section of a block has to offer for one query. Hold the view's lock."""
 
 import heapq
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
 from functools import cached_property
+from itertools import islice
 from random import Random
 
 from vividmemory.context.block import Line, Section
 from vividmemory.context.wording import Wording
 from vividmemory.mechanisms import chemistry
-from vividmemory.mechanisms.versions import normal, short_fact_vividness
+from vividmemory.mechanisms.versions import short_fact_vividness
 from vividmemory.mechanisms.vividness import tier
 from vividmemory.mechanisms.working import at_hand
 from vividmemory.records import AuditEntry, ContextBlock, Hit, Insight, Memory
 from vividmemory.records.knowledge import Fact, ShortFact
-from vividmemory.records.organisation import Filing, Goal, Pin, Slot, Summary
+from vividmemory.records.organisation import Goal, Slot, Summary
 from vividmemory.records.work import Lesson, Task
 from vividmemory.retrieval.candidates import Candidates
+from vividmemory.retrieval.precedents import precedents
+from vividmemory.retrieval.selection import weight_in
 from vividmemory.services.claims import FAINTEST_SHORT_FACT, facts_near, fit
 from vividmemory.services.goals import by_priority
-from vividmemory.services.lessons import active_lessons, current_project
+from vividmemory.services.lessons import current_project
+from vividmemory.services.pins import standing_pins
+from vividmemory.services.portraits import impressions_named, impressions_of, weightiest_first
 from vividmemory.services.reinforcing import may_volunteer, wander
 from vividmemory.services.reminding import due_reminders, near_reminders
+from vividmemory.services.scope import Scope
 from vividmemory.services.search import Search
+from vividmemory.storage.column import Mask
+from vividmemory.storage.view import UserView
 
 _CUES = 3  # the best so many hits may bring something else to mind
 _MOST = 3  # of what is volunteered in one section
@@ -44,86 +51,75 @@ class Sections:
     ) -> None:
         self._search, self._scope, self._wording = search, search.scope, wording
         self._view, self._query, self._now = found.view, found.query, wording.now
-        self._person = person
+        self._found, self._person = found, person
         self._questions = {hit.memory.id: question for hit, question in relevant}
-        self._wants_portrait = found.query.asks_about_self or (is_opening and not relevant)
-        self.hits = self._portrait() if self._wants_portrait else [hit for hit, _ in relevant]
+        wants_portrait = found.query.asks_about_self or (is_opening and not relevant)
+        self.hits = self._portrait() if wants_portrait else [hit for hit, _ in relevant]
 
     def recalled(self, hit: Hit) -> Line:
-        memory, items = hit.memory, self._view.items
-        if memory.kind == "lesson" and (lessons := items.citing(memory.id, Lesson)):
-            return self._wording.lesson(lessons[0], memory)
-        if memory.kind == "task" and (tasks := items.citing(memory.id, Task)):
-            return self._wording.task(tasks[0], memory)
+        memory = hit.memory
+        if memory.kind in ("lesson", "task", "solution"):
+            return self._work_line(memory)
         told = [fact for fact in self._facts if {memory.id, *memory.cites} & {*fact.sources}]
         is_past = bool(told) and all(f.valid_to and f.valid_to <= self._now for f in told)
         return self._wording.recalled(hit, self._questions.get(memory.id), is_past)
 
     def condensed(self) -> tuple[list[Hit], list[Line]]:
         """The hits, less the lesser ones of a large category, and the summaries in their place."""
-        items, scope = self._view.items, self._scope
-        if not items.of(Summary):
-            return self.hits, []
-        by_path: dict[str, list[Hit]] = defaultdict(list)
-        for hit in self.hits[_CUES:]:
-            for filing in filter(scope.sees, items.citing(hit.memory.id, Filing)):
-                by_path[filing.path].append(hit)
-        summaries = {
-            summary.path: summary
-            for summary in items.of(Summary).values()
-            if len(by_path[summary.path]) >= _MOST and scope.may_tell(self._view, summary)
-        }
-        covered = {hit.memory.id for path in summaries for hit in by_path[path]}
-        hits = [hit for hit in self.hits if hit.memory.id not in covered]
-        return hits, list(map(self._wording.summary, summaries.values()))
+        view, scope = self._view, self._scope
+        best, lesser, lines = self.hits[:_CUES], self.hits[_CUES:], []
+        summaries = view.items.of(Summary).values() if len(lesser) >= _MOST else ()
+        for summary in sorted(summaries, key=lambda summary: -summary.path.count("/")):
+            others = [
+                hit
+                for hit in lesser
+                if weight_in(view, hit.memory, summary.path, scope.visible) is None
+            ]
+            if (
+                len(lesser) - len(others) >= _MOST
+                and scope.sees(summary)
+                and all(self._may_offer(view.memories[id]) for id in summary.sources)
+            ):
+                lesser = others
+                lines.append(self._wording.summary(summary))
+        return best + lesser, lines
 
-    def pins(self) -> Iterator[Line]:
-        pins = self._scope.items(self._view, Pin)
-        return (self._wording.pin(pin) for pin in pins if pin.unpinned_at is None)
+    def pins(self) -> list[Line]:
+        return list(map(self._wording.pin, standing_pins(self._scope, self._view)))
 
     def goals(self) -> Iterator[Line]:
         active = [goal for goal in self._scope.items(self._view, Goal) if not goal.paused]
         return map(self._wording.goal, by_priority(active)[:_MOST])
 
     def facts(self) -> list[Line]:
-        return self._fact_lines
+        scored = [*self._lasting_facts(), *self._short_facts()]
+        return [line for _, line in heapq.nlargest(_MOST_FACTS, scored, key=lambda pair: pair[0])]
 
-    def impressions(self) -> Iterator[Line]:
-        view, kinds = self._view, self._view.passages.kind
-        if self._person and "impression" in kinds.codes:
-            rows = (kinds.among({"impression"}) & self._search.selection.mask(view)).nonzero()[0]
-            theirs = {
-                memory
-                for memory in map(view.memory_at, rows.tolist())
-                if normal(memory.about or "") == normal(self._person)
-                and self._may_volunteer(memory)
-            }
-            for memory in heapq.nlargest(_MOST, theirs, key=lambda m: (m.importance, m.at, m.id)):
-                yield self._wording.volunteered(Section.IMPRESSIONS, memory)
+    def person_present(self) -> list[Line]:
+        return self._impressions(impressions_of(self._view, self._person)) if self._person else []
 
-    def work(self) -> Iterator[Line]:
-        """The current project's failing lessons and open tasks, with no cue."""
-        scope, view = self._scope, self._view
-        project = current_project(scope, view)
-        failing = [one for one in active_lessons(scope, view) if one.is_failing]
-        for lesson in [one for one in failing if one.project in (None, project)][:_MOST]:
-            if self._may_volunteer(memory := view.memories[lesson.memory_id], even_cold=True):
-                yield self._wording.lesson(lesson, memory)
-        tasks = [t for t in scope.items(view, Task) if (t.status, t.project) == ("open", project)]
-        for task in sorted(tasks, key=lambda task: -task.priority)[:_MOST]:
-            if self._may_volunteer(memory := view.memories[task.memory_id], even_cold=True):
-                yield self._wording.task(task, memory)
+    def people_named(self) -> list[Line]:
+        return self._impressions(impressions_named(self._view, self._query.terms.keys()), True)
+
+    def precedents(self) -> Iterator[Line]:
+        return map(self._work_line, precedents(self._found)[:_MOST])
+
+    def unfinished_work(self) -> Iterator[Line]:
+        """The current project's latest failing lessons and most urgent open tasks."""
+        view, project = self._view, current_project(self._scope, self._view)
+        lessons = reversed(list(view.items.of(Lesson).values()))
+        failing = [one for one in lessons if one.is_failing and one.project in (None, project)]
+        tasks = view.items.of(Task).values()
+        still_open = [task for task in tasks if task.status == "open" and task.project == project]
+        for work in (failing, sorted(still_open, key=lambda task: -task.priority)):
+            memories = (view.memories[one.memory_id] for one in work)
+            yield from map(self._work_line, islice(filter(self._may_offer, memories), _MOST))
 
     def working(self) -> Iterator[Line]:
         scope, view = self._scope, self._view
-        slots = [slot for slot in view.items.of(Slot).values() if scope.may_tell(view, slot)]
-        recalled = {hit.memory.id for hit in self.hits}
-        for slot in at_hand(slots, self._now, scope.config.working):
+        for slot in at_hand(scope.items(view, Slot), self._now, scope.config.working):
             memory = view.memories[slot.sources[0]]
-            if (
-                memory.id not in recalled
-                and memory.content not in self._search.selection.unwanted_texts
-            ):
+            if memory.id not in self._questions and self._may_offer(memory):
                 yield self._wording.volunteered(Section.ON_THE_MIND, memory)
 
     def musings(self) -> Iterator[Line]:
@@ -158,7 +154,9 @@ class Sections:
             if memory and self._scope.may_tell(self._view, memory):
                 if memory.disputes > before.disputes:
                     yield self._wording.correction(memory, "Now disputed")
-                elif memory.id not in self._questions and self._is_cold(memory):
+                elif memory.id not in self._questions and has_faded(
+                    self._scope, self._view, memory
+                ):
                     yield self._wording.correction(memory, "Has faded")
 
     def feeling(self) -> Iterator[Line]:
@@ -182,27 +180,26 @@ class Sections:
         recalled = [id for hit in self.hits for id in (hit.memory.id, *hit.memory.cites)]
         return facts_near(self._scope, self._view, self._query, recalled)
 
-    @cached_property
-    def _fact_lines(self) -> list[Line]:
-        """Facts that answer the query by themselves, or that the best hits told."""
-        query, wording = self._query, self._wording
+    def _lasting_facts(self) -> Iterator[tuple[float, Line]]:
+        """Those that answer the query by themselves, or that the best hits told."""
+        if not self._facts:
+            return
         cues = {id for hit in self.hits[:_CUES] for id in (hit.memory.id, *hit.memory.cites)}
-        replaced = {fact.replaced_by for fact in self._facts if not cues.isdisjoint(fact.sources)}
-        scored = [
-            (score, wording.fact(fact))
-            for fact in self._facts
-            if self._is_of_its_time(fact)
-            for is_cued in [fact.id in replaced or not cues.isdisjoint(fact.sources)]
-            if (score := fit(query, fact.subject, f"{fact.predicate} {fact.object}") + is_cued) >= 1
-        ]
+        told = [fact for fact in self._facts if not cues.isdisjoint(fact.sources)]
+        cued = {id for fact in told for id in (fact.id, fact.replaced_by)}
+        for fact in filter(self._is_of_its_time, self._facts):
+            score = fit(self._query, fact.subject, f"{fact.predicate} {fact.object}")
+            if (score := score + (fact.id in cued)) >= 1:
+                yield score, self._wording.fact(fact)
+
+    def _short_facts(self) -> Iterator[tuple[float, Line]]:
         half_life = self._scope.config.facts.short_half_life_hours
-        scored += [
-            (score, wording.short_fact(short))
-            for short in self._scope.items(self._view, ShortFact)
-            if short_fact_vividness(short.at, self._now, half_life) >= FAINTEST_SHORT_FACT
-            if (score := fit(query, short.entity, f"{short.attribute} {short.value}")) >= 1
-        ]
-        return [line for _, line in heapq.nlargest(_MOST_FACTS, scored, key=lambda pair: pair[0])]
+        for fact in self._scope.items(self._view, ShortFact):
+            if (
+                short_fact_vividness(fact.at, self._now, half_life) >= FAINTEST_SHORT_FACT
+                and (score := fit(self._query, fact.entity, f"{fact.attribute} {fact.value}")) >= 1
+            ):
+                yield score, self._wording.short_fact(fact)
 
     def _is_of_its_time(self, fact: Fact) -> bool:
         if self._query.periods:
@@ -218,17 +215,41 @@ class Sections:
         view = self._view
         told = (
             memory
-            for memory in self._search.selection.memories(view)
-            if memory.kind in ("turn", "note", "fact")
-            and self._may_volunteer(memory, even_cold=True)
+            for memory in weightiest_first(view, self._allowed)
+            if may_volunteer(self._scope, view, memory, self._now, even_cold=True)
         )
-        weightiest = heapq.nlargest(_PORTRAIT, told, key=lambda m: (m.importance, m.at))
-        return [Hit(m, 0.0, {}, view.passages.texts[view.rows[m.id][0]]) for m in weightiest]
+        return [
+            Hit(memory, 0.0, {}, view.passages.texts[view.rows[memory.id][0]])
+            for memory in islice(told, _PORTRAIT)
+        ]
 
-    def _may_volunteer(self, memory: Memory, even_cold: bool = False) -> bool:
-        return may_volunteer(self._scope, self._view, memory, self._now, even_cold)
-
-    def _is_cold(self, memory: Memory) -> bool:
-        return (
-            tier(memory, self._view.strengths[memory.id], self._now, self._scope.config) == "cold"
+    def _impressions(self, memories: Iterable[Memory], even_cold: bool = False) -> list[Line]:
+        told = (
+            m
+            for m in memories
+            if self._may_offer(m) and (even_cold or not has_faded(self._scope, self._view, m))
         )
+        weightiest = heapq.nlargest(_MOST, told, key=lambda m: (m.importance, m.at, m.content))
+        return [self._wording.volunteered(Section.IMPRESSIONS, memory) for memory in weightiest]
+
+    def _work_line(self, memory: Memory) -> Line:
+        if lessons := self._view.items.citing(memory.id, Lesson):
+            return self._wording.lesson(lessons[0], memory)
+        if tasks := self._view.items.citing(memory.id, Task):
+            return self._wording.task(tasks[0], memory)
+        return self._wording.work(memory)
+
+    @cached_property
+    def _allowed(self) -> Mask:
+        return self._search.selection.mask(self._view)
+
+    def _may_offer(self, memory: Memory) -> bool:
+        """Whether it may be told unasked, under the call's filters."""
+        is_allowed = self._allowed[self._view.rows[memory.id][0]]
+        return bool(is_allowed) and memory.privacy == "open" and not memory.disputes
+
+
+def has_faded(scope: Scope, view: UserView, memory: Memory) -> bool:
+    """Gone cold. What is unfinished is still told, however cold it is."""
+    strength = view.strengths[memory.id]
+    return not memory.unfinished and tier(memory, strength, scope.now(), scope.config) == "cold"

@@ -1,4 +1,4 @@
-"""`memory.sessions`: each conversation's transcript, kept apart from long-term memory."""
+"""`memory.sessions`: their start and end, and transcripts kept apart from long-term memory."""
 
 import json
 from collections.abc import Iterable

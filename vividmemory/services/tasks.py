@@ -20,7 +20,7 @@ from vividmemory.records.work import (
     Work,
 )
 from vividmemory.services import checks, writer
-from vividmemory.services.forgetting import remove_memory
+from vividmemory.services.forgetting import remove_memories
 from vividmemory.services.lessons import (
     WEIGHTY,
     current_project,
@@ -57,7 +57,7 @@ class Tasks:
         priority = checks.whole_number(priority, "priority", 1, 5)
         fields = {"importance": 3 + priority, "is_importance_given": True, "unfinished": True}
         with recording(self._scope, "task", description, fields) as (write, memory):
-            return self._save(write, memory, Task, description=description, priority=priority)
+            return self._save(write, memory, Task, None, description=description, priority=priority)
 
     def get(self, id: str) -> Task:
         with self._scope.reading() as view:
@@ -80,15 +80,14 @@ class Tasks:
     def fail(self, id: str, reason: str, *, strategy: str | None = None) -> Lesson:
         """Close the task, and make of it a lesson for when the same problem comes up again."""
         scope, task, reason = self._scope, self.get(id), checks.prose(reason, "reason")
+        strategy = "this failed; try another way" if strategy is None else strategy
         lesson = replace(
-            lesson_of(scope, task.description, reason, strategy or "this failed; try another way"),
+            lesson_of(scope, task.description, reason, strategy),
             project=task.project,
             attempts=(Attempt(scope.now(), task.description, False, reason),),
         )
-        with recording(scope, "lesson", lesson_text(lesson), WEIGHTY | {"unfinished": True}) as (
-            write,
-            memory,
-        ):
+        fields = WEIGHTY | {"unfinished": True}
+        with recording(scope, "lesson", lesson_text(lesson), fields) as (write, memory):
             cause = write.memory(self._finish(write, id, "failed", reason).memory_id)
             return save_lesson(scope, write, lesson, memory, cause)
 
@@ -104,13 +103,10 @@ class Tasks:
         """Record one step of a task."""
         given = {"result": result, "error": error, "fix": fix}
         parts = {key: checks.prose(value, key) for key, value in given.items() if value is not None}
-        action = checks.prose(action, "action")
+        id, action = checks.text(id, "An id"), checks.prose(action, "action")
         text = "; ".join([action, *(f"{key}: {value}" for key, value in parts.items())])
         with recording(self._scope, "action", text) as (write, memory):
-            task = self._attach(write, id, memory)
-            return self._save(
-                write, memory, Action, project=task.project, task_id=id, action=action, **parts
-            )
+            return self._save(write, memory, Action, id, task_id=id, action=action, **parts)
 
     def actions(self, id: str) -> builtins.list[Action]:
         with self._scope.reading() as view:
@@ -124,13 +120,9 @@ class Tasks:
 
     def add_solution(self, problem: str, solution: str, *, task: str | None = None) -> Solution:
         problem, solution = checks.prose(problem, "problem"), checks.prose(solution, "solution")
-        with recording(self._scope, "solution", f"{problem} → {solution}", WEIGHTY) as (
-            write,
-            memory,
-        ):
-            if task is not None:
-                self._attach(write, task, memory)
-            return self._save(write, memory, Solution, problem=problem, solution=solution)
+        text = f"{problem} → {solution}"
+        with recording(self._scope, "solution", text, WEIGHTY) as (write, memory):
+            return self._save(write, memory, Solution, task, problem=problem, solution=solution)
 
     def find_solutions(self, problem: str, limit: int = 5) -> builtins.list[Solution]:
         """From every project, best first. Those that were reused rank higher."""
@@ -163,23 +155,24 @@ class Tasks:
             "state": checks.remark(state, "state"),
         }
         with recording(self._scope, "artifact", _artifact_text(**fields)) as (write, memory):
-            if task is not None:
-                self._attach(write, task, memory)
-            return self._save(write, memory, Artifact, **fields)
+            return self._save(write, memory, Artifact, task, **fields)
 
     def update_artifact(
         self, id: str, *, description: str | None = None, state: str | None = None
     ) -> Artifact:
         """Its memory's history keeps how it was described before."""
+        if description is None and state is None:
+            raise InvalidInputError("Nothing to update. Pass description or state.")
         with self._scope.reading() as view:
             old = self._scope.find_item(view, Artifact, id)
         new = replace(
             old,
+            at=self._scope.now(),
             description=checks.optional_prose(description, "description") or old.description,
             state=checks.remark(state, "state") or old.state,
         )
         text = _artifact_text(new.name, new.description, new.state)
-        writer.update(self._scope, new.memory_id, text, {}, along_with=new)
+        writer.update(self._scope, new.memory_id, text, {"at": new.at}, along_with=new)
         return new
 
     def overview(self, project: str | None = None) -> ProjectOverview:
@@ -193,32 +186,39 @@ class Tasks:
 
     def projects(self) -> builtins.list[str]:
         with self._scope.reading() as view:
-            work = [
-                one for kind in (Task, Artifact, Solution, Lesson) for one in self._all(view, kind)
-            ]
+            kinds = (Task, Artifact, Solution, Lesson)
+            work = [one for kind in kinds for one in self._scope.items(view, kind)]
         return sorted({one.project for one in work if one.project})
 
     def forget(self, id: str) -> None:
-        """Remove a task with its actions, or one action, solution or artifact."""
+        """Remove one action, solution or artifact, or a task with all that repeats its words."""
+        id = checks.text(id, "An id")
         with self._scope.writing() as write:
-            view = write.view
-            kind = next((k for k in (Action, Solution, Artifact) if id in view.items.of(k)), Task)
-            found: Work = self._scope.find_item(view, kind, id)
-            for one in (found, *(a for a in self._all(view, Action) if a.task_id == id)):
-                remove_memory(write, write.memory(one.memory_id))
+            items = write.view.items
+            kind = next((k for k in (Action, Solution, Artifact) if id in items.of(k)), Task)
+            found: Work = self._scope.find_item(write.view, kind, id)
+            gone = [found, *(a for a in self._all(write.view, Action) if a.task_id == id)]
+            if isinstance(found, Task):
+                gone += (
+                    lesson
+                    for lesson in self._all(write.view, Lesson)
+                    if (lesson.cause, lesson.topic) == (found.memory_id, found.description)
+                )
+            remove_memories(write, [write.memory(one.memory_id) for one in gone])
 
     def _all(self, view: UserView, kind: type[_W]) -> builtins.list[_W]:
-        return sorted(
-            self._scope.items(view, kind), key=lambda one: (one.at, view.positions[one.memory_id])
-        )
+        return sorted(self._scope.items(view, kind), key=lambda one: one.at)
 
-    def _save(self, write: Write, memory: Memory, kind: type[_W], **fields: Any) -> _W:
-        fields.setdefault("project", current_project(self._scope, write.view))
-        write.save(
-            item := kind(
-                id=new_id(), scope=memory.scope, sources=(memory.id,), at=memory.at, **fields
-            )
-        )
+    def _save(
+        self, write: Write, memory: Memory, kind: type[_W], task: str | None, /, **fields: Any
+    ) -> _W:
+        """What is made for a task belongs to that task's project."""
+        if task is None:
+            fields["project"] = current_project(self._scope, write.view)
+        else:
+            fields["project"] = self._attach(write, task, memory).project
+        item = kind(id=new_id(), scope=memory.scope, sources=(memory.id,), at=memory.at, **fields)
+        write.save(item)
         return item
 
     def _attach(self, write: Write, task_id: str, memory: Memory) -> Task:

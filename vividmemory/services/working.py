@@ -1,4 +1,4 @@
-"""`memory.working`: the few memories at hand, which a block shows without a cue."""
+"""`memory.working`: the few memories at hand, which join every block that has something to say."""
 
 import builtins
 from dataclasses import dataclass, replace
@@ -29,17 +29,14 @@ class Working:
         scope, now, hold = self._scope, self._scope.now(), checks.flag(hold, "hold")
         with scope.writing() as write:
             memory = scope.find(write.view, memory_id)
-            slots = {slot.sources[0]: slot for slot in scope.items(write.view, Slot)}
+            own = {s.id: s for s in scope.items(write.view, Slot) if s.scope == scope.home}
             id = scope.id_of("slot", scope.home, memory.id)
-            old = slots.pop(memory.id, None) or Slot(
-                id=id, scope=scope.home, sources=(memory.id,), activation=0, at=now
-            )
-            write.save(slot := replace(rehearsed(old, now, self._rules), held=hold or old.held))
+            new = Slot(id=id, scope=scope.home, sources=(memory.id,), activation=0, at=now)
+            old = own.pop(id, new)
+            write.save(replace(rehearsed(old, now, self._rules), held=hold or old.held))
             room = self._rules.model_copy(update={"capacity": self._rules.capacity - 1})
-            kept = {other.id for other in at_hand(slots.values(), now, room)} | {slot.id}
-            for other in slots.values():
-                if other.id not in kept and other.scope == scope.home:
-                    write.remove(other.id)
+            for evicted in own.keys() - {slot.id for slot in at_hand(own.values(), now, room)}:
+                write.remove(evicted)
 
     def list(self) -> builtins.list[AtHand]:
         """The held and the most active first."""
@@ -51,7 +48,9 @@ class Working:
         """Stop holding it. Its time runs from now."""
         with self._scope.writing() as write:
             for slot in self._slots(write, memory_id):
-                write.save(replace(rehearsed(slot, self._scope.now(), self._rules), held=False))
+                if slot.held:
+                    fresh = rehearsed(slot, self._scope.now(), self._rules)
+                    write.save(replace(fresh, held=False))
 
     def remove(self, memory_id: str) -> None:
         with self._scope.writing() as write:

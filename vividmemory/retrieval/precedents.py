@@ -1,0 +1,29 @@
+"""The lessons and solutions that a query meets again.
+
+The block's gate asks whether a prompt is about the user's life, which an error message is not.
+"""
+
+import numpy as np
+
+from vividmemory.records import Memory
+from vividmemory.retrieval.candidates import Candidates
+
+_KINDS = ("lesson", "solution")
+_LEAST_MATCH = 0.35  # meaning, plus half the share of the query's words
+_LEAST_WORDS = 0.5  # enough by themselves, as they must be without an encoder
+
+
+def precedents(found: Candidates) -> list[Memory]:
+    """The closest first."""
+    kinds, signature = found.passages.kind, found.view.signature
+    if kinds.codes.keys().isdisjoint(_KINDS) or found.query.is_filler:
+        return []
+    baseline = signature.baseline if signature else 0.0
+    meaning = np.maximum(found.cosine - baseline, 0) / max(1 - baseline, 1e-6)
+    emphasis = np.array([found.query.terms[term] for term in found.words.terms])
+    words = (found.exact + found.stand_ins > 0) @ emphasis / (emphasis.sum() + 0.5)
+    match = meaning + words / 2
+    is_work = kinds.table(_KINDS)[kinds.column.values[found.rows]]
+    met = (is_work & ((match >= _LEAST_MATCH) | (words >= _LEAST_WORDS))).nonzero()[0]
+    rows = found.rows[met[np.argsort(-match[met], kind="stable")]].tolist()
+    return list({memory.id: memory for memory in map(found.view.memory_at, rows)}.values())
