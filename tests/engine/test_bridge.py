@@ -49,10 +49,10 @@ def test_each_prefetch_option(memory, teas, options, shown):
 
 
 @pytest.mark.parametrize("focus", [0, 1])
-def test_the_focus_decides_between_equals(memory, teas, focus):
-    memory.categories.add("drinks", teas[focus].id)
-    block = Bridge(focus="drinks", limit=1).prefetch(memory, "Which tea do I drink?")
-    assert block.memories == (teas[focus],)
+def test_the_focus_decides_between_equals(memory, focus):
+    notes = [memory.remember(text) for text in ("Tea grows on hills", "Tea stains old cups")]
+    memory.categories.add("drinks", notes[focus].id)
+    assert Bridge(focus="drinks", limit=1).prefetch(memory, "tea").memories == (notes[focus],)
 
 
 def test_without_sync_nothing_is_written(memory, store, clock, teas):

@@ -57,7 +57,8 @@ def test_nested_and_optional_sections_count_as_settings():
 
 
 def names_in_api_pages():
-    code = re.findall(r"`([^`\n]+)`", page("api") + page("namespaces"))
+    pages = "\n".join(page(path.stem) for path in (ROOT / "docs").glob("*.md"))
+    code = re.findall(r"`([^`\n]+)`", pages)
     return set(re.findall(r"\w+", " ".join(code)))
 
 
@@ -65,7 +66,7 @@ def public(thing):
     return {name for name in dir(thing) if not name.startswith("_")}
 
 
-@pytest.mark.parametrize("suffix", ["", ".adapting", ".interchange", ".tools"])
+@pytest.mark.parametrize("suffix", ["", ".adapting", ".interchange", ".llm", ".tools"])
 def test_the_api_pages_name_every_export_and_field(suffix):
     module = import_module(f"vividmemory{suffix}")
     records = filter(is_dataclass, (getattr(module, name) for name in module.__all__))
@@ -80,6 +81,14 @@ def test_the_api_pages_name_every_verb_and_namespace_method(memory):
     assert public(memory).union(*map(public, namespaces)) - names_in_api_pages() == set()
 
 
+def test_the_api_page_links_to_every_namespace(memory):
+    links = dict(re.findall(r"^\| \[`(\w+)`\]\((\w+)\.md", page("api"), re.MULTILINE))
+    modules = {name: type(getattr(memory, name)).__module__ for name in public(memory)}
+    assert links.keys() == {n for n, m in modules.items() if m.startswith("vividmemory.services")}
+    for name, target in links.items():
+        assert name in page(target)
+
+
 def first_example(name):
     names = {}
     exec(re.search(r"```python\n(.*?)```", page(name), re.DOTALL)[1], names)
@@ -91,5 +100,10 @@ def test_the_examples_run(tmp_path, monkeypatch):
     example = first_example("api")
     assert example["best"].content == "I moved to Porto"
     assert "peanuts" in example["prompt"]
+    (tmp_path / "scopes").mkdir()
+    with monkeypatch.context() as patch:
+        patch.chdir(tmp_path / "scopes")
+        example = first_example("scopes")
+    assert (example["before"], example["after"]) == (1, 2)
     with first_example("configuration")["memory"] as memory:
         assert memory.config.block.budget == 400

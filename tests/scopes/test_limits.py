@@ -149,3 +149,18 @@ def test_the_application_can_still_read_a_sealed_memory(memory):
     assert memory.get(note.id) == note
     with pytest.raises(InvalidInputError, match="sealed"):
         memory.context("migraines", include_sealed=True)
+
+
+def test_a_sealed_facts_predicate_reaches_no_prompt(memory):
+    note, model = memory.remember(SECRET, privacy="sealed"), Model()
+    memory.facts.add("user", "treats migraines with", "Okafor", sources=[note.id])
+    memory.remember("I keep bees")
+    memory.scoped(llm=model).facts.consolidate()
+    assert "bees" in model.prompts[0] and "migraines" not in model.prompts[0]
+
+
+def test_the_lesson_of_a_sealed_task_is_not_told(memory):
+    task = memory.tasks.start("Book Okafor for the migraines")
+    memory.update(task.memory_id, privacy="sealed")
+    memory.tasks.fail(task.id, "No slots")
+    assert "Okafor" not in memory.context("Book for the migraines", mode="coding").text

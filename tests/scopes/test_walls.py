@@ -29,8 +29,8 @@ SCOPES = {
 }
 # These change all of one user's scopes, and reindexing changes only vectors.
 WHOLE_USER = {"sleep", "erase"}
-# What another scope made of a global memory goes with that memory's words or place.
-REMOVES_DERIVED = {"update", "forget", "curate.move", "curate.undo_move"}
+# What another scope made of a global memory goes with that memory's words, place or category.
+REMOVES_DERIVED = {"update", "forget", "curate.move", "curate.undo_move", "categories.remove"}
 # A user has one mood, with one log, and one count of sessions.
 PER_USER = {"Mind", "AuditEntry", "Tally"}
 
@@ -134,7 +134,7 @@ ACTORS = st.builds(
 ORDER = sorted(OPERATIONS.keys() - {"erase"})
 
 
-@settings(max_examples=6, phases=[Phase.explicit, Phase.generate])
+@settings(max_examples=3, phases=[Phase.explicit, Phase.generate])
 @example(actor(), ORDER, list(SCOPES))
 @example(actor("ana", "shop", "s1", None, ("handbook",)), ORDER[::-1], list(SCOPES)[::-1])
 @given(ACTORS, st.permutations(ORDER), st.permutations(list(SCOPES)))

@@ -103,7 +103,7 @@ def store_reworded(scope: Scope, write: Write, reread: Perceived) -> Memory:
         new = replace(new, importance=estimate_importance(new))
     _drop_what_the_words_gave(scope, write, write.view.memories[new.id], new)
     write.put(new, reread.vectors)
-    set_reminders(scope, write, new, scope.now())
+    set_reminders(scope, write, replace(new, dates=reread.memory.dates), scope.now())
     return _store_change(scope, write, new)
 
 
