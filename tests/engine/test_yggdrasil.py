@@ -278,9 +278,25 @@ def test_a_link_brings_what_the_query_alone_would_miss(open_memory, embedder, se
     cat = memory.remember("My cat is called Miso")
     key = memory.remember("The spare key is under the pot", at="2020-01-01")
     hidden = (flat := memory.scoped(workspace="flat")).remember("The alarm code is 4471")
-    for other in (key, hidden):
-        flat.curate.link(cat.id, other.id)
+    memory.curate.link(cat.id, key.id)
+    flat.curate.link(cat.id, hidden.id)
     hits, block = memory.recall("What is my cat called?"), memory.context("What is my cat called?")
     assert hits[0].memory.id == cat.id
     assert [hit.memory.id for hit in hits if "linked" in hit.signals] == [key.id] * spreads
     assert set(contents(block.memories)) == {cat.content, *[key.content] * spreads}
+
+
+def test_a_change_that_no_edge_rests_on_leaves_the_edges_alone(memory):
+    notes = [memory.remember(f"{word(n)} {word(n % 7)} {word(n % 5)}") for n in range(60)]
+    before = memory.yggdrasil.graph()
+    for note in notes[::4]:
+        memory.curate.cherish(note.id)
+    assert networkx.utils.edges_equal(memory.yggdrasil.graph().edges, before.edges)
+
+
+def test_a_links_label_stays_in_the_workspace_that_made_it(memory):
+    first, second = memory.remember("violin"), memory.remember("kayak")
+    ours, theirs = (memory.scoped(workspace=name) for name in "ab")
+    ours.curate.link(first.id, second.id, "Acme layoffs")
+    assert "Acme" in repr(ours.reports.dossier(first.id))
+    assert "Acme" not in repr(theirs.reports.dossier(first.id))

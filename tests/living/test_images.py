@@ -41,7 +41,7 @@ def test_any_common_format_is_stored_as_webp(memory, tmp_path, format):
     data = memory.images.get(note.id).data
     assert (opened(data).format, opened(data).size) == ("WEBP", (64, 48))
     assert note.image == hashlib.sha256(data).hexdigest()
-    assert f"[image]: {HARBOUR}" in memory.context(HARBOUR).text
+    assert f"# Images\n- 2026-06-17 note: {HARBOUR}" in memory.context(HARBOUR).text
 
 
 def test_it_is_upright_bounded_and_without_its_exif():
@@ -158,3 +158,10 @@ def test_without_pillow_the_description_is_kept_with_a_warning(memory, monkeypat
     assert "vividmemory[images]" in caplog.text
     assert memory.images.get(earlier.id).clarity == "description"
     assert memory.images.get(earlier.id, original=True).data
+
+
+def test_a_picture_is_vivid_at_first_unless_it_is_said_to_matter_little(memory, clock):
+    plain = memory.images.remember(picture(), HARBOUR)
+    slight = memory.images.remember(picture(1), "A receipt", importance=4)
+    clock.advance(hours=1)
+    assert [memory.images.get(one.id).clarity for one in (plain, slight)] == ["vivid", "faded"]

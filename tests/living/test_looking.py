@@ -159,3 +159,11 @@ def test_looking_changes_nothing_and_stops_at_each_wall(either, store, clock, ot
 def test_bad_input(memory, method, argument):
     with pytest.raises(InvalidInputError):
         getattr(memory.insights, method)(argument)
+
+
+def test_a_transcripts_dropped_lines_are_not_kept_as_forgotten_ids(memory):
+    for start in range(5):
+        window = [{"role": "user", "content": f"Line {n}"} for n in range(start, start + 3)]
+        memory.sessions.replace("talk", window)
+    with memory._scope.reading() as view:
+        assert not view.forgotten

@@ -36,7 +36,8 @@ def test_half_vivid_with_three_days_of_stability_goes_cold_after_3_ln_50_days(da
     [
         (BEES, MORE_BEES),
         ("I really love green tea!", "i love green tea with honey"),
-        ("我喜欢喝绿茶。", "我很喜欢喝绿茶加蜂蜜"),
+        ("我喜欢喝绿茶。", "我很喜欢喝绿茶，加蜂蜜"),
+        ("I sold my old car", "I sold my old car and I miss it"),
     ],
 )
 @pytest.mark.parametrize("order", [1, -1])
@@ -68,6 +69,11 @@ def test_the_richer_text_is_recalled_and_the_other_is_kept_under_it(memory, poor
         "I smoke cheap cigars / I used to smoke cheap cigars",
         "I smoke cheap cigars / I smoke cheap cigars?",
         "My dog hates peanuts / My dog walker hates peanuts",
+        "I sold my car / I sold my car stereo",
+        "My dog is dead / My dog is dead tired",
+        "I am allergic to peanut / I am allergic to peanut oil",
+        "I hate fish / I hate fish and chips",
+        "我卖了我的汽车 / 我卖了我的汽车音响",
         "The rent went up / The rent went down",
         "The train runs to the coast / The train runs from the coast",
         "I owe the baker money / The baker owes me money",
@@ -168,3 +174,33 @@ def test_its_switch_and_its_bar(configured, clock, settings, outcome):
     assert len(memory.reports.fading()) == outcome[2]
     report = memory.sleep()
     assert (len(report.merged), report.strengthened, report.cooled) == outcome
+
+
+@pytest.mark.parametrize("text", ["I had a migraine attack", "我偏头痛发作了"])
+def test_an_event_on_another_day_is_another_event(memory, text):
+    memory.observe(user(text, at=f"2026-03-{day}") for day in ("01", "11", "21"))
+    assert memory.sleep().merged == ()
+
+
+def test_a_merged_repeat_is_still_found_by_its_own_day(memory):
+    turns = memory.observe(
+        user("I have a bad migraine", at=f"2026-03-{d}") for d in ("01", "11", "21")
+    )
+    assert len(memory.sleep().merged) == 2
+    assert memory.recall("Did I have a migraine on March 11?")[0].memory.id == turns[1].id
+
+
+@pytest.mark.parametrize(("importance", "merges"), [(2, False), (10, True)])
+def test_a_given_importance_is_not_buried_under_a_lesser_one(memory, importance, merges):
+    memory.remember(BEES, importance=10)
+    memory.remember(MORE_BEES, importance=importance)
+    assert bool(memory.sleep().merged) is merges
+
+
+def test_raising_its_importance_warms_a_cold_memory(memory, clock):
+    note = memory.remember(BEES, importance=1)
+    clock.advance(days=8)
+    assert memory.sleep().cooled == 1
+    memory.update(note.id, importance=10)
+    memory.sleep()
+    assert memory.reports.strength(note.id).tier == "warm"

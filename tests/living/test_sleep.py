@@ -8,13 +8,14 @@ from tests.living.support import BEES, MORE_BEES, wake
 from tests.support import PATIENCE, contents, fill, run_python, unchanged, user, wait_until, word
 from vividmemory import SleepReport
 from vividmemory.adapting import Bridge
+from vividmemory.services.sleep import _Night
 from vividmemory.storage.store import Store
 
 
 @pytest.fixture
 def before_write(monkeypatch):
-    """Does something just before the nth transaction from now."""
-    writing = Store.writing
+    """Does something just before the nth transaction after sleep has taken its snapshot."""
+    writing, run = Store.writing, _Night.run
 
     def before_write(nth, action):
         numbers = count()
@@ -24,7 +25,11 @@ def before_write(monkeypatch):
                 action()
             return writing(store, owner)
 
-        monkeypatch.setattr(Store, "writing", interrupted)
+        def watched(night):
+            monkeypatch.setattr(Store, "writing", interrupted)
+            return run(night)
+
+        monkeypatch.setattr(_Night, "run", watched)
 
     return before_write
 

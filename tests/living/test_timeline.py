@@ -199,3 +199,14 @@ def test_a_reminder_set_by_hand_outlasts_a_rewording(memory):
     memory.update(reminder.sources[0], "Call mum and dad")
     (kept,) = memory.timeline.reminders()
     assert (kept.text, kept.due) == ("Call mum and dad", reminder.due)
+
+
+def test_a_period_in_words(memory):
+    notes = [
+        memory.remember(f"Chore {day}", at=f"2026-06-{day}") for day in ("07", "08", "14", "16")
+    ]
+    timeline = memory.timeline
+    assert timeline.period("last week") == timeline.period("上周") == notes[1:3]
+    assert timeline.period("last week", "yesterday") == notes[1:]
+    with pytest.raises(InvalidInputError, match="since"):
+        timeline.period("last week or so")

@@ -74,7 +74,14 @@ def test_novelty_is_the_share_of_new_words():
 
 @pytest.mark.parametrize(
     ("importance", "score", "similarity", "expected"),
-    [(6, 0.9, 0, 8), (9, 0.9, 0, 10), (6, 0.85, 0.4, 6), (6, 0.2, 0.41, 5), (1, 0, 1, 1)],
+    [
+        (4, 0.9, 0, 5),
+        (6, 0.9, 0, 7),
+        (8, 0.9, 0, 10),
+        (6, 0.85, 0.4, 6),
+        (6, 0.2, 0.41, 5),
+        (1, 0, 1, 1),
+    ],
 )
 def test_novelty_scales_importance(importance, score, similarity, expected):
     assert at_encoding.by_novelty(importance, score, similarity, DEFAULTS.novelty) == expected
@@ -87,7 +94,7 @@ def test_novelty_scales_importance(importance, score, similarity, expected):
         (OFF, (5, None), (5, None)),
         ({"window": 1}, (6, 1), (6, 1)),
         ({"novel_above": 1}, (5, 1), (4, 0.25)),
-        ({"novel_factor": 1.6}, (8, 1), (4, 0.25)),
+        ({"novel_factor": 1.4}, (7, 1), (4, 0.25)),
         ({"similar_above": 0.7}, (6, 1), (5, 0.25)),
         ({"similar_factor": 0.4}, (6, 1), (2, 0.25)),
     ],

@@ -180,3 +180,35 @@ def test_no_theme_joins_workspaces_or_rests_on_the_assistant(opened, clock):
         memory.scoped(workspace="a").observe([assistant(f"Noted: {words}")])
         clock.advance(days=1)
     assert not memory.scoped(workspace="a").sleep().insights
+
+
+@pytest.mark.parametrize(
+    ("words", "days", "stays"),
+    [("I renewed my passport.", 1, False), ("It rained.", 30, True), ("It rained.", 31, False)],
+)
+def test_an_intention_goes_once_it_is_followed_up_or_stale(opened, live, clock, words, days, stays):
+    memory = live(opened(), [(6, "I need to renew my passport.", "neutral")])
+    assert kinds(memory.sleep().insights) == ["intention"]
+    memory.observe([user(words)])
+    clock.advance(days=days)
+    memory.sleep(dry_run=True)
+    assert memory.insights.list("intention")
+    memory.sleep()
+    assert bool(memory.insights.list("intention")) is stays
+
+
+def test_a_block_leaves_one_out_while_a_source_is_disputed(opened, live):
+    memory = live(opened(), [(6, "I need to renew my passport.", "neutral")])
+    [insight] = memory.sleep().insights
+    assert "[insight]" in memory.context("passport").text
+    memory.curate.dispute(insight.sources[0])
+    assert "[insight]" not in memory.context("passport").text
+
+
+def test_one_workspaces_insights_do_not_evict_anothers(opened, live, clock):
+    memory = opened({"kept_insights": 4})
+    workspaces = [memory.scoped(workspace=name) for name in "ab"]
+    for workspace in workspaces:
+        live(workspace).sleep()
+        clock.advance(hours=1)
+    assert [len(workspace.insights.list()) for workspace in workspaces] == [4, 4]

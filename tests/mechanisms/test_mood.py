@@ -144,3 +144,11 @@ def test_forgetting_a_turn_removes_its_entries_and_the_log_goes_on(open_memory):
 def test_bad_input_is_refused(configured, verb, arguments, message):
     with pytest.raises(InvalidInputError, match=message):
         getattr(configured().mood, verb)(*arguments)
+
+
+def test_the_reason_for_an_override_stays_in_its_workspace(configured):
+    memory = configured()
+    ours, theirs = (memory.scoped(workspace=name) for name in "ab")
+    ours.mood.override("calm", reason="Acme layoffs are off")
+    assert "Acme" in repr(ours.mood.audit())
+    assert "Acme" not in repr(theirs.mood.audit())

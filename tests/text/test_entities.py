@@ -22,6 +22,10 @@ from vividmemory.text.entities import find_entities
         ("Visiting Lisbon with Ana, Bo and O'Neill", "Lisbon|Ana|Bo|O'Neill"),
         ("Amara Nwosu joined us", "Amara Nwosu"),
         ("Put Sanjay on the list", "Sanjay"),
+        ("Greta yelled at me.", "Greta"),
+        ("张伟是我的同事", "张伟"),
+        ("我的猫叫咪咪", "咪咪"),
+        ("老板王芳人特别好", "王芳"),
         ("室友林悦现在不在家", "林悦"),
         ("小王和老李明天去杭州", "小王|老李|杭州"),
         ("王老师让我去找张医生", "王老师|张医生"),
@@ -50,6 +54,7 @@ def test_names_as_written(text, names):
         "我在写一个小程序，周末很紧张",
         "任何老师都可以，谢谢老师",
         "朋友周末来看我",
+        "我的猫叫了一夜",
         "我从小高兴就唱歌",
     ],
 )

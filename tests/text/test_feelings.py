@@ -26,6 +26,13 @@ def test_every_emotion_is_in_the_vocabulary():
         ("最近压力很大，有什么建议吗？", "stressed"),
         ("我去游泳了，感觉非常放松", "relaxed"),
         ("这件事让我很生气", "angry"),
+        ("气死我了", "angry"),
+        ("烦死了", "annoyed"),
+        ("开心死了", "happy"),
+        ("我讨厌他", "annoyed"),
+        ("我对你们的服务非常失望", "disappointed"),
+        ("我好想爸爸", "sad"),
+        ("我很喜欢她", "loving"),
     ],
 )
 def test_a_stated_feeling(text, emotion):
@@ -56,6 +63,11 @@ def test_a_stated_feeling(text, emotion):
         "你觉得我很紧张吗",
         "如果我很难过，就去跑步",
         "很高兴认识你",
+        "我不讨厌他",
+        "他气死了",
+        "她说我很喜欢她",
+        "我对结果不失望",
+        "我很想你们帮个忙",
     ],
 )
 def test_no_feeling_of_the_writers_own(text):

@@ -4,31 +4,35 @@ from collections.abc import Sequence, Set
 
 from vividmemory.config.mechanisms import FlashbulbConfig, NoveltyConfig, SeparationConfig
 from vividmemory.records import Arc, Memory, Pad, Role
+from vividmemory.text.crisis import tells_of_a_crisis
 from vividmemory.text.cues import arc_cue, stakes
 from vividmemory.text.filler import is_filler
-from vividmemory.text.statements import compiled, statements
+from vividmemory.text.plans import requests
+from vividmemory.text.statements import statements
 from vividmemory.text.terms import overlap
 
 _BY_STAKES = (5, 6, 8)
+_GRAVE = _BY_STAKES[-1]
+_OF_A_CRISIS = 9
 _OF_A_QUESTION = 3
 _OF_THE_ASSISTANT = 3
 _STIRRING = 0.6  # the arousal from which a memory matters more, and is a story's climax
 _RISING = 0.45
 _WELL_APART = 3  # points of importance
 _FEWEST_TERMS = 3  # with fewer, one new word would make a text novel
-_ASKS_FOR_A_REMINDER = r"(?i)\bremind me to\b|提醒我"
 
 
 def estimate_importance(memory: Memory) -> int:
     """From what is at stake in the wording, and from how it stirs (Cahill & McGaugh 1995)."""
     if memory.role == "assistant":
         return 1 if is_filler(memory.content) else _OF_THE_ASSISTANT
+    if tells_of_a_crisis(memory.content):
+        return _OF_A_CRISIS
     if memory.kind == "turn":
         if is_filler(memory.content):
             return 1
         if not statements(memory.content):
-            is_errand = compiled(_ASKS_FOR_A_REMINDER).search(memory.content)
-            return _BY_STAKES[1] if is_errand else _OF_A_QUESTION
+            return _BY_STAKES[1] if requests(memory.content) else _OF_A_QUESTION
     return _BY_STAKES[stakes(memory.content)] + (memory.feeling.arousal >= _STIRRING)
 
 
@@ -58,7 +62,9 @@ def by_novelty(
     if similarity > rules.similar_above:
         return _bounded(importance * rules.similar_factor)
     if score is not None and score > rules.novel_above:
-        return _bounded(importance * rules.novel_factor)
+        raised = _bounded(importance * rules.novel_factor)
+        # Being new does not make a visit weigh as much as a death.
+        return raised if importance >= _GRAVE else min(raised, _GRAVE - 1)
     return importance
 
 

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import islice
 
 from vividmemory.config.mechanisms import HuginnConfig
@@ -87,6 +87,14 @@ def unfollowed_intentions(life: Life, rules: HuginnConfig) -> Iterator[Finding]:
             yield Finding("intention", key, text, (memory.id,))
 
 
+def is_settled(life: Life, memory: Memory, noticed_at: datetime) -> bool:
+    """Whether an intention that was noticed has since been followed up, or is old news."""
+    if (life.now - noticed_at) / _DAY > _STALE_AFTER:
+        return True
+    clause = _intention_of(memory)
+    return not clause or _was_followed_up(life, memory, _matter(memory, clause))
+
+
 def _one_a_day(life: Life, thread: Sequence[Mention]) -> list[Mention]:
     """Of each day's mentions, the first that says enough to be worth quoting."""
     best: dict[object, Mention] = {}
@@ -127,10 +135,14 @@ def _overdue(life: Life, rules: HuginnConfig) -> Iterator[tuple[Memory, str]]:
     for memory in life.paced(reversed(life.memories[max(0, end - WINDOW) : end])):
         late = (life.now - memory.last_said) / _DAY - rules.follow_up_within
         late -= _days_allowed(life, memory) if memory.dates else 0
-        if 0 <= late <= _STALE_AFTER and _may_intend(memory.content):
-            own = "\n".join(filter(_may_intend, own_sentences(memory.content)))
-            if clause := intention(own):
-                yield memory, clause
+        if 0 <= late <= _STALE_AFTER and (clause := _intention_of(memory)):
+            yield memory, clause
+
+
+def _intention_of(memory: Memory) -> str | None:
+    if not _may_intend(memory.content):
+        return None
+    return intention("\n".join(filter(_may_intend, own_sentences(memory.content))))
 
 
 def _days_allowed(life: Life, memory: Memory) -> int:

@@ -10,6 +10,7 @@ from vividmemory.mechanisms.edges import names
 from vividmemory.mechanisms.vividness import is_protected, vividness
 from vividmemory.records import Memory, Strength
 from vividmemory.text.terms import CJK, overlap, terms
+from vividmemory.text.themes import tells_an_event
 from vividmemory.text.traits import CHANGE_WORDS, NUMBER_WORDS
 from vividmemory.text.words import CHINESE_NEGATIONS, NEGATIONS, word_set
 
@@ -17,6 +18,9 @@ _FEWEST_TERMS = 2
 # Unlike the index, this keeps stop words and signs: "to" is not "from", nor "-5" "5".
 _WORD_OR_SIGN = re.compile(rf"[{CJK}]|[^\W{CJK}]+(?:['.,:][^\W{CJK}]+)*|\S")
 _SAYS_NOTHING = word_set(". , ! ; … 。 ， ！ ； 、 really very truly absolutely 很 啊 呀 哦 啦")
+_PAUSES = word_set(". , ! ; … 。 ， ！ ； ( （ —")
+# Not "of", "to" or "for", nor a bare "and": "dead to me", "fish and chips".
+_GOES_ON = re.compile(r"(?:in|on|at|with|near|during|because|and (?:i|we|it|s?he|they)(?:'\w+)?) ")
 _NUMBER = re.compile(r"\d+|[两二三四五六七八九十百千万半]+")
 # Added to a sentence, these change what it claims.
 _QUALIFIERS = NUMBER_WORDS | CHANGE_WORDS | word_set("""
@@ -29,7 +33,7 @@ _QUALIFIERS = NUMBER_WORDS | CHANGE_WORDS | word_set("""
 def merge(first: Memory, second: Memory, rules: MuninnConfig) -> tuple[Memory, Memory] | None:
     """The poorer and the richer, if the richer says the same and at most goes on from there.
 
-    A word put in earlier can change who or what is meant: "my dog", "my dog walker".
+    Any other added word can change who or what is meant: "my dog", "my dog walker".
     """
     if first.kind not in ("turn", "note") or _setting(first) != _setting(second):
         return None
@@ -37,9 +41,16 @@ def merge(first: Memory, second: Memory, rules: MuninnConfig) -> tuple[Memory, M
     richer, poorer = sorted((first, second), key=lambda m: (-len(_wording(m)), m.at))
     if is_protected(poorer) or poorer.unfinished or poorer.image or poorer.marks or richer.marks:
         return None
+    are_both_given = richer.is_importance_given and poorer.is_importance_given
+    if (are_both_given and poorer.importance > richer.importance) or _happened_twice(
+        poorer, richer
+    ):
+        return None
     lesser, fuller = _wording(poorer), _wording(richer)
     added = fuller[len(lesser) :]
     if lesser + added != fuller or any(w in _QUALIFIERS or _NUMBER.search(w) for w in added):
+        return None
+    if added and not (_pauses_after(richer, len(lesser)) or _GOES_ON.match(" ".join(added))):
         return None
     words = set(terms(poorer.content))
     if len(words) < _FEWEST_TERMS or overlap(words, set(terms(richer.content))) < rules.min_overlap:
@@ -60,6 +71,11 @@ def has_gone_cold(memory: Memory, strength: Strength, now: datetime, config: Con
     return vividness(memory, strength, now, config) < config.vividness.cold_below
 
 
+def _happened_twice(poorer: Memory, richer: Memory) -> bool:
+    is_same_day = poorer.at.date() == richer.at.astimezone(poorer.at.tzinfo).date()
+    return not is_same_day and tells_an_event(poorer.content)
+
+
 def _setting(memory: Memory) -> object:
     """Who said it, where, of whom and when, and what the caller filed it under."""
     voice = memory.kind, memory.role, memory.speaker, memory.source
@@ -68,8 +84,20 @@ def _setting(memory: Memory) -> object:
 
 
 def _wording(memory: Memory) -> list[str]:
-    words = _WORD_OR_SIGN.findall(memory.content.casefold().replace("’", "'"))
-    return [word for word in words if word not in _SAYS_NOTHING]
+    return [word for word in _words_and_signs(memory) if word not in _SAYS_NOTHING]
+
+
+def _words_and_signs(memory: Memory) -> list[str]:
+    return _WORD_OR_SIGN.findall(memory.content.casefold().replace("’", "'"))
+
+
+def _pauses_after(memory: Memory, count: int) -> bool:
+    """Whether punctuation follows so many words of its wording."""
+    for word in _words_and_signs(memory):
+        if count == 0 and word in _PAUSES:
+            return True
+        count -= word not in _SAYS_NOTHING
+    return False
 
 
 def _negates(word: str) -> bool:

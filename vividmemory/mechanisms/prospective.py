@@ -1,41 +1,88 @@
 """Remembering to remember (Einstein & McDaniel 1990)."""
 
-import re
-from datetime import datetime, time
+from datetime import date, datetime, time
 
 from vividmemory.config.mechanisms import ProspectiveConfig
-from vividmemory.mechanisms.vividness import days_between
 from vividmemory.records import Memory, Reminder
+from vividmemory.text.dates import find_dates
+from vividmemory.text.dates.clock import find_time
+from vividmemory.text.passages import split_passages
+from vividmemory.text.plans import Refusal, dropped_periods, requests
 from vividmemory.text.statements import statements
+from vividmemory.text.terms import terms
 
 _MOST_REMINDERS = 5  # a pasted calendar is a document, and not fifty things to be told
-_ASKS_FOR_ONE = re.compile(
-    r"\bremind (?:me|us) (?!wh|how\b|if\b)|\blet (?:me|us) forget\b|提醒(?:一下)?我", re.IGNORECASE
-).search
 
 
 def due_times(memory: Memory, now: datetime, rules: ProspectiveConfig) -> list[datetime]:
-    """The start of each future day that it speaks of, in the zone of `now`."""
-    if not rules.enabled or memory.role == "assistant" or not _matters(memory, rules):
+    """The times that it asks for, and the start of each other future day that it speaks of."""
+    if not rules.enabled or memory.role == "assistant":
         return []
-    days = sorted({period.start for period in memory.dates if period.start > now.date()})
-    return [datetime.combine(day, time.min, now.tzinfo) for day in days[:_MOST_REMINDERS]]
+    asked = requests(memory.content)
+    days = {period.start for period in memory.dates if period.start > now.date()}
+    if not (asked or days) or not _matters(memory, bool(asked), rules):
+        return []
+    said = worded_at(memory, now)
+    days -= {period.start for period in dropped_periods(memory.content, said.date())}
+    times = set()
+    for sentence in asked:
+        own = [mention.period.start for mention in find_dates(sentence, said.date())]
+        wanted = [day for day in own if day in days or day == said.date()] if own else days
+        for day in wanted or ([] if own else [None]):
+            if moment := find_time(sentence, said, day):
+                times.add(moment)
+                days = days - {day} if own else days
+    times.update(datetime.combine(day, time.min, now.tzinfo) for day in days)
+    return sorted(due for due in times if due.timestamp() > now.timestamp())[:_MOST_REMINDERS]
 
 
-def _matters(memory: Memory, rules: ProspectiveConfig) -> bool:
+def worded_at(memory: Memory, now: datetime) -> datetime:
+    """What "tomorrow" counts from, in the zone of `now`."""
+    return (memory.history[-1].replaced_at if memory.history else memory.at).astimezone(now.tzinfo)
+
+
+def passage_for(memory: Memory, due: datetime) -> str:
+    """The part of a long memory that names the day, or else that asks for the reminder."""
+    passages, today = split_passages(memory.content), worded_at(memory, due).date()
+    if len(passages) == 1:
+        return passages[0]
+    dated = (passage for passage in passages if due.date() in _days_of(passage, today))
+    return next(dated, None) or next(filter(requests, passages), passages[0])
+
+
+def is_due(reminder: Reminder, now: datetime) -> bool:
+    # Two times in one zone compare by the wall clock, which repeats an hour in autumn.
+    return reminder.fired_at is None and reminder.due.timestamp() <= now.timestamp()
+
+
+def waits_until_told(reminder: Reminder, source: Memory) -> bool:
+    """As opposed to a date that was mentioned in passing, which is soon no longer volunteered."""
+    return reminder.fired_at is None and (reminder.is_due_given or bool(requests(source.content)))
+
+
+def is_withdrawn(reminder: Reminder, refusal: Refusal, now: datetime) -> bool:
+    """All that the refusal names must fit. A plan that is off must name both what and when."""
+    if refusal.is_outright:
+        is_clear = bool(refusal.subject or refusal.periods)
+    else:
+        is_clear = bool(refusal.subject and refusal.periods) and not reminder.is_due_given
+    day = reminder.due.astimezone(now.tzinfo).date()
+    return (
+        is_clear
+        and (not refusal.periods or any(p.start <= day <= p.end for p in refusal.periods))
+        and refusal.subject.issubset(terms(reminder.text))
+    )
+
+
+def _days_of(passage: str, today: date) -> list[date]:
+    return [mention.period.start for mention in find_dates(passage, today)]
+
+
+def _matters(memory: Memory, is_asked_for: bool, rules: ProspectiveConfig) -> bool:
     """An estimate cannot tell "Will it rain tomorrow?" from "Can you remind me tomorrow?"."""
     if not memory.is_importance_given:
-        if _ASKS_FOR_ONE(memory.content):
+        if is_asked_for:
             return True
         if memory.kind == "turn" and not statements(memory.content):
             return False
     return memory.importance >= rules.min_importance
-
-
-def is_due(reminder: Reminder, now: datetime) -> bool:
-    return reminder.fired_at is None and reminder.due <= now
-
-
-def is_worth_telling(reminder: Reminder, now: datetime, rules: ProspectiveConfig) -> bool:
-    """One that is long overdue is no longer volunteered."""
-    return is_due(reminder, now) and days_between(reminder.due, now) < rules.shown_for

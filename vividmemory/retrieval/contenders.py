@@ -28,6 +28,7 @@ class Contender:
     memory: Memory
     shifts: dict[str, float] = field(default_factory=dict)
     """The signals that were added to its relevance."""
+    is_of_the_asked_days: bool = False
 
     def shift(self, signal: str, change: float) -> None:
         self.score += change
@@ -65,6 +66,9 @@ def contenders(found: Candidates, scores: Scores, count: int) -> list[Contender]
     for one in best:
         if one.index in repeats:
             one.shift("repeat", -_REPEAT_PENALTY)
+        if periods := found.query.periods:
+            day = one.memory.at.date()
+            one.is_of_the_asked_days = any(p.start <= day <= p.end for p in periods)
         if one.memory.restated_at:
             one.at = one.memory.restated_at.timestamp()
     return best
@@ -75,12 +79,13 @@ def by_score(best: list[Contender]) -> list[Contender]:
 
 
 def folded(best: list[Contender]) -> list[Contender]:
-    """A merged memory hands its score to its lead, if that is here too."""
+    """A merged memory hands its score to its lead, unless it alone is of the days asked for."""
     if not any(one.memory.merged_into for one in best):
         return best
     by_id, kept = {one.memory.id: one for one in best}, []
     for one in best:
-        if lead := by_id.get(one.memory.merged_into or ""):
+        lead = by_id.get(one.memory.merged_into or "")
+        if lead and lead.is_of_the_asked_days >= one.is_of_the_asked_days:
             lead.shift("merged", max(0, one.score - lead.score))
         else:
             kept.append(one)

@@ -55,6 +55,7 @@ class Graph:
         """Add what is new or changed, or only so much of it. True if nothing is left."""
         view, waiting = self._view, self._waiting
         changed = [*view.passages.ids[self._rows_seen :], *view.edited[self._edits_seen :]]
+        changed = [id for id in changed if not self._has_the_same_bonds(id)]
         for id in changed:
             self._remove(id)
         waiting += dict.fromkeys(changed)
@@ -65,6 +66,13 @@ class Graph:
                 self._add(memory, rules)
             waiting.popleft()
         return not waiting
+
+    def _has_the_same_bonds(self, id: str) -> bool:
+        """Adding a node again would not bring back the edges that later ones made to it."""
+        memory = self._view.memories.get(id)
+        if memory is None or id not in self._ordinary:
+            return False
+        return _bonding(memory) == _bonding(self._ordinary.nodes[id]["memory"])
 
     def _add(self, memory: Memory, rules: GraphConfig) -> None:
         self._ordinary.add_node(memory.id, memory=memory)
@@ -107,6 +115,10 @@ class Graph:
         if len(edges := self._ordinary[id]) > rules.max_edges:
             weakest = sorted(edges, key=lambda other: edges[other]["rank"])[: -rules.max_edges]
             self._ordinary.remove_edges_from((id, other) for other in weakest)
+
+
+def _bonding(memory: Memory) -> object:
+    return memory.content, memory.at, memory.emotion, memory.entities, memory.scope
 
 
 def _timelines_of(memory: Memory) -> list[Hashable]:

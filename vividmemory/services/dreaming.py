@@ -1,6 +1,6 @@
 """The part of sleep that writes insights: Huginn's and Völva's, a few a night."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence, Set
 from itertools import chain, islice, zip_longest
 from typing import NamedTuple
@@ -21,29 +21,49 @@ def dream(
     scope: Scope, memories: Sequence[Memory], changed_scopes: Set[str], dry_run: bool
 ) -> list[Insight]:
     """Insights are no memories, so none is built on another or takes a place in recall."""
-    lives: dict[str, list[Memory]] = defaultdict(list)
+    told: dict[str, list[Memory]] = defaultdict(list)
     for memory in scope.store.chores.paced(memories):
         is_lived = memory.kind in ("turn", "note", "impression") and memory.role != "assistant"
         if is_lived and memory.is_derivable and not memory.merged_into:
-            lives[memory.scope].append(memory)
+            told[memory.scope].append(memory)
+    now, paced = scope.now(), scope.store.chores.paced
+    lives = {
+        name: Life(sorted(its_own, key=lambda memory: memory.at), now, scope.zone, paced)
+        for name, its_own in told.items()
+    }
+    if not dry_run:
+        _drop_settled_intentions(scope, lives)
+    most = min(scope.config.sleep.new_insights, scope.config.sleep.kept_insights)
     made = [
         new
-        for name, told in lives.items()
-        for new in islice(
-            _new_insights(scope, name, told, name in changed_scopes),
-            scope.config.sleep.new_insights,
-        )
+        for name, life in lives.items()
+        for new in islice(_new_insights(scope, name, life, name in changed_scopes), most)
     ]
     if dry_run or not made:
         return [new.insight for new in made]
     return _store(scope, made, {memory.id: memory for memory in memories})
 
 
-def _new_insights(scope: Scope, name: str, told: list[Memory], is_changed: bool) -> Iterator[_New]:
-    config, now = scope.config, scope.now()
-    life = Life(
-        sorted(told, key=lambda memory: memory.at), now, scope.zone, scope.store.chores.paced
-    )
+def _drop_settled_intentions(scope: Scope, lives: dict[str, Life]) -> None:
+    with scope.reading() as view:
+        noticed = [
+            (insight, view.memories[insight.sources[0]])
+            for insight in view.items.of(Insight).values()
+            if insight.kind == "intention" and insight.scope in lives
+        ]
+    settled = [
+        insight.id
+        for insight, source in noticed
+        if huginn.is_settled(lives[insight.scope], source, insight.at)
+    ]
+    if settled:
+        with scope.writing() as write:
+            for id in filter(write.has, settled):
+                write.remove(id)
+
+
+def _new_insights(scope: Scope, name: str, life: Life, is_changed: bool) -> Iterator[_New]:
+    config, now = scope.config, life.now
     finders: list[Iterator[Finding]] = []
     if config.huginn.enabled:
         finders.append(huginn.unfollowed_intentions(life, config.huginn))
@@ -90,12 +110,14 @@ def _store(scope: Scope, new: list[_New], read: dict[str, Memory]) -> list[Insig
             for one, _ in new
             if not view.has_row(one.id) and all(map(is_still_true, one.sources))
         ]
-        made = made[: scope.config.sleep.kept_insights]
         kept = dict(view.items.of(Insight))
         outdated = [kept.pop(id) for one, id in new if id and id in kept and one in made]
-        oldest_first = sorted(kept.values(), key=lambda insight: insight.at)
-        surplus = len(oldest_first) + len(made) - scope.config.sleep.kept_insights
-        for insight in outdated + oldest_first[: max(0, surplus)]:
+        evicted = []
+        for name, count in Counter(insight.scope for insight in made).items():
+            oldest_first = sorted((i for i in kept.values() if i.scope == name), key=lambda i: i.at)
+            surplus = len(oldest_first) + count - scope.config.sleep.kept_insights
+            evicted += oldest_first[: max(0, surplus)]
+        for insight in outdated + evicted:
             write.remove(insight.id)
         for insight in made:
             write.save(insight)

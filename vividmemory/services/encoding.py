@@ -7,14 +7,14 @@ from itertools import islice
 
 from vividmemory.mechanisms import at_encoding
 from vividmemory.mechanisms.chemistry import Modifiers
-from vividmemory.mechanisms.prospective import due_times
+from vividmemory.mechanisms.prospective import due_times, passage_for
 from vividmemory.mechanisms.vividness import first_strength
 from vividmemory.records import NEUTRAL, Memory, Pad, Reminder
 from vividmemory.services.feelings import Feelings
 from vividmemory.services.perceiving import Perceived
+from vividmemory.services.reminding import withdraw
 from vividmemory.services.scope import Scope
 from vividmemory.storage.write import Write, new_id
-from vividmemory.text.passages import split_passages
 from vividmemory.text.terms import overlap, terms
 
 _COMPARED_LENGTH = 2_000
@@ -47,6 +47,7 @@ class Encoding:
         self._write.set_strength(memory.id, strength)
         self._recent.append((memory.id, words))
         if sets_reminders:
+            withdraw(self._write, memory, self._now)
             set_reminders(self._scope, self._write, memory, self._now)
         return memory
 
@@ -112,5 +113,5 @@ def set_reminders(scope: Scope, write: Write, memory: Memory, now: datetime) -> 
 
 
 def reminder_of(memory: Memory, due: datetime) -> Reminder:
-    text = split_passages(memory.content)[0]
+    text = passage_for(memory, due)
     return Reminder(id=new_id(), scope=memory.scope, sources=(memory.id,), text=text, due=due)

@@ -23,6 +23,8 @@ from vividmemory.storage.write import Write
 
 Source: TypeAlias = bytes | str | os.PathLike[str]
 
+_OF_A_PICTURE = 8  # the least estimate: at 7 it would be faded a moment after it was stored
+
 logger = logging.getLogger("vividmemory")
 
 
@@ -43,7 +45,10 @@ class Images:
     def remember(self, image: Source, description: str, **details: Unpack[Details]) -> Memory:
         note, data = draft(self._scope, description, checked(self._scope, details)), _webp(image)
         with writing_perceived(self._scope, [note]) as (write, (perceived,)):
-            return self._attach(write, Encoding(self._scope, write).add(perceived), data)
+            memory = Encoding(self._scope, write).add(perceived)
+            if data and not memory.is_importance_given:
+                memory = replace(memory, importance=max(memory.importance, _OF_A_PICTURE))
+            return self._attach(write, memory, data)
 
     def attach(self, id: str, image: Source) -> Memory:
         """Give a memory a picture, in place of any that it has."""

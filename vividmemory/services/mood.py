@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import get_args
+from typing import Literal, get_args
 
 from vividmemory.mechanisms import chemistry, mood
 from vividmemory.mechanisms.chemistry import Event, Modifiers
@@ -48,11 +48,13 @@ class Mood:
             feelings.stir_by(feeling)
         return self.get()
 
-    def event(self, event: Event, intensity: float = 0.7) -> MoodState:
-        event = checks.one_of(event, "event", get_args(Event))
+    def event(self, event: Event | Literal["humor"], intensity: float = 0.7) -> MoodState:
+        known: Event = checks.one_of(
+            "humour" if event == "humor" else event, "event", get_args(Event)
+        )
         intensity = checks.number(intensity, "intensity", 0, 1)
         with self._changing() as feelings:
-            feelings.stir(event, intensity)
+            feelings.stir(known, intensity)
         return self.get()
 
     def dampen(self, turns: int = 5, strength: float = 0.5) -> MoodState:

@@ -14,8 +14,10 @@ from vividmemory.embedding.minilm import MiniLM
 from vividmemory.mechanisms.at_encoding import narrative_arc
 from vividmemory.mechanisms.emotions import EMOTIONS, known_emotion
 from vividmemory.records import Memory
+from vividmemory.services.naming import with_known_names
 from vividmemory.services.scope import Scope
 from vividmemory.storage.write import Write
+from vividmemory.text.crisis import tells_of_a_crisis
 from vividmemory.text.cues import emotion_of_event
 from vividmemory.text.dates import find_dates
 from vividmemory.text.entities import find_entities
@@ -45,6 +47,8 @@ def writing_perceived(
     with scope.writing() as write:
         if scope.store.encoder is not encoder:  # a reindex came between
             vectors = embed(scope.store.encoder, drafts)
+        if scope.config.estimates.entities:
+            memories = list(with_known_names(scope, write.view, memories))
         yield write, list(map(Perceived, memories, vectors))
 
 
@@ -80,13 +84,19 @@ def _tag(
     text, emotion = draft.content, None
     if scope.tagger:
         emotion = _ask_tagger(scope, text)
-    elif scope.config.estimates.emotion and not is_filler(text):
-        emotion = stated_emotion(text)
-        if not emotion and isinstance(encoder, MiniLM) and vectors is not None and can_judge(text):
-            emotion = emotion_of(vectors[0])
-        if emotion in (None, "neutral") and draft.role != "assistant":
-            emotion = emotion_of_event(text)
+    elif scope.config.estimates.emotion:
+        emotion = _estimate(draft, vectors if isinstance(encoder, MiniLM) else None)
     return {"emotion": emotion or "neutral", "feeling": EMOTIONS[emotion or "neutral"]}
+
+
+def _estimate(draft: Memory, vectors: Vectors | None) -> str | None:
+    text, is_lived = draft.content, draft.role != "assistant"
+    if is_lived and tells_of_a_crisis(text):  # in which the head hears only a wish
+        return "despair"
+    if (stated := stated_emotion(text)) or is_filler(text):
+        return stated
+    judged = emotion_of(vectors[0]) if vectors is not None and can_judge(text) else None
+    return emotion_of_event(text) if judged in (None, "neutral") and is_lived else judged
 
 
 def _ask_tagger(scope: Scope, text: str) -> str | None:

@@ -1,7 +1,7 @@
 """`memory.timeline`: memories by the days that they speak of, and reminders."""
 
 from dataclasses import replace
-from datetime import date, timedelta
+from datetime import timedelta
 
 from vividmemory.errors import InvalidInputError
 from vividmemory.records import Memory, Moment, Period, Reminder
@@ -11,6 +11,7 @@ from vividmemory.services.perceiving import writing_perceived
 from vividmemory.services.reminding import fire
 from vividmemory.services.scope import Scope
 from vividmemory.services.writer import draft
+from vividmemory.text.dates import find_dates
 
 _LONGEST_EVENT = timedelta(days=7)  # "this year" is not on today's list
 _MOST_DAYS = 36_500
@@ -21,9 +22,9 @@ class Timeline:
         self._scope = scope
 
     def period(self, since: Moment, until: Moment | None = None) -> list[Memory]:
-        """What was said on these days, or speaks of them. Without `until`, one day."""
-        start = self._day(since, "since")
-        end = start if until is None else self._day(until, "until")
+        """What was said on these days, or speaks of them. Words such as "last week" will do."""
+        first = self._days(since, "since")
+        start, end = first.start, (first if until is None else self._days(until, "until")).end
         if end < start:
             raise InvalidInputError(f"until ({end}) is before since ({start}). Swap them.")
         return self._within(Period(start, end), or_said=True)
@@ -90,5 +91,10 @@ class Timeline:
                 found.append((min(days), memory))
         return [memory for _, memory in sorted(found, key=lambda pair: pair[0])]
 
-    def _day(self, moment: Moment, what: str) -> date:
-        return self._scope.local(checks.moment(moment, what, self._scope.zone)).date()
+    def _days(self, moment: Moment, what: str) -> Period:
+        if isinstance(moment, str) and any(map(str.isalpha, words := moment.strip())):
+            for mention in find_dates(words, self._scope.now().date(), looking_back=True):
+                if mention.end - mention.start == len(words):
+                    return mention.period
+        day = self._scope.local(checks.moment(moment, what, self._scope.zone)).date()
+        return Period(day, day)

@@ -17,13 +17,35 @@ _CHINESE_KIN = (
     "|弟弟|妹妹|[男女]朋友|狗|猫)"
 )
 
+_HAS_DIED = (
+    rf"(?:(?:(?:my|our) (?:\w+ )?|^){_KIN}(?: \w+)?|^s?he) (?:has |just )?"
+    r"(?:died(?! laughing| of (?:laugh|embarr|bore)| in the (?:film|movie|book|game|show))"
+    r"|passed(?: away|$| (?:last|this) (?:night|morning))|didn't make it$)"
+)
+_WAS_LEFT = (
+    r"(?:wife|husband|partner|girlfriend|boyfriend|fianc\w+|^s?he) (?:has |just |is )?"
+    r"(?:(?:left|leaving) me(?=$|,| for | last | today| yesterday| after )|dumped me|cheated on me"
+    r"|walked out on (?:me|us)|wants a divorce)"
+)
+_QUIT = (
+    rf"i(?:'ve| have)? {_ADVERBS}(?:quit(?=$|,| today| yesterday| (?:my|the) "
+    r"(?!app\b|game|program|editor|browser|process|session|terminal|shell|server))"
+    r"|handed in my (?:notice|resignation))"
+)
+_COMPLAINT = (
+    r"(?:^|(?:this|that|it)(?: is|'s) )(?:(?:just|simply|\w+ly) )?(?:unacceptable|outrageous)"
+    r"|(?:third|fourth|fifth|\d+(?:rd|th)) time (?:that )?i(?:'ve| have|'m| am)? "
+    r"(?:had to )?(?:contact|call|ask|writ|email|complain|report)"
+)
+
 # English patterns are tried at the start of each word of a lower-case statement.
 _GRAVE = (
     r"(?:please |^)(?:remember|(?:don't|do not|never) forget)(?::|,? (?:this|that|i|my)\b)"
     r"|(?:want|need) you to remember|allergic\b"
     r"|(?:have|has|my) (?:\w+ ){0,3}allerg(?:y|ies)|anaphyla|epipen|diagnosed\b|(?:my"
     r"|the) diagnosis"
-    r"|passed away|funeral|miscarri|pregnan(?:t|cy)|gave birth|(?:had|having|expecting) a baby"
+    rf"|{_HAS_DIED}|{_WAS_LEFT}|{_QUIT}"
+    r"|passed away|funeral(?! (?:scene|episode|march|music|song|director|industry))|miscarri|pregnan(?:t|cy)|gave birth|(?:had|having|expecting) a baby"
     rf"|{_KIN}(?: \w+)? {_ADVERBS}(?:died|has died|was born|is dying)|lost (?:my|our) (?:job|home"
     rf"|{_KIN})\b(?!')|(?:got|getting|get) (?:married|engaged|divorced|a divorce)|(?:my"
     rf"|our) wedding"
@@ -38,7 +60,8 @@ _GRAVE_IN_CHINESE = (
     "(?:^|[请，]|帮我|一定要|你要)记住(?!，你|了)|别忘了|过敏|确诊|诊断出|查出了?.{0,4}[癌病瘤]|去世|过世|离世"
     f"|葬礼|{_CHINESE_KIN}.{{0,4}}(?:走了|(?<![累气笑饿烦吓急热冷])死了|出生)|怀孕|流产|生了个|车祸"
     "|(?:[结订离]婚|分手|辞职|失业|升职|住院)了|要[结离]婚|我们?的婚礼|被.{0,2}(?:裁|开除|解雇|辞退)"
-    "|[做动]了?手术|[有得患]了?(?:.癌|癌症|糖尿病|心脏病|哮喘|癫痫|抑郁症)|自杀"
+    "|离开我了|出轨|没抢救过来|[做动]了?手术"
+    "|[有得患]了?(?:.癌|癌症|糖尿病|心脏病|哮喘|癫痫|抑郁症)|自杀"
 )
 _LASTING = (
     rf"(?:i|we) {_ADVERBS}(?:live|work (?:at|as|for|in|from)|moved|grew up|was born|study|studied"
@@ -51,6 +74,7 @@ _LASTING = (
     r"|my (?:name|birthday|address|(?:phone )?number|e-?mail|favou?rite|job|salary|rent"
     r"|blood type|anniversary)"
     rf"|my (?:{_KIN}|boss|manager|doctor)(?:'s \w+| \w+)? (?:is|lives|works)\b|call me \w+$"
+    rf"|{_COMPLAINT}"
     r"|appointment|deadline|(?:is|are|it's) due\b|(?:^|please )remind me (?:to|about)|new job"
     r"|(?:meeting|interview|flight|exam|reservation)\b[^,]{0,30} (?:tomorrow|next \w+|at \d"
     r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day|on (?:the |\w+ )?\d)"
@@ -155,8 +179,8 @@ _STAGES: tuple[tuple[Stage, str, str], ...] = (
 _EVENTS = (
     (
         "grief",
-        rf"(?:my|our) (?:\w+ )?{_KIN}(?: \w+)? (?:has |just )?(?:died|passed away)",
-        f"{_CHINESE_KIN}.{{0,6}}(?:去世|过世|离世|死了)",
+        _HAS_DIED,
+        f"{_CHINESE_KIN}.{{0,6}}(?:去世|过世|离世|(?<![累气笑饿烦吓急热冷])死了|没抢救过来)",
     ),
     (
         "anxiety",
@@ -166,9 +190,10 @@ _EVENTS = (
     ),
     (
         "sadness",
-        rf"(?:we|i) {_ADVERBS}(?:broke up|split up|got divorced)|broke up with me",
-        "(?:分手|离婚)了",
+        rf"(?:we|i) {_ADVERBS}(?:broke up|split up|got divorced)|broke up with me|{_WAS_LEFT}",
+        "(?:分手|离婚|离开我|出轨)了",
     ),
+    ("anger", _COMPLAINT, "无法接受|太过分了|我要投诉"),
     (
         "excitement",
         rf"(?:i|we) {_ADVERBS}got (?:the job|promoted|engaged|married|accepted)|{_I_AM}pregnant",

@@ -32,6 +32,7 @@ _ROLE = (
 _AS_A_PERSON = (
     rf" (?:is|was) (?:(?:my|our|the|an?|now|new) ){{0,3}}{_ROLE}|, (?:my|our) {_ROLE}"
     r"| and I\b| (?:said|told me|asked me|texted|emailed|phoned|called me|lives in|works (?:at|as)"
+    r"|(?:yelled|shouted|screamed|smiled|laughed) at|apologi[sz]ed|(?:invited|thanked|hugged) me"
     r"|moved to|got married|was born|is allergic|hired|thinks|prefers|loves|hates)\b"
     r"|'s (?:birthday|wedding|wife|husband|mother|father|sister|brother|son|daughter)\b"
 )
@@ -46,7 +47,16 @@ _NOT_A_NAME = (
 )
 
 _CHINESE_TITLE = "老师|医生|大夫|教授|经理|律师|先生|女士|小姐|阿姨|叔叔|师傅|主任|老板|博士|教练"
-_CHINESE_CUE = "我叫|[他她]叫|名叫|名字[叫是]|叫做|朋友|同事|同学|室友|老板|经理|邻居|你好，|您好，"
+_CHINESE_CUE = (
+    "我叫|[他她]叫|名叫|名字[叫是]|叫做|朋友|同事|同学|室友|老板|经理|邻居|上司|领导|房东"
+    "|你好，|您好，"
+)
+_CHINESE_ROLE = (
+    "同事|同学|室友|老板|经理|邻居|上司|领导|房东|客户|[好男女]?朋友|老[公婆师]|表?[哥姐弟妹]"
+)
+_CHINESE_CALLED = "(?:猫|狗|兔子|宠物|儿子|女儿|孩子|宝宝)(?:的名字|名字|名)?叫(?![了得个醒声])"
+# A word with a capital, unless what follows shows it to be a verb: "Mark the date".
+_CAPITALISED = rf"(?<![{_LETTER}'-]){_WORD}(?![{_LETTER}]| (?:the|an?|my|your|it|this|me)\b)"
 # Ordinary words that hold what looks like a name.
 _CHINESE_LOOKALIKES = (
     "[大弱渺缩从很太较最]小|[古衰养变]老|小[高叶黄][^说是在和的]|小程序|小王子|小马[路驹]|老[高黄]"
@@ -75,6 +85,19 @@ def find_entities(text: str) -> tuple[str, ...]:
         matches = _chinese_names().finditer(prose)
         found += [(match.start(), match[match.lastindex]) for match in matches if match.lastindex]
     return tuple(dict.fromkeys(name for _, name in sorted(found)))
+
+
+def possible_names(text: str) -> list[str]:
+    """What would be a name here if it were known to be one: a few strings for each word."""
+    prose = prose_of(text)
+    words = (word.removesuffix("'s") for word in compiled(_CAPITALISED).findall(prose))
+    found = [word for word in words if word.lower() not in STOP_WORDS]
+    if not prose.isascii():
+        for run in compiled(f"[{HAN}]{{2,}}").findall(
+            compiled(_CHINESE_LOOKALIKES).sub(" ", prose)
+        ):
+            found += [run[i : i + size] for size in (2, 3) for i in range(len(run) - size + 1)]
+    return list(dict.fromkeys(found))
 
 
 def _latin_names(prose: str) -> Iterator[tuple[int, str]]:
@@ -169,7 +192,7 @@ def _chinese_names() -> re.Pattern[str]:
         for words in (_lists().surnames, _lists().chinese_places)
     )
     grammar = "".join(sorted(CHINESE_STOP_CHARACTERS)) + "说跟让想叫"
-    after_name = f"[{grammar}]|[^{HAN}]|$|[今明昨]天|下周|现在|最近|已经"
+    after_name = f"[{grammar}]|[^{HAN}]|$|[今明昨]天|下周|现在|最近|已经|人?(?:很|特别|非常)"
     given = rf"(?:(?![{grammar}])[{HAN}]){{1,2}}?(?={after_name})"
     return re.compile(
         rf"《([^《》\n]{{1,40}})》|({place})|{_CHINESE_LOOKALIKES}"
@@ -177,4 +200,6 @@ def _chinese_names() -> re.Pattern[str]:
         rf"|([小老](?!{_CHINESE_LOOKALIKES})(?:{surname}))"
         rf"|(?:{_CHINESE_CUE})(?!{_CHINESE_LOOKALIKES})(?!.(?:{_CHINESE_TITLE}))"
         rf"((?:{surname}){given})"
+        rf"|(?<![{HAN}])((?:{surname}){given})(?=是我们?的?新?(?:{_CHINESE_ROLE}))"
+        rf"|{_CHINESE_CALLED}((?:(?![{grammar}])[{HAN}]){{2,3}})(?![{HAN}])"
     )

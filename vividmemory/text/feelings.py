@@ -1,5 +1,7 @@
 """The emotion that a writer says, in so many words, that they feel."""
 
+import re
+
 from vividmemory.text.statements import compiled, statements
 
 # An emotion's name, then other words for it.
@@ -62,6 +64,26 @@ _CHINESE = (
     rf"(?:{_CHINESE_LINK}){{1,4}})(?P<word>{_CHINESE_WORDS})"
     r"(?![的地]\w|不|[积计人恼]|认识|见到|能|为[你您]|听到|[你您]|与|和[你您]|可以|着|.{0,4}时)"
 )
+_CHINESE_DEGREE = "(?:真的|真是|实在|非常|特别|十分|超级|越来越|[真好很太挺超最])"
+_I = f"我(?:{_CHINESE_LINK}){{0,3}}"
+# Feelings that are put as a verb or an exclamation.
+_CHINESE_PHRASES = (
+    ("angry", "气死我|(?:^|我|，)(?:真是?|快|要|都){0,2}气(?:死|炸|坏)了|气得我"),
+    ("annoyed", f"烦死我|(?:^|我|，)(?:真是?|快|要|都){{0,2}}烦(?:死|透)了|{_I}(?:讨厌|受够了)"),
+    ("angry", f"{_I}恨(?!不)"),
+    ("tired", "累死我|(?:^|我|，|今天)(?:真是?|快|要|都){0,2}累(?:死|坏)了"),
+    ("scared", "吓死我|吓坏我|(?:^|我)吓[死坏]了"),
+    (
+        "sad",
+        f"{_I}(?:想念|(?<=[好很])想(?:[他她你]|我?的?(?:爸|妈|爷爷|奶奶|外[公婆]|家))(?![们能帮来去说]))",
+    ),
+    ("loving", f"{_I}(?:{_CHINESE_DEGREE}喜欢|爱[他她你我]|深爱|热爱)"),
+    ("happy", "^太[棒好]了"),
+)
+_CHINESE_ABOUT = (
+    rf"我对[^，,不没]{{1,12}}?(?:感到|觉得|{_CHINESE_DEGREE}|有点){{1,3}}(?P<word>{_CHINESE_WORDS})"
+    rf"(?![的地]\w)|(?:^|我)(?P<extreme>{_CHINESE_WORDS})(?:死|极|坏|透)了"
+)
 _CHINESE_DOUBTS = r"(?:[不没别]|[他她你](?:说|觉得|问)|以为|当|帮到你)[^，,]{0,6}$"
 _SOMEONE_ELSE = "[他她你您]|我的?(?:[爸妈哥姐弟妹儿女孩]|朋友|同事|老[公婆板])"
 
@@ -94,4 +116,13 @@ def _in_chinese(statement: str) -> str | None:
             is_own = not compiled(_CHINESE_DOUBTS).search(before)
         if is_own:
             return FEELING_WORDS[match["word"]]
-    return None
+    if match := _undoubted(_CHINESE_ABOUT, statement):
+        return FEELING_WORDS[match["word"] or match["extreme"]]
+    return next((name for name, phrase in _CHINESE_PHRASES if _undoubted(phrase, statement)), None)
+
+
+def _undoubted(pattern: str, statement: str) -> re.Match[str] | None:
+    match = compiled(pattern).search(statement)
+    if match and compiled(_CHINESE_DOUBTS).search(statement[: match.start()][-30:]):
+        return None
+    return match

@@ -1,5 +1,6 @@
 """Whether a sentence looks back or ahead, going by plain cues alone."""
 
+import re
 from enum import Enum
 
 from vividmemory.text.dates.patterns import any_of, compiled, has_chinese
@@ -46,7 +47,12 @@ _CHINESE_FUTURE = (
     "|(?<![重主只需])要|(?<![开聚约机社体晚宴学唱动览年])会(?![议员计])"
 )
 _CHINESE_PAST = "(?<![为除])了(?!解)|[去来看吃做见说提聊到]过|已经|曾|当时|那天|自从|以来"
-_ENGLISH_CUE = rf"\b(?=[a-z])(?:(?P<future>{_FUTURE})|(?P<past>{_PAST}))\b"
+# The moving is past, which says nothing of the day that something was moved to.
+_MOVED = (
+    r"(?:(?:was|were|been|got) (?:moved|pushed|postponed|rescheduled)|postponed|rescheduled)"
+    r"(?: back)? (?:to|from)(?= (?:the )?(?:[a-z]{3,9} )?\d)"
+)
+_ENGLISH_CUE = rf"\b(?=[a-z])(?:(?P<future>{_FUTURE})|{_MOVED}|(?P<past>{_PAST}))\b"
 _CHINESE_CUE = f"(?P<future>{_CHINESE_FUTURE})|(?P<past>{_CHINESE_PAST})"
 
 
@@ -59,10 +65,14 @@ def tense_at(folded: str, start: int, end: int, *, looking_back: bool) -> Tense 
     cue = compiled(_CHINESE_CUE if in_chinese else _ENGLISH_CUE)
     sentence_end = compiled(_SENTENCE_END)
     before = sentence_end.split(folded[max(0, start - _REACH) : start])[-1]
-    tenses = [Tense(match.lastgroup) for match in cue.finditer(before)][::-1]
+    tenses = [_tense_of(match) for match in cue.finditer(before)][::-1]
     if looking_back or not tenses:
         after = sentence_end.split(folded[end : end + _REACH], maxsplit=1)[0]
-        tenses += [Tense(match.lastgroup) for match in cue.finditer(after)]
+        tenses += [_tense_of(match) for match in cue.finditer(after)]
     if looking_back and Tense.PAST in tenses:
         return Tense.PAST
     return tenses[0] if tenses else None
+
+
+def _tense_of(cue: re.Match[str]) -> Tense | None:
+    return Tense(cue.lastgroup) if cue.lastgroup else None

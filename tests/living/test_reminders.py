@@ -1,0 +1,171 @@
+"""The clock stands at 09:00 on Wednesday 17 June 2026."""
+
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support import assistant, contents, user
+from vividmemory.services import reminding
+from vividmemory.text.dates.clock import find_time
+
+UNRELATED = "Explain photosynthesis"
+
+
+def times_due(memory):
+    return [f"{reminder.due:%d %H:%M}" for reminder in memory.timeline.reminders()]
+
+
+def told(memory, query=UNRELATED):
+    block = memory.context(query)
+    memory.reinforce(one.id for one in block.memories)
+    return block.text
+
+
+@pytest.mark.parametrize(
+    ("text", "due"),
+    [
+        ("Remind me in two hours to take my pills.", "17 11:00"),
+        ("Can you remind me in half an hour?", "17 09:30"),
+        ("remind me in an hour and a half to stir the stew", "17 10:30"),
+        ("Remind me in 45 mins about the oven", "17 09:45"),
+        ("Remind me tonight to lock the shed", "17 20:00"),
+        ("Remind me at 3pm tomorrow to call Sam.", "18 15:00"),
+        ("Remind me at 3 p.m. tomorrow to call Sam.", "18 15:00"),
+        ("Remind me on Friday at 7:15 to leave", "19 07:15"),
+        ("Remind me tomorrow morning to run", "18 08:00"),
+        ("Remind me at 8 to stretch", "17 20:00"),
+        ("Remind me at 8am to stretch", "18 08:00"),
+        ("Remind me at 17:30 to stretch", "17 17:30"),
+        ("Remind me tomorrow about my 3pm meeting", "18 00:00"),
+        ("Remind me tomorrow that the match is at 10:30", "18 00:00"),
+        ("I see the dentist tomorrow at 3pm", "18 00:00"),
+        ("两小时后提醒我吃药", "17 11:00"),
+        ("过二十分钟提醒我关火", "17 09:20"),
+        ("一个半小时以后提醒我", "17 10:30"),
+        ("明天下午三点提醒我开会", "18 15:00"),
+        ("今晚十点半提醒我锁门", "17 22:30"),
+        ("明天早上提醒我早一点出门", "18 08:00"),
+        ("Remind me what I said this evening", None),
+        ("You remind me of my aunt at night", None),
+        ("I land in two hours", None),
+        ("Don't remind me about Friday.", None),
+        ("I won't be at the party on Friday.", None),
+        ("The concert on Friday is cancelled", None),
+        ("周五不用提醒我", None),
+        ("我周五不去聚会了", None),
+        ("I can't come on Friday, but I will come on Saturday", "20 00:00"),
+        ("The demo was moved from June 19 to June 23", "23 00:00"),
+        ("The demo was moved to June 23", "23 00:00"),
+        ("Don't let me forget the bins on Friday", "19 00:00"),
+        ("I can't wait for the party on Friday", "19 00:00"),
+        ("I won't be home until Friday", "19 00:00"),
+    ],
+)
+def test_when_it_is_due(memory, text, due):
+    memory.observe([user(text)])
+    assert times_due(memory) == ([due] if due else [])
+
+
+@given(
+    st.lists(
+        st.sampled_from(
+            [*"十两零三半个点分后过:. 09", "小时", "in ", "at ", "half  an", " hours", "pm", "晚上"]
+        )
+    )
+)
+def test_no_wording_of_a_time_is_an_error_or_in_the_past(parts):
+    now = datetime(2026, 6, 17, 9, tzinfo=UTC)
+    assert (find_time("".join(parts), now, None) or now) >= now
+
+
+def test_a_time_is_the_users_own_and_an_earlier_chat_does_not_spend_it(memory, clock):
+    memory = memory.scoped(timezone="Asia/Shanghai")
+    memory.observe([user("Remind me at 3pm tomorrow to call Sam.")])
+    clock.advance(hours=21)
+    assert "Sam" in told(memory, "Who will I call?")
+    assert memory.timeline.fire() == []
+    clock.advance(hours=1)
+    assert "call Sam" in told(memory)
+
+
+def test_one_that_was_asked_for_or_set_by_hand_waits_until_it_is_told(memory, clock):
+    memory.observe([user("Remind me on June 20 to pay the rent."), user("I swim on June 20")])
+    memory.timeline.remind("Water the fig", "2026-06-19")
+    clock.advance(days=40)
+    text = told(memory)
+    assert ("rent" in text, "fig" in text, "swim" in text) == (True, True, False)
+    assert not told(memory)
+
+
+@pytest.mark.parametrize(
+    ("turn", "left"),
+    [
+        (user("Don't remind me about the party."), ["dentist", "体检"]),
+        (user("I won't be at the party on Friday."), ["dentist", "体检"]),
+        (user("Please don't remind me about Friday"), ["体检"]),
+        (user("不用提醒我体检了"), ["party", "dentist"]),
+        (user("Ugh, don't remind me!"), ["party", "dentist", "体检"]),
+        (user("I won't be at the office on Friday."), ["party", "dentist", "体检"]),
+        (user("What if I can't go to the party on Friday?"), ["party", "dentist", "体检"]),
+        (assistant("I won't be at the party on Friday."), ["party", "dentist", "体检"]),
+    ],
+)
+def test_a_later_refusal_withdraws_what_it_names(memory, turn, left):
+    plans = {
+        "party": "The party is on Friday",
+        "dentist": "I see the dentist on Friday",
+        "体检": "我周六去体检",
+    }
+    memory.observe(map(user, plans.values()))
+    memory.observe([turn])
+    assert [one.text for one in memory.timeline.reminders()] == [plans[name] for name in left]
+
+
+def test_a_long_note_reminds_with_the_passage_of_that_day(memory):
+    compost = "Turn the compost and keep it as damp as a sponge. " * 9
+    text = f"{compost}My locker code at the gym is 4471. {compost}The plumber comes tomorrow."
+    note = memory.remember(text)
+    assert "plumber" in memory.timeline.reminders()[0].text
+    assert "4471" in memory.context("What is my locker code?").text
+    memory.update(note.id, text.replace("plumber", "roofer"))
+    assert "roofer" in memory.timeline.reminders()[0].text
+
+
+@pytest.mark.parametrize("sleeps", [False, True])
+def test_repeats_take_one_place_and_are_spent_together(memory, clock, sleeps):
+    for text in [*["My dentist appointment is on June 19"] * 3, "My flight to Oslo is on June 19"]:
+        memory.observe([user(text, at=clock.now)])
+        clock.advance(minutes=5)
+    assert len(memory.timeline.reminders()) == 4
+    if sleeps:
+        assert memory.sleep().merged
+    clock.advance(days=2)
+    text = told(memory)
+    assert (text.count("dentist"), text.count("Oslo")) == (1, 1)
+    assert memory.timeline.reminders() == []
+
+
+def test_reinforcing_spends_none_that_a_block_would_not_tell(memory, clock):
+    note = memory.remember("I see the dentist tomorrow")
+    clock.advance(days=4)
+    memory.reinforce([note.id])
+    assert len(memory.timeline.fire()) == 1
+
+
+def test_a_reworded_note_stays_on_the_day_that_was_set_by_hand(memory):
+    reminder = memory.timeline.remind("Call mum", "2026-06-19T18:00")
+    memory.update(reminder.sources[0], "Call mum and dad")
+    assert contents(memory.timeline.upcoming()) == ["Call mum and dad"]
+
+
+def test_a_block_does_not_go_through_the_reminders_of_the_past(memory, monkeypatch):
+    for year in range(1900, 2000):
+        memory.timeline.remind(f"Chore {year}", f"{year}-06-01")
+    memory.timeline.fire()
+    memory.context(UNRELATED)
+    looked_at, due = [], reminding._due
+    monkeypatch.setattr(reminding, "_due", lambda one: looked_at.append(one) or due(one))
+    memory.context(UNRELATED)
+    assert 0 < len(looked_at) < 40
