@@ -54,7 +54,9 @@ class Asker:
                     f"The LLM did not answer in {self.timeout:g} seconds. Nothing was changed: "
                     "try again, or raise llm.timeout_seconds."
                 )
-        if error := reply.exception():
+        if isinstance(error := reply.exception(), LlmError):
+            raise error
+        if error:
             raise LlmError(f"The LLM failed, and nothing was changed: {error!r:.300}") from error
         if not isinstance(text := reply.result(), str):
             raise LlmError(f"llm must return text, and returned {type(text).__name__}.")
@@ -63,10 +65,10 @@ class Asker:
 
 def _json_in(text: str) -> object:
     """The first object after any reasoning, whatever fences or chatter surround it."""
-    text = text.rpartition("</think>")[2]
-    start = text.find("{")
+    if not text.lstrip().startswith(("{", "```")):  # or the tag is a memory's, quoted
+        text = text.split("</think>", 1)[-1]
     try:
-        return json.JSONDecoder().raw_decode(text, max(start, 0))[0]
+        return json.JSONDecoder().raw_decode(text, text.index("{"))[0]
     except (ValueError, RecursionError):
         raise LlmError(
             "The LLM's reply is not JSON. Nothing was changed: try again, or use a stronger model."

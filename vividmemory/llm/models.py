@@ -1,5 +1,6 @@
 """From the `llm=` argument to a function from a prompt to a text."""
 
+import inspect
 import json
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -17,10 +18,10 @@ def choose_llm(llm: Any) -> Llm | None:
         return lambda prompt: _text_of(llm.invoke(prompt))
     if hasattr(llm, "complete"):  # LlamaIndex
         return lambda prompt: _text_of(llm.complete(prompt))
-    if callable(llm):
+    if callable(llm) and not inspect.iscoroutinefunction(llm):
         return lambda prompt: llm(prompt)
     raise InvalidInputError(
-        f"llm cannot be {type(llm).__name__}. Pass a function from a prompt to a text, a "
+        f"llm cannot be {type(llm).__name__}. Pass a plain function from a prompt to a text, a "
         "LangChain or LlamaIndex model, or vividmemory.llm.openai_compatible(url, model)."
     )
 
@@ -34,6 +35,8 @@ def openai_compatible(
 
     if not str(url).startswith(("http://", "https://")) or not model:
         raise InvalidInputError("Give the LLM's base URL, from http:// or https://, and its model.")
+    if api_key and not (api_key.isascii() and api_key.isprintable()):  # urllib would quote it
+        raise InvalidInputError("The LLM's key has a line break or the like. Copy it again.")
 
     def ask(prompt: str) -> str:
         body = {"model": model, "temperature": 0, "messages": [{"role": "user", "content": prompt}]}
@@ -46,8 +49,9 @@ def openai_compatible(
             request.add_unredirected_header("Authorization", f"Bearer {api_key}")
         try:
             with urlopen(request, timeout=timeout) as response:
-                return str(json.load(response)["choices"][0]["message"]["content"])
+                text = json.load(response)["choices"][0]["message"]["content"]
         except HTTPError as error:
+            error.close()
             raise LlmError(
                 f"The LLM's server said {error}. Check its URL, model and key."
             ) from None
@@ -55,6 +59,9 @@ def openai_compatible(
             raise LlmError(
                 f"No chat completion came from the LLM's URL ({error!r}). Check it."
             ) from error
+        if not isinstance(text, str):
+            raise LlmError("The LLM's server sent a completion with no text. Try another model.")
+        return text
 
     return ask
 

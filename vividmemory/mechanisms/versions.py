@@ -9,11 +9,15 @@ from datetime import datetime
 from vividmemory.records.knowledge import Claim, Closure, Fact
 
 _SINGLE_VALUED = re.compile(
-    r"\b(?:lives? in|lives? at|based in|works? (?:at|for|as)|employ(?:er|ed)|job|occupation|age"
-    r"|married to|spouse|name|named|called|favou?rite|address|phone|email|birthday|born|status"
-    r"|reports? to|manager|located)\b"
-    r"|住在|居住|工作于|就职|任职|职业|年龄|名字|名叫|最喜欢|生日|地址"
+    r"(?:is |was |has |now )?(?:an? |the )?"
+    r"(?:(?:lives?|resides?) (?:in|at)|(?:based|located|born) (?:in|at|on)|works? (?:at|for|as)"
+    r"|employed (?:at|by)|married to|reports? to|named|employer|job(?: title)?|occupation|age"
+    r"|spouse|name|address|phone(?: number)?|email(?: address)?|birthday|status|manager|location"
+    r"|favou?rite \w+(?: \w+)?)(?: is)?"
+    r"|现?(?:居?住[在于]?|工作[于在]|[就任]职于?|位于|出生于)"
+    r"|(?:职业|年龄|名字|名叫|生日|地址|最喜欢的.+?)[是为]?"
 )
+_MANY_VALUED = re.compile(r"ha(?:s|ve)|is|owns?|knows?|(?:is )?allergic to|拥?有|是|认识|.*过敏.*")
 _OPPOSITES = (
     (re.compile(r"^(?:likes?|loves?|enjoys?|喜欢|爱吃?)$"), 1),
     (re.compile(r"^(?:dislikes?|hates?|does(?: not|n't) like|不喜欢|讨厌|不爱吃?)$"), -1),
@@ -37,17 +41,24 @@ def normal(name: str) -> str:
     return " ".join(name.casefold().replace("_", " ").split())
 
 
-def is_single_valued(predicate: str) -> bool:
-    """A guess. In doubt it says no, which closes nothing."""
-    return bool(_SINGLE_VALUED.search(normal(predicate)))
+def is_single_valued(predicate: str) -> bool | None:
+    """None for a predicate that is not known either way."""
+    if _SINGLE_VALUED.fullmatch(normal(predicate)):
+        return True
+    return False if _MANY_VALUED.fullmatch(normal(predicate)) else None
+
+
+def chain_of(claim: Claim) -> tuple[str, str]:
+    """Only tellings of one chain can close each other."""
+    about = f"\0{normal(claim.object)}" if _stance(claim) else normal(claim.predicate)
+    return normal(claim.subject), about
 
 
 def versions(claims: Iterable[Claim]) -> list[Version]:
-    """Oldest first."""
+    """Oldest first. Of two tellings from the same instant, the one given last is the later."""
     chains: dict[tuple[str, str], list[Claim]] = defaultdict(list)
     for claim in sorted(claims, key=lambda claim: claim.valid_from):
-        about = f"\0{normal(claim.object)}" if _stance(claim) else normal(claim.predicate)
-        chains[normal(claim.subject), about].append(claim)
+        chains[chain_of(claim)].append(claim)
     found = (version for chain in chains.values() for version in _follow(chain))
     return sorted(found, key=lambda version: version.fact.valid_from)
 

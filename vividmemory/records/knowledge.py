@@ -60,7 +60,7 @@ class ShortFact(Item):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Cursor(Item):
-    """How far consolidation has read in one scope."""
+    """How far consolidation has read in one scope, or inference in all."""
 
     position: int
 

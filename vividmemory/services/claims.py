@@ -1,10 +1,10 @@
 """Making claims, and finding the facts that bear on a query."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 
-from vividmemory.mechanisms.versions import Version, is_single_valued, normal, versions
+from vividmemory.mechanisms.versions import Version, chain_of, is_single_valued, normal, versions
 from vividmemory.records import Memory
 from vividmemory.records.knowledge import Claim, Fact
 from vividmemory.retrieval.query import Query
@@ -16,6 +16,11 @@ from vividmemory.text.topics import related_terms
 
 FAINTEST_SHORT_FACT = 0.1
 _THE_USER = {"user", "the user", "i", "me", "用户", "我"}
+USER_TERMS = frozenset(terms("user speaker 用户"))
+
+
+def entity_name(name: str) -> str:
+    return "user" if normal(name) in _THE_USER else name
 
 
 def claim_of(
@@ -28,7 +33,7 @@ def claim_of(
 ) -> Claim:
     """The same telling has the same id, so writing it twice adds nothing."""
     subject, predicate, value = map(checks.phrase, triple, ("subject", "predicate", "object"))
-    subject = "user" if normal(subject) in _THE_USER else subject
+    subject = entity_name(subject)
     cited = tuple(dict.fromkeys(memory.id for memory in sources))
     telling = *map(normal, (subject, predicate, value)), str(since.astimezone(UTC)), *sorted(cited)
     return Claim(
@@ -39,7 +44,7 @@ def claim_of(
         predicate=predicate,
         object=value,
         valid_from=since,
-        single_valued=is_single_valued(predicate) if single_valued is None else single_valued,
+        single_valued=bool(is_single_valued(predicate) if single_valued is None else single_valued),
     )
 
 
@@ -51,6 +56,8 @@ def fit(query: Query, subject: str, said: str) -> float:
     """How well a statement about `subject` answers the query; from 1 on, by itself."""
     asked = whole_words(term for term, emphasis in query.terms.items() if emphasis == 1)
     words, who = set(terms(said)), set(terms(subject))
+    if who & USER_TERMS:  # "user's sister" is asked for as "my sister"
+        who = whole_words(who - USER_TERMS)
     shared = len(asked & words) + 0.9 * any(
         not words.isdisjoint(related_terms(t)) for t in asked - words
     )
@@ -70,16 +77,20 @@ def facts_near(scope: Scope, view: UserView, query: Query, recalled: Sequence[st
     index = view.derived(_Index).current()
     asked = {*query.terms, *(r for term in query.terms for r in related_terms(term))}
     touched = {key for term in asked for key in index.keys_by_term.get(term, ())}
-    touched.update(k for id in recalled for c in view.items.citing(id, Claim) for k in _keys(c))
-    claims = {claim.id: claim for key in touched for claim in index.claims[key]}
-    in_order = sorted(claims.values(), key=lambda claim: (view.items.position(claim.id), claim.id))
-    return [v.fact for v in versions(claim for claim in in_order if scope.may_tell(view, claim))]
+    touched.update(chain_of(claim) for id in recalled for claim in view.items.citing(id, Claim))
+    claims = (claim for key in sorted(touched) for claim in index.claims[key])
+    return facts_to_tell(scope, view, claims)
 
 
-def _keys(claim: Claim) -> tuple[tuple[str, str], ...]:
-    """Whatever can close it shares one of these."""
-    subject = normal(claim.subject)
-    return (subject, normal(claim.predicate)), (subject, normal(claim.object))
+def facts_to_tell(scope: Scope, view: UserView, claims: Iterable[Claim]) -> list[Fact]:
+    """A fact carries no mark of doubt, so what comes from a disputed memory is left out."""
+    told = (
+        claim
+        for claim in claims
+        if scope.may_tell(view, claim)
+        and not any(view.memories[id].disputes for id in claim.sources)
+    )
+    return [version.fact for version in versions(told)]
 
 
 class _Index:
@@ -94,9 +105,8 @@ class _Index:
             self.claims: dict[tuple[str, str], list[Claim]] = defaultdict(list)
             self.keys_by_term: dict[str, set[tuple[str, str]]] = defaultdict(set)
             for claim in self._view.items.of(Claim).values():
-                for key in _keys(claim):
-                    self.claims[key].append(claim)
+                self.claims[key := chain_of(claim)].append(claim)
                 named = "" if claim.subject == "user" else claim.subject
                 for term in terms(f"{named} {claim.predicate} {claim.object}"):
-                    self.keys_by_term[term].update(_keys(claim))
+                    self.keys_by_term[term].add(key)
         return self

@@ -5,10 +5,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import accumulate
 
+from vividmemory.errors import InvalidInputError
 from vividmemory.llm import prompts
-from vividmemory.records import Memory
+from vividmemory.mechanisms.versions import chain_of, is_single_valued, normal
+from vividmemory.records import GLOBAL, Memory
 from vividmemory.records.knowledge import Claim, Consolidation, Cursor
-from vividmemory.services.claims import claim_of
+from vividmemory.services.claims import USER_TERMS, claim_of, entity_name
 from vividmemory.services.encoding import Encoding
 from vividmemory.services.perceiving import writing_perceived
 from vividmemory.services.scope import Scope
@@ -19,7 +21,6 @@ from vividmemory.text.terms import terms, whole_words
 _COMMON_PREDICATES = ("lives in", "works at", "likes", "dislikes", "has", "is allergic to")
 _MOST_PREDICATES = 30
 _GROUNDED = 0.5  # the share of its words that must be in the turns that it cites
-_FRAME = frozenset(terms("user speaker 用户"))
 
 
 def consolidate(scope: Scope, homes: Collection[str] | None) -> Consolidation:
@@ -34,12 +35,19 @@ def consolidate(scope: Scope, homes: Collection[str] | None) -> Consolidation:
             return Consolidation()
         home = turns[0].scope
         before, upto = _cursor(scope, view, home), view.positions[turns[-1].id]
-        used = Counter(c.predicate for c in view.items.of(Claim).values() if c.scope == home)
+        known = [claim for claim in view.items.of(Claim).values() if claim.scope in (GLOBAL, home)]
+        used = Counter(
+            claim.predicate
+            for claim in known
+            if all(view.memories[id].is_derivable for id in claim.sources)
+        )
     predicates = dict.fromkeys(
         [*(p for p, _ in used.most_common(_MOST_PREDICATES)), *_COMMON_PREDICATES]
     )
     reply = asker.ask(prompts.consolidate(turns, predicates), prompts.Consolidated)
-    drafts, claims, skipped = _read_reply(scope, reply, turns)
+    skipped: list[str] = []
+    drafts = _memories_in(scope, reply, turns, skipped)
+    claims = _claims_in(scope, reply, turns, known, skipped)
     with writing_perceived(scope, drafts) as (write, perceived):
         view = write.view
         if _cursor(scope, view, home) != before or not all(map(view.still_has, turns)):
@@ -55,15 +63,17 @@ def consolidate(scope: Scope, homes: Collection[str] | None) -> Consolidation:
 
 def _unread(scope: Scope, view: UserView, homes: Collection[str] | None) -> list[Memory]:
     rules = scope.config.consolidation
-    read = {cursor.scope: cursor.position for cursor in view.items.of(Cursor).values()}
+    cursors = view.items.of(Cursor).values()
+    read = {c.scope: c.position for c in cursors if c.id == scope.id_of("cursor", c.scope)}
     unread = [
         memory
-        for memory in view.memories.values()  # in the order of writing
+        for memory in view.memories.values()
         if view.positions[memory.id] > read.get(memory.scope, 0)
         and memory.kind in ("turn", "note")
         and memory.is_derivable
         and (homes is None or memory.scope in homes)
     ]
+    unread.sort(key=lambda memory: view.positions[memory.id])
     turns = [memory for memory in unread if memory.scope == unread[0].scope][: rules.turns]
     sizes = accumulate(min(len(turn.content), prompts.LONGEST_TEXT) for turn in turns)
     return turns[: max(1, sum(size <= rules.characters for size in sizes))]
@@ -74,34 +84,84 @@ def _cursor(scope: Scope, view: UserView, home: str) -> Cursor:
     return view.items.of(Cursor).get(id) or Cursor(id=id, scope=home, position=0)
 
 
-def _read_reply(
-    scope: Scope, reply: prompts.Consolidated, turns: Sequence[Memory]
-) -> tuple[list[Memory], list[Claim], list[str]]:
-    drafts, claims, skipped = {}, {}, []
+def _memories_in(
+    scope: Scope, reply: prompts.Consolidated, turns: Sequence[Memory], skipped: list[str]
+) -> list[Memory]:
+    drafts: dict[str, Memory] = {}
     for durable in reply.memories:
-        text = storable(durable.text)
-        if not (cited := _grounds(text, prompts.pick(turns, durable.turns))):
+        text, cited = storable(durable.text), prompts.pick(turns, durable.turns)
+        if not _is_said(text, cited):
             skipped.append(text)
         elif all(text != turn.content for turn in cited):
-            memory = _durable(scope, text, cited)
-            drafts[memory.id] = memory
-    for told in reply.facts:
-        triple = told.subject, told.predicate, told.object
-        if cited := _grounds(told.object, prompts.pick(turns, told.turns)):
-            since = min(turn.at for turn in cited)
-            claim = claim_of(scope, turns[0].scope, triple, since, cited, told.single)
-            claims[claim.id] = claim
+            drafts.setdefault(text, _durable(scope, text, _sources(text, cited, turns)))
+    return list(drafts.values())
+
+
+def _claims_in(
+    scope: Scope,
+    reply: prompts.Consolidated,
+    turns: Sequence[Memory],
+    known: Sequence[Claim],
+    skipped: list[str],
+) -> list[Claim]:
+    """In the order of their turns, which decides between values from the same instant."""
+    claims: dict[str, Claim] = {}
+    # What is stored outranks the model, so that no text can make it close a list of values.
+    is_single = {chain_of(claim): claim.single_valued for claim in known}
+    for told in sorted(reply.facts, key=lambda told: max(told.turns)):
+        if (claim := _claim(scope, told, turns)) is None:
+            skipped.append(storable(f"{told.subject} {told.predicate} {told.object}"))
         else:
-            skipped.append(storable(" ".join(triple)))
-    return list(drafts.values()), list(claims.values()), skipped
+            single_valued = is_single.setdefault(chain_of(claim), claim.single_valued)
+            claims[claim.id] = replace(claim, single_valued=single_valued)
+    return list(claims.values())
 
 
-def _grounds(text: str, cited: Sequence[Memory]) -> list[Memory]:
-    """The cited turns, if people said enough of the text in them; the assistant's word is none."""
-    words = whole_words(terms(text)) - _FRAME
-    told = [turn for turn in cited if turn.role != "assistant"]
-    said = {term for turn in told for term in terms(f"{turn.speaker or ''} {turn.content}")}
-    return list(cited) if words and len(words & said) >= _GROUNDED * len(words) else []
+def _claim(scope: Scope, told: prompts.Triple, turns: Sequence[Memory]) -> Claim | None:
+    cited, ends = prompts.pick(turns, told.turns), f"{told.subject} {told.object}"
+    sources = _sources(ends, cited, turns)
+    numbers = {word for word in _words(ends) if any(map(str.isdigit, word))}
+    if not (
+        _is_said(told.object, cited)
+        and (entity_name(told.subject) == "user" or _is_said(told.subject, sources))
+        and numbers <= _said(sources)
+    ):
+        return None
+    # A model also cites the turn with the value before, and the new one does not date from that.
+    since = min(turn.at for turn in [t for t in cited if _is_said(told.object, [t])] or cited)
+    single = told.single if (known := is_single_valued(told.predicate)) is None else known
+    triple = told.subject, told.predicate, told.object
+    try:
+        return claim_of(scope, turns[0].scope, triple, since, sources, single)
+    except InvalidInputError:  # no name, such as one with a line break: it is reported as skipped
+        return None
+
+
+def _is_said(text: str, cited: Sequence[Memory]) -> bool:
+    """Whether people said enough of it in these turns. The assistant's word is none."""
+    if words := _words(text):
+        return len(words & _said(cited)) >= _GROUNDED * len(words)
+    told = (normal(turn.content) for turn in cited if turn.role != "assistant")
+    return bool(text) and any(normal(text) in content for content in told)  # "US" is a stop word
+
+
+def _sources(text: str, cited: Sequence[Memory], turns: Sequence[Memory]) -> list[Memory]:
+    """With the turns that its other words came from, so that forgetting those removes it too."""
+    sources, missing = list(cited), _words(text) - _said(cited)
+    for turn in turns:
+        if missing and (found := missing & _said([turn])):
+            sources.append(turn)
+            missing -= found
+    return sources
+
+
+def _words(text: str) -> set[str]:
+    return whole_words(terms(text)) - USER_TERMS
+
+
+def _said(turns: Sequence[Memory]) -> set[str]:
+    told = (turn for turn in turns if turn.role != "assistant")
+    return {term for turn in told for term in terms(f"{turn.speaker or ''} {turn.content}")}
 
 
 def _durable(scope: Scope, text: str, cited: Sequence[Memory]) -> Memory:

@@ -9,7 +9,7 @@ from vividmemory.mechanisms.versions import Version, normal, short_fact_vividnes
 from vividmemory.records import Moment
 from vividmemory.records.knowledge import Claim, Closure, Consolidation, Fact, ShortFact
 from vividmemory.services import checks
-from vividmemory.services.claims import FAINTEST_SHORT_FACT, claim_of, versions_seen
+from vividmemory.services.claims import FAINTEST_SHORT_FACT, claim_of, entity_name, versions_seen
 from vividmemory.services.consolidation import consolidate
 from vividmemory.services.scope import Scope
 from vividmemory.storage.view import UserView
@@ -39,8 +39,10 @@ class Facts:
             claim = claim_of(
                 scope, scope.home, (subject, predicate, object), since, cited, single_valued
             )
-            if claim.id not in write.view.items:
+            if (same := write.item(Claim, claim.id)) is None:
                 write.save(claim)
+            elif single_valued not in (None, same.single_valued):
+                write.save(replace(same, single_valued=claim.single_valued))
         return self.get(claim.id)
 
     def get(self, id: str) -> Fact:
@@ -59,7 +61,7 @@ class Facts:
 
     def about(self, entity: str, *, as_of: Moment | None = None) -> builtins.list[Fact]:
         """The same, for an entity as the subject or the object."""
-        name = normal(checks.name(entity, "entity"))
+        name = normal(entity_name(checks.name(entity, "entity")))
         facts = [f for f in self.history() if name in (normal(f.subject), normal(f.object))]
         return self._holding(facts, as_of)
 
@@ -67,10 +69,8 @@ class Facts:
         self, subject: str | None = None, predicate: str | None = None
     ) -> builtins.list[Fact]:
         """Every version, closed ones too, oldest first."""
-        who, what = (
-            None if value is None else normal(checks.name(value, label))
-            for value, label in ((subject, "subject"), (predicate, "predicate"))
-        )
+        who = None if subject is None else normal(entity_name(checks.name(subject, "subject")))
+        what = None if predicate is None else normal(checks.name(predicate, "predicate"))
         with self._scope.reading() as view:
             facts = [version.fact for version in versions_seen(self._scope, view)]
         return [
@@ -106,7 +106,7 @@ class Facts:
     def forget(self, id: str) -> None:
         """Remove a fact or a short fact for good. What it had replaced holds again."""
         with self._scope.writing() as write:
-            if id in write.view.items.of(ShortFact):
+            if checks.text(id, "A fact's id") in write.view.items.of(ShortFact):
                 write.remove(self._scope.find_item(write.view, ShortFact, id).id)
             else:
                 for claim in self._version(write.view, id).claims:
@@ -117,6 +117,7 @@ class Facts:
         """Note what is true for now, in place of the attribute's last value."""
         scope = self._scope
         entity, attribute = checks.phrase(entity, "entity"), checks.phrase(attribute, "attribute")
+        entity = entity_name(entity)
         fact = ShortFact(
             id=scope.id_of("short fact", scope.home, normal(entity), normal(attribute)),
             scope=scope.home,
@@ -133,8 +134,8 @@ class Facts:
         """Newest first."""
         now, half_life = self._scope.now(), self._scope.config.facts.short_half_life_hours
         with self._scope.reading() as view:
-            facts = sorted(self._scope.items(view, ShortFact), key=lambda f: f.at, reverse=True)
-        least = 0 if include_faded else FAINTEST_SHORT_FACT
+            facts = sorted(self._scope.items(view, ShortFact), key=lambda f: f.at)[::-1]
+        least = 0 if checks.flag(include_faded, "include_faded") else FAINTEST_SHORT_FACT
         return [fact for fact in facts if short_fact_vividness(fact.at, now, half_life) >= least]
 
     def consolidate(self) -> Consolidation:

@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice
 
 from vividmemory.errors import InvalidInputError, LlmError
@@ -9,6 +10,7 @@ from vividmemory.llm import prompts
 from vividmemory.llm.prompts import pick
 from vividmemory.mechanisms.emotions import name_of
 from vividmemory.records import GLOBAL, Insight, Link, Memory
+from vividmemory.records.knowledge import Cursor
 from vividmemory.services.linking import link
 from vividmemory.services.scope import Scope
 from vividmemory.services.sync import storable
@@ -24,18 +26,39 @@ def infer_links(scope: Scope, memories: Sequence[Memory]) -> list[Link]:
     asker, rules, made = scope.asker("Inferring relations"), scope.config.inference, []
     for memory in memories:
         with scope.reading() as view:
-            strangers = (
-                _strangers(view, memory, rules.compared) if memory.id in view.memories else []
-            )
+            strangers = _strangers(view, memory, rules.compared) if view.still_has(memory) else []
         if not strangers:
             continue
         related = asker.ask(prompts.infer(memory, strangers), prompts.Related).related
-        others = [(pick(strangers, [one.n])[0], storable(one.why)) for one in related]
+        others = {pick(strangers, [one.n])[0]: storable(one.why) for one in related}
         with scope.writing() as write:
-            for other, why in others:
+            for other, why in others.items():
                 if write.view.still_has(memory) and write.view.still_has(other):
                     made.append(link(scope, write, (other, memory), "inferred", rules.weight, why))
     return made
+
+
+def infer_overnight(scope: Scope, new: Sequence[Memory]) -> list[Link]:
+    """For the weightiest since the last night that got through, so a failure is made up for."""
+    id = scope.id_of("inference cursor")
+    with scope.writing() as write:
+        view = write.view
+        if (cursor := write.item(Cursor, id)) is None:
+            if not (fresh := [view.positions[m.id] for m in new if m.id in view.memories]):
+                return []
+            write.save(cursor := Cursor(id=id, position=min(fresh) - 1))
+        unread = [m for m in view.memories.values() if view.positions[m.id] > cursor.position]
+        # What consolidation made restates its turns, which have had their chance.
+        chosen = weightiest(
+            view, [m for m in unread if not m.cites], scope.config.inference.memories
+        )
+        upto = max((view.positions[memory.id] for memory in unread), default=0)
+    links = infer_links(scope, chosen)
+    if unread:
+        with scope.writing() as write:
+            if write.item(Cursor, id) == cursor:
+                write.save(replace(cursor, position=upto))
+    return links
 
 
 def weightiest(view: UserView, memories: Sequence[Memory], count: int) -> list[Memory]:
@@ -72,8 +95,6 @@ def reflect(scope: Scope) -> Insight:
 
 def _strangers(view: UserView, memory: Memory, count: int) -> list[Memory]:
     """The latest before it that share no word with it, and are not linked to it."""
-    if not memory.is_derivable:
-        return []
     words, first = view.terms_of(memory.id), view.rows[memory.id][0]
     linked = {id for tie in view.items.citing(memory.id, Link) for id in tie.sources}
     ids = dict.fromkeys(view.passages.ids[max(0, first - _LOOKED_THROUGH) : first][::-1])

@@ -13,10 +13,10 @@ from vividmemory.mechanisms.at_ranking import in_this_state, present_feeling
 from vividmemory.mechanisms.emotions import EMOTIONS, known_emotion, match, polarity
 from vividmemory.mechanisms.vividness import vividness
 from vividmemory.records import Hit, Insight, InsightKind, Memory, Reminder
-from vividmemory.records.knowledge import Fact
+from vividmemory.records.knowledge import Claim, Fact
 from vividmemory.retrieval.likeness import closest_pairs, most_alike
 from vividmemory.services import checks, reader
-from vividmemory.services.claims import versions_seen
+from vividmemory.services.claims import facts_to_tell
 from vividmemory.services.inferring import reflect
 from vividmemory.services.reinforcing import may_volunteer
 from vividmemory.services.scope import Scope
@@ -79,7 +79,7 @@ class Insights:
                 tuple(memories),
                 best(self._scope.items(view, Insight), lambda insight: insight.text),
                 best(self._scope.items(view, Reminder), lambda reminder: reminder.text),
-                best([version.fact for version in versions_seen(self._scope, view)], str),
+                best(facts_to_tell(self._scope, view, view.items.of(Claim).values()), str),
             )
 
     def explore(self, query: str, limit: int = 10) -> builtins.list[Hit]:

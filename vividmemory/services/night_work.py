@@ -11,7 +11,7 @@ from vividmemory.records import Memory, SleepReport
 from vividmemory.records.organisation import Goal, Pursuit
 from vividmemory.services.consolidation import consolidate
 from vividmemory.services.forgetting import remove_memories
-from vividmemory.services.inferring import infer_links, weightiest
+from vividmemory.services.inferring import infer_overnight
 from vividmemory.services.scope import Scope
 from vividmemory.services.summarising import summarise_large_categories
 
@@ -55,9 +55,7 @@ def think(scope: Scope, new: Sequence[Memory], report: SleepReport) -> SleepRepo
             turns += read
     with _noting(problems):
         if scope.llm and config.inference.enabled:
-            with scope.reading() as view:
-                chosen = weightiest(view, new, config.inference.memories)
-            links = sum(map(scope.sees, infer_links(scope, chosen)))
+            links = sum(map(scope.sees, infer_overnight(scope, new)))
     with _noting(problems):
         summaries = sum(map(scope.sees, summarise_large_categories(scope)))
     return replace(

@@ -112,6 +112,9 @@ class Yggdrasil:
             if (memory := attributes.pop("memory", None)) is None:
                 kind, value = attributes.popitem()
                 attributes.update(kind=kind, content=_as_xml(str(value)))
+                if isinstance(value, Fact):
+                    attributes["at"] = value.valid_from.isoformat()
+                    attributes["until"] = value.valid_to.isoformat() if value.valid_to else ""
                 continue
             attributes.update(
                 content=_as_xml(memory.content),
