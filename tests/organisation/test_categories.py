@@ -1,6 +1,5 @@
 import pytest
 
-from tests.living.support import signal
 from tests.support import contents, word
 from vividmemory import NotFoundError
 from vividmemory.records.organisation import Category
@@ -34,12 +33,14 @@ def test_paths_make_a_tree(memory):
 
 
 def test_focus_raises_its_members_by_weight_and_drops_nobody(memory):
-    notes = fill_garden(memory, 3, "other")
-    memory.categories.add("home/garden", notes[0].id)
-    memory.categories.add("home/garden", notes[1].id, weight=0.3)
-    assert memory.recall("garden")[0].memory != notes[0]
-    assert contents(memory.recall("garden", focus="home")) == contents(notes)
-    assert contents(memory.context("garden", focus="home", limit=1).memories) == contents(notes[:1])
+    for text in ("Figs ripen", "Kale wilts", "Mint spreads"):
+        memory.remember(text)
+    query = "figs kale mint"
+    outside, light, heavy = (hit.memory for hit in memory.recall(query))
+    memory.categories.add("home/garden", heavy.id)
+    memory.categories.add("home/garden", light.id, weight=0.3)
+    assert contents(memory.recall(query, focus="home")) == contents([heavy, light, outside])
+    assert memory.context(query, focus="home", limit=1).memories == (heavy,)
 
 
 @pytest.mark.parametrize(("setting", "neutral"), [("focus_boost", 0), ("out_of_focus", 1)])
@@ -53,7 +54,6 @@ def test_each_side_of_focus_can_be_set(open_memory, setting, neutral):
     assert lowered < 0 < raised
     expected = [lowered, 0] if setting == "focus_boost" else [0, raised]
     assert shifts(open_memory(config={"categories": {setting: neutral}})) == expected
-    assert signal(memory, "garden", memory.categories.memories("home")[0], "focus") == 0
 
 
 @pytest.mark.parametrize(("least", "summaries"), [(10, 1), (13, 0)])

@@ -21,22 +21,21 @@ def test_goals_are_listed_by_priority(memory):
 @pytest.mark.parametrize("profile", ["assistant", "companion"])
 def test_a_goals_memories_rank_higher_unless_it_is_paused(open_memory, profile):
     memory = open_memory(profile=profile)
-    blue, red = (
-        memory.remember(f"I bought {colour} shoes", importance=5) for colour in ("blue", "red")
-    )
-    best, other = (hit.memory for hit in memory.recall("shoes"))
-    assert {best, other} == {blue, red}
+    for text in ("Boots hurt uphill", "Sandals cost plenty"):
+        memory.remember(text, importance=5, emotion="neutral")
+    query = "boots sandals"
+    best, other = (hit.memory for hit in memory.recall(query))
     goal = memory.goals.add("Run a marathon", priority=5)
     memory.goals.link(goal.id, other.id)
-    assert memory.goals.memories(goal.id) == [other] == [memory.recall("shoes")[0].memory]
+    assert memory.goals.memories(goal.id) == [other] == [memory.recall(query)[0].memory]
 
-    full = signal(memory, "shoes", other, "goal")
+    full = signal(memory, query, other, "goal")
     halved = open_memory(profile=profile, config={"goals": {"boost": 0.25}})
-    assert signal(halved, "shoes", other, "goal") == pytest.approx(full / 2)
+    assert signal(halved, query, other, "goal") == pytest.approx(full / 2)
     memory.goals.add(goal.text, priority=1)
-    assert signal(memory, "shoes", other, "goal") == pytest.approx(full / 5)
+    assert signal(memory, query, other, "goal") == pytest.approx(full / 5)
     memory.goals.pause(goal.id)
-    assert memory.recall("shoes")[0].memory == best
+    assert memory.recall(query)[0].memory == best
 
 
 @pytest.mark.parametrize("stop", [None, "pause", "unlink", "forget", "setting"])

@@ -77,6 +77,12 @@ def test_a_lesson_learned_twice_is_told_once(memory):
     assert memory.context("Docker has no space left").text.count("prune") == 1
 
 
+def test_a_failed_task_is_told_as_its_lesson(memory):
+    memory.tasks.fail(memory.tasks.start("Paint my shed").id, "it rained")
+    assert [one.kind for one in memory.context("Paint my shed").memories] == ["lesson"]
+    assert "task, failed: Paint my shed → it rained" in memory.context("my shed", kind="task").text
+
+
 def test_coding_volunteers_the_projects_unfinished_work(open_memory, clock):
     memory = open_memory(embedder=False)
     tasks = memory.tasks

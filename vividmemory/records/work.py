@@ -77,6 +77,11 @@ class Lesson(Work):
         return bool(self.attempts) and not self.attempts[-1].succeeded
 
 
+def is_made_of(lesson: Lesson, task: Task) -> bool:
+    """Whether it is the lesson of that task's failure, and so repeats its words."""
+    return (lesson.cause, lesson.topic) == (task.memory_id, task.description)
+
+
 @dataclass(frozen=True, slots=True)
 class ProjectOverview:
     project: str | None

@@ -16,7 +16,7 @@ from vividmemory.mechanisms.working import at_hand
 from vividmemory.records import AuditEntry, ContextBlock, Hit, Insight, Memory
 from vividmemory.records.knowledge import Fact, ShortFact
 from vividmemory.records.organisation import Goal, Slot, Summary
-from vividmemory.records.work import Lesson, Task
+from vividmemory.records.work import Lesson, Task, is_made_of
 from vividmemory.retrieval.candidates import Candidates
 from vividmemory.retrieval.precedents import precedents
 from vividmemory.retrieval.selection import weight_in
@@ -236,8 +236,16 @@ class Sections:
         if lessons := self._view.items.citing(memory.id, Lesson):
             return self._wording.lesson(lessons[0], memory)
         if tasks := self._view.items.citing(memory.id, Task):
-            return self._wording.task(tasks[0], memory)
+            return self._lesson_from(tasks[0]) or self._wording.task(tasks[0], memory)
         return self._wording.work(memory)
+
+    def _lesson_from(self, task: Task) -> Line | None:
+        """It says all that the failed task would, and what to do about it."""
+        for lesson in self._view.items.of(Lesson).values() if task.status == "failed" else ():
+            memory = self._view.memories[lesson.memory_id]
+            if is_made_of(lesson, task) and self._may_offer(memory):
+                return self._wording.lesson(lesson, memory)
+        return None
 
     @cached_property
     def _allowed(self) -> Mask:

@@ -18,6 +18,7 @@ from vividmemory.records.work import (
     Task,
     TaskStatus,
     Work,
+    is_made_of,
 )
 from vividmemory.services import checks, writer
 from vividmemory.services.forgetting import remove_memories
@@ -199,11 +200,7 @@ class Tasks:
             found: Work = self._scope.find_item(write.view, kind, id)
             gone = [found, *(a for a in self._all(write.view, Action) if a.task_id == id)]
             if isinstance(found, Task):
-                gone += (
-                    lesson
-                    for lesson in self._all(write.view, Lesson)
-                    if (lesson.cause, lesson.topic) == (found.memory_id, found.description)
-                )
+                gone += (one for one in self._all(write.view, Lesson) if is_made_of(one, found))
             remove_memories(write, [write.memory(one.memory_id) for one in gone])
 
     def _all(self, view: UserView, kind: type[_W]) -> builtins.list[_W]:
