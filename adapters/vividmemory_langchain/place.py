@@ -50,4 +50,6 @@ def placed(
     if (caller := _caller.get()) and caller.user == memory.user:
         session = caller.session or session
         workspace = caller.workspace if workspace is None else workspace
-    return memory.scoped(session=None if session is None else str(session), workspace=workspace)
+    return memory.scoped(
+        session=None if session in (None, "") else str(session), workspace=workspace
+    )

@@ -55,8 +55,8 @@ def test_raise_errors_stops_the_run_before_the_model(run, operation, only, broke
 
 def test_a_failed_write_does_not_cost_the_recall(ana, cat, model):
     failures = []
-    agent = create_agent(model, middleware=[MemoryMiddleware(ana, on_error=failures.append)])
-    agent.invoke(say(ASK_CAT), {"configurable": {"thread_id": "too long a name " * 100}})
+    nowhere = MemoryMiddleware(ana, writes_to="workspace", on_error=failures.append)
+    create_agent(model, middleware=[nowhere]).invoke(say(ASK_CAT))
     assert {failure.operation for failure in failures} == {"write"}
     assert CAT in model.last_block
 

@@ -31,6 +31,7 @@ SCOPES = {
 WHOLE_USER = {"sleep", "erase"}
 # What another scope made of a global memory goes with that memory's words, place or category.
 REMOVES_DERIVED = {"update", "forget", "curate.move", "curate.undo_move", "categories.remove"}
+REMOVES_DERIVED |= {"tasks.forget", "tasks.update_artifact", "lessons.forget"}
 # A user has one mood, with one log, and one count of sessions.
 PER_USER = {"Mind", "AuditEntry", "Tally"}
 
@@ -142,20 +143,22 @@ def test_no_operation_crosses_a_wall(world, who, order, targets):
     (template, ids), model = world, Model()
     others = [word for word in SCOPES if not is_own(word, who)]
     hidden = [word for word in others if SCOPES[word].get("space") not in who["shared"]]
-    with TemporaryDirectory() as folder:
-        with opened(shutil.copytree(template, Path(folder, "store")), model) as memory:
-            view, views = memory.scoped(**who), {word: view_of(memory, word) for word in others}
-            for name in [*order, "erase"]:
-                is_wide, derived = name in WHOLE_USER, name not in REMOVES_DERIVED
-                kept = [w for w in others if not is_wide or SCOPES[w].get("user") != who["user"]]
-                before = {word: state_of(views[word], word, derived) for word in kept}
-                model.prompts.clear()
-                results = outcomes(name, view, [ids[word] for word in targets])
-                seen = repr([results, [] if is_wide else model.prompts]).lower()
-                assert not [w for w in hidden if w in seen or ids[w]["note"] in seen], name
-                assert not [w for w in kept if w in hidden and w in repr(model.prompts)], name
-                for word in kept:
-                    assert state_of(views[word], word, derived) == before[word], (name, word)
+    with (
+        TemporaryDirectory() as folder,
+        opened(shutil.copytree(template, Path(folder, "store")), model) as memory,
+    ):
+        view, views = memory.scoped(**who), {word: view_of(memory, word) for word in others}
+        for name in [*order, "erase"]:
+            is_wide, derived = name in WHOLE_USER, name not in REMOVES_DERIVED
+            kept = [w for w in others if not is_wide or SCOPES[w].get("user") != who["user"]]
+            before = {word: state_of(views[word], word, derived) for word in kept}
+            model.prompts.clear()
+            results = outcomes(name, view, [ids[word] for word in targets])
+            seen = repr([results, [] if is_wide else model.prompts]).lower()
+            assert not [w for w in hidden if w in seen or ids[w]["note"] in seen], name
+            assert not [w for w in kept if w in hidden and w in repr(model.prompts)], name
+            for word in kept:
+                assert state_of(views[word], word, derived) == before[word], (name, word)
 
 
 def outcomes(name, view, all_ids):
