@@ -27,8 +27,10 @@ def due_times(memory: Memory, now: datetime, rules: ProspectiveConfig) -> list[d
     times = set()
     for sentence in asked:
         own = [mention.period.start for mention in find_dates(sentence, said.date())]
-        wanted = [day for day in own if day in days or day == said.date()] if own else days
-        for day in wanted or ([] if own else [None]):
+        wanted: list[date | None] = [day for day in own if day in days or day == said.date()]
+        if not own:  # the day may stand in another sentence
+            wanted = [*days] or [None]
+        for day in wanted:
             if moment := find_time(sentence, said, day):
                 times.add(moment)
                 days = days - {day} if own else days

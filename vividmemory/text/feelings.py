@@ -116,8 +116,8 @@ def _in_chinese(statement: str) -> str | None:
             is_own = not compiled(_CHINESE_DOUBTS).search(before)
         if is_own:
             return FEELING_WORDS[match["word"]]
-    if match := _undoubted(_CHINESE_ABOUT, statement):
-        return FEELING_WORDS[match["word"] or match["extreme"]]
+    if about := _undoubted(_CHINESE_ABOUT, statement):
+        return FEELING_WORDS[about["word"] or about["extreme"]]
     return next((name for name, phrase in _CHINESE_PHRASES if _undoubted(phrase, statement)), None)
 
 

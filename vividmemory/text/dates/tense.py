@@ -50,7 +50,7 @@ _CHINESE_PAST = "(?<![为除])了(?!解)|[去来看吃做见说提聊到]过|已
 # The moving is past, which says nothing of the day that something was moved to.
 _MOVED = (
     r"(?:(?:was|were|been|got) (?:moved|pushed|postponed|rescheduled)|postponed|rescheduled)"
-    r"(?: back)? (?:to|from)(?= (?:the )?(?:[a-z]{3,9} )?\d)"
+    r"(?: back)? (?:to|from)(?= (?:the )?(?:$|(?:[a-z]{3,9} )?\d))"
 )
 _ENGLISH_CUE = rf"\b(?=[a-z])(?:(?P<future>{_FUTURE})|{_MOVED}|(?P<past>{_PAST}))\b"
 _CHINESE_CUE = f"(?P<future>{_CHINESE_FUTURE})|(?P<past>{_CHINESE_PAST})"
