@@ -212,3 +212,12 @@ def test_one_workspaces_insights_do_not_evict_anothers(opened, live, clock):
         live(workspace).sleep()
         clock.advance(hours=1)
     assert [len(workspace.insights.list()) for workspace in workspaces] == [4, 4]
+
+
+def test_one_that_went_with_a_reworded_source_is_made_again(opened, live):
+    with live(opened()) as memory:
+        memory.sleep()
+        memory.update(memory.insights.list("theme")[0].sources[0], "I enrolled for pottery.")
+        memory.remember("I am getting better at pottery.")
+        memory.sleep()
+    assert "enrolled" in opened().insights.list("theme")[0].text

@@ -107,7 +107,9 @@ class Wording:
     def reminder(self, reminder: Reminder, source: Memory) -> Line:
         day = self._day(reminder.due)
         when = "Today" if day == self.now.date() else "Was due" if day < self.now.date() else "On"
-        text = f"{when} {day}, from {self._origin(source)}: {as_data(reminder.text)}"
+        due = reminder.due.astimezone(self.zone) if self.zone else reminder.due
+        hour = f" {due:%H:%M}" if due.hour or due.minute else ""
+        text = f"{when} {day}{hour}, from {self._origin(source)}: {as_data(reminder.text)}"
         return Line(Section.CALENDAR, text, source, reminder.text, reminder.due.timestamp())
 
     def feeling(self, mood: Pad, chemicals: Sequence[str]) -> str | None:

@@ -56,6 +56,11 @@ class Insight(Item):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Dismissal(Item):
+    """Marks an insight as dismissed or evicted. One that went with a source may be made again."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class AuditEntry(Item):
     number: int
     at: datetime

@@ -112,6 +112,7 @@ def _replaces(found: Candidates, new: Contender, old: Contender) -> bool:
     query, bar = found.query, _CHANGED if new.tells_change else _RESTATED
     if (
         new.memory.disputes
+        or new.memory.trust < old.memory.trust
         or new.similarity < bar.relevance * old.similarity
         or (new.terms & _OTHER_PEOPLE).difference(old.terms, query.terms)
         or not query.names & old.terms <= new.terms

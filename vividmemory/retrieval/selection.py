@@ -4,6 +4,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from vividmemory.mechanisms.vividness import is_protected
 from vividmemory.records import GLOBAL, Memory
 from vividmemory.records.organisation import Filing
@@ -47,7 +49,9 @@ class Selection:
         ):
             if wanted is not None:
                 mask &= labels.among(wanted)
-        if self.metadata or self.category or self.emotions is not None or not self.include_cold:
+        if self.category:
+            mask &= self._filed(view, self.category)
+        if self.metadata or self.emotions is not None or not self.include_cold:
             rows = mask.nonzero()[0].tolist()
             mask[rows] = [self._passes(view, view.memory_at(row)) for row in rows]
         for text in self.unwanted_texts:
@@ -61,15 +65,18 @@ class Selection:
         in_order = rows[view.passages.at.values[rows].argsort(kind="stable")].tolist()
         return [view.memories[id] for id in dict.fromkeys(view.passages.ids[r] for r in in_order)]
 
+    def _filed(self, view: UserView, path: str) -> Mask:
+        filed = np.zeros(len(view.passages), np.bool_)
+        for filing in view.items.of(Filing).values():
+            if filing.scope in self.scopes and filing.is_under(path):
+                filed[view.rows[filing.sources[0]]] = True
+        return filed
+
     def _passes(self, view: UserView, memory: Memory) -> bool:
         """The filters that have no column."""
         return (
             (not self.metadata or self.metadata.items() <= memory.metadata.items())
             and (self.emotions is None or memory.emotion in self.emotions)
-            and (
-                self.category is None
-                or weight_in(view, memory, self.category, self.scopes) is not None
-            )
             and (self.include_cold or is_protected(memory) or not view.strengths[memory.id].is_cold)
         )
 

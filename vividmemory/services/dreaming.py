@@ -8,7 +8,10 @@ from typing import NamedTuple
 from vividmemory.mechanisms import huginn, volva
 from vividmemory.mechanisms.findings import Finding, Life
 from vividmemory.records import Insight, Memory
+from vividmemory.records.items import Dismissal
 from vividmemory.services.scope import Scope
+from vividmemory.storage.view import UserView
+from vividmemory.storage.write import Write
 
 
 class _New(NamedTuple):
@@ -42,6 +45,19 @@ def dream(
     if dry_run or not made:
         return [new.insight for new in made]
     return _store(scope, made, {memory.id: memory for memory in memories})
+
+
+def dismiss(write: Write, insight: Insight) -> None:
+    write.remove(insight.id)
+    write.save(Dismissal(id=_dismissal_of(insight.id), scope=insight.scope))
+
+
+def _dismissal_of(id: str) -> str:
+    return f"no-{id}"
+
+
+def _is_taken(view: UserView, id: str) -> bool:
+    return id in view.items or _dismissal_of(id) in view.items
 
 
 def _drop_settled_intentions(scope: Scope, lives: dict[str, Life]) -> None:
@@ -87,7 +103,7 @@ def _new_insights(scope: Scope, name: str, life: Life, is_changed: bool) -> Iter
             id = id_of(kind, key)
             equals = [id, id_of("theme", key)] if kind == "bridge" else [id]
             with scope.reading() as view:
-                was_made = any(view.has_row(one) or one in ids for one in equals)
+                was_made = any(_is_taken(view, one) or one in ids for one in equals)
             if not was_made:
                 ids.add(id)
                 insight = Insight(id=id, scope=name, sources=sources, kind=kind, text=text, at=now)
@@ -108,7 +124,7 @@ def _store(scope: Scope, new: list[_New], read: dict[str, Memory]) -> list[Insig
         made = [
             one
             for one, _ in new
-            if not view.has_row(one.id) and all(map(is_still_true, one.sources))
+            if not _is_taken(view, one.id) and all(map(is_still_true, one.sources))
         ]
         kept = dict(view.items.of(Insight))
         outdated = [kept.pop(id) for one, id in new if id and id in kept and one in made]
@@ -118,7 +134,7 @@ def _store(scope: Scope, new: list[_New], read: dict[str, Memory]) -> list[Insig
             surplus = len(oldest_first) + count - scope.config.sleep.kept_insights
             evicted += oldest_first[: max(0, surplus)]
         for insight in outdated + evicted:
-            write.remove(insight.id)
+            dismiss(write, insight)
         for insight in made:
             write.save(insight)
     return made

@@ -1,13 +1,15 @@
 """Removing a memory, with all that was derived from it."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 
 from vividmemory.records import MIND, Insight, Item, Memory, Mind
 from vividmemory.records.knowledge import Cursor
 from vividmemory.records.organisation import Summary
+from vividmemory.records.work import Action, Lesson, Task, is_made_of
 from vividmemory.services.quotes import forget_in_transcripts
 from vividmemory.services.scope import Scope
+from vividmemory.storage.view import UserView
 from vividmemory.storage.write import Write
 
 
@@ -26,9 +28,10 @@ def remove_memory(write: Write, memory: Memory) -> None:
 
 
 def remove_memories(write: Write, memories: Sequence[Memory]) -> None:
-    """With the memories that consolidation made of them."""
+    """With the memories that restate them: consolidation's, and a task's actions and lesson."""
     ids = {memory.id for memory in memories}
     made = [m for m in write.view.memories.values() if m.cites and not ids.isdisjoint(m.cites)]
+    made += [write.view.memories[id] for id in _made_of_tasks(write.view, ids)]
     gone = {memory.id: memory for memory in (*memories, *made) if write.has(memory.id)}
     for memory in gone.values():
         write.remove(memory.id)
@@ -44,6 +47,14 @@ def remove_memories(write: Write, memories: Sequence[Memory]) -> None:
         write.save(replace(mind, primed={}))  # their words, in any of their wordings
     forget_in_transcripts(write, list(gone.values()))
     write.needs_scrub = True
+
+
+def _made_of_tasks(view: UserView, ids: set[str]) -> Iterator[str]:
+    for task in (task for id in ids for task in view.items.citing(id, Task)):
+        yield from (a.memory_id for a in view.items.of(Action).values() if a.task_id == task.id)
+        yield from (
+            one.memory_id for one in view.items.of(Lesson).values() if is_made_of(one, task)
+        )
 
 
 def drop_derived(write: Write, memory: Memory, sparing: Container[str] = ()) -> None:

@@ -17,6 +17,7 @@ from vividmemory.records.knowledge import Claim, Fact
 from vividmemory.retrieval.likeness import closest_pairs, most_alike
 from vividmemory.services import checks, reader
 from vividmemory.services.claims import facts_to_tell
+from vividmemory.services.dreaming import dismiss
 from vividmemory.services.inferring import reflect
 from vividmemory.services.reinforcing import may_volunteer
 from vividmemory.services.scope import Scope
@@ -60,7 +61,7 @@ class Insights:
     def dismiss(self, id: str) -> None:
         """Remove an insight. It is not made again."""
         with self._scope.writing() as write:
-            write.remove(self._scope.find_item(write.view, Insight, id).id)
+            dismiss(write, self._scope.find_item(write.view, Insight, id))
 
     def search(self, query: str, limit: int = 5) -> Findings:
         """Recall across kinds: up to `limit` of each."""

@@ -18,9 +18,8 @@ from vividmemory.records.work import (
     Task,
     TaskStatus,
     Work,
-    is_made_of,
 )
-from vividmemory.services import checks, writer
+from vividmemory.services import checks, reader, writer
 from vividmemory.services.forgetting import remove_memories
 from vividmemory.services.lessons import (
     WEIGHTY,
@@ -87,7 +86,12 @@ class Tasks:
             project=task.project,
             attempts=(Attempt(scope.now(), task.description, False, reason),),
         )
-        fields = WEIGHTY | {"unfinished": True}
+        told = reader.get(scope, task.memory_id)  # the lesson repeats it, and so takes its limits
+        fields = WEIGHTY | {
+            "unfinished": True,
+            "privacy": told.privacy,
+            "expires_at": told.expires_at,
+        }
         with recording(scope, "lesson", lesson_text(lesson), fields) as (write, memory):
             cause = write.memory(self._finish(write, id, "failed", reason).memory_id)
             return save_lesson(scope, write, lesson, memory, cause)
@@ -198,10 +202,7 @@ class Tasks:
             items = write.view.items
             kind = next((k for k in (Action, Solution, Artifact) if id in items.of(k)), Task)
             found: Work = self._scope.find_item(write.view, kind, id)
-            gone = [found, *(a for a in self._all(write.view, Action) if a.task_id == id)]
-            if isinstance(found, Task):
-                gone += (one for one in self._all(write.view, Lesson) if is_made_of(one, found))
-            remove_memories(write, [write.memory(one.memory_id) for one in gone])
+            remove_memories(write, [write.memory(found.memory_id)])
 
     def _all(self, view: UserView, kind: type[_W]) -> builtins.list[_W]:
         return sorted(self._scope.items(view, kind), key=lambda one: one.at)

@@ -133,6 +133,8 @@ def _store_change(scope: Scope, write: Write, new: Memory) -> Memory:
         drop_derived(write, old)
         unmerge(write, old)
         new = replace(new, merged_into=None)
+    if new.disputes > old.disputes:
+        drop_derived(write, old)
     if new.privacy == "sealed" != old.privacy:
         forget_in_transcripts(write, [old])  # a transcript is shown to a model
     write.amend(new)

@@ -12,6 +12,7 @@ TYPES: dict[str, type[Record]] = {
     "link": items.Link,
     "reminder": items.Reminder,
     "insight": items.Insight,
+    "dismissal": items.Dismissal,
     "claim": knowledge.Claim,
     "short fact": knowledge.ShortFact,
     "cursor": knowledge.Cursor,

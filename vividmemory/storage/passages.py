@@ -89,7 +89,8 @@ class Passages:
         self.alive.extend([True] * len(rows))
         self.is_repeat.extend(repeats)
         dates = list(map(_dates_of, memories, texts))
-        self._add_texts(texts, dates)
+        self._add_texts(list(map(_indexed, memories, texts)), dates)
+        self.texts += texts
         self._add_labels(memories)
         self.dates.extend(
             [
@@ -127,7 +128,6 @@ class Passages:
             words = tokens(text)
             self.terms.append(terms_of_tokens(words))
             traits.append(traits_of(text, words) | (Trait.TELLS_TIME.value if periods else 0))
-        self.texts += texts
         self.traits.extend(traits)
 
     def _add_labels(self, memories: Sequence[Memory]) -> None:
@@ -149,6 +149,11 @@ class Passages:
                 if (earlier := before(earlier)) != row:
                     fresh.difference_update(self.terms[earlier])
             self.fresh_terms.values[row] = len(fresh)
+
+
+def _indexed(memory: Memory, passage: str) -> str:
+    """An impression is found by whom it is of, though it may not name them."""
+    return f"{memory.about}: {passage}" if memory.about else passage
 
 
 def _expiry(memory: Memory) -> float:
