@@ -25,9 +25,9 @@ def draw(ours: list[Path], peers: list[Path]) -> Figure:
             results = [json.loads(file.read_text(encoding="utf-8")) for file in files]
             points = [(r["public"]["median ms"], r[data_set]["recall@10"]) for r in results]
             axes.scatter(*zip(*points, strict=True), color=colour, marker=marker, label=group)
-            # Above and below in turn, so that neighbours' labels don't collide.
+            # Below and above in turn, so that neighbours' labels don't collide.
             for place, (point, file) in enumerate(sorted(zip(points, files, strict=True))):
-                offset = (0, -14 if place % 2 else 7)
+                offset = (0, 7 if place % 2 else -14)
                 axes.annotate(file.stem, point, offset, textcoords="offset points", ha="center")
         axes.set(title=title, xscale="log", xlim=(0.4, 2000), ylim=(0, 1))
         axes.xaxis.set_major_formatter("{x:g}")
