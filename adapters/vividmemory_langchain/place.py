@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import Any
 
 from langchain_core.runnables import RunnableConfig, ensure_config
 from langgraph.runtime import Runtime
@@ -24,7 +25,7 @@ def calling_from(memory: VividMemory) -> Iterator[None]:
 
 def placed(
     memory: VividMemory,
-    runtime: Runtime[object] | None = None,
+    runtime: Runtime[Any] | None = None,
     *,
     started_in: str | None = None,
     config: RunnableConfig | None = None,
