@@ -69,7 +69,7 @@ def wait_for_chroma(memory: VividMemory) -> None:
     while (index := memory.stats().index).scanned >= 256:
         if index.problem:
             raise SystemExit(f"Chroma failed: {index.problem}")
-        time.sleep(2)
+        time.sleep(2 + index.scanned / 5_000)  # asking takes time too
 
 
 def warm_calls(folder: Path, source: Path) -> Figures:

@@ -15,6 +15,7 @@ import numpy as np
 
 ROOT = Path(__file__).parent.parent
 PATIENCE = 90  # seconds; only a hang reaches it
+SMALL = {"cache": {"chroma_from": 256}}  # so that few memories bring Chroma in
 
 
 class MirrorEncoder:

@@ -13,6 +13,7 @@ import pytest
 from chromadb.api.models.Collection import Collection
 
 from tests.support import (
+    SMALL,
     MirrorEncoder,
     contents,
     fill,
@@ -23,7 +24,7 @@ from tests.support import (
     wait_until,
     word,
 )
-from vividmemory import IndexStatus
+from vividmemory import IndexStatus, VividMemory
 from vividmemory.storage import chroma, feeder, vectors
 
 PRELUDE = """
@@ -31,6 +32,7 @@ PRELUDE = """
         from tests.support import *
         from vividmemory import VividMemory
         def open_memory(**options):
+            options.setdefault("config", SMALL)
             return VividMemory(sys.argv[1], embedder=MirrorEncoder(), **options)
 """
 QUIET = chromadb.Settings(anonymized_telemetry=False)
@@ -45,7 +47,21 @@ def eager_feeder(monkeypatch):
 
 @pytest.fixture
 def open_memory(open_memory):
-    return lambda **options: open_memory(**{"embedder": MirrorEncoder(), **options})
+    def open_small(config=None, **options):
+        cache = SMALL["cache"] | (config or {}).get("cache", {})
+        settings = {**(config or {}), "cache": cache}
+        return open_memory(**{"embedder": MirrorEncoder(), **options}, config=settings)
+
+    return open_small
+
+
+def test_by_default_chroma_starts_at_a_thousand_memories(store):
+    with VividMemory(store, embedder=MirrorEncoder()) as memory:
+        fill(memory, 999)
+        other = memory.scoped(user="other")
+        fill(other, 1000)
+        wait_for_chroma(other, 768)
+        assert memory.stats().index == IndexStatus(in_chroma=0, scanned=999, problem=None)
 
 
 @pytest.fixture

@@ -25,6 +25,7 @@ PRELUDE = """
         from tests.support import *
         from vividmemory import VividMemory
         def open_memory(**options):
+            options.setdefault("config", SMALL)
             return VividMemory(sys.argv[1], embedder=MirrorEncoder(), **options)
 """
 

@@ -53,3 +53,4 @@ class CacheConfig(Section):
 
     users: Count = 2_000
     memories: Count = 250_000
+    chroma_from: Count = 1_000

@@ -11,7 +11,7 @@ from vividmemory.mechanisms.vividness import is_protected, vividness
 from vividmemory.records import Memory, Strength
 from vividmemory.text.terms import CJK, overlap, terms
 from vividmemory.text.themes import tells_an_event
-from vividmemory.text.traits import CHANGE_WORDS, NUMBER_WORDS
+from vividmemory.text.traits import CHANGE_WORDS
 from vividmemory.text.words import CHINESE_NEGATIONS, NEGATIONS, word_set
 
 _FEWEST_TERMS = 2
@@ -23,7 +23,8 @@ _PAUSES = word_set(". , ! ; … 。 ， ！ ； ( （ —")
 _GOES_ON = re.compile(r"(?:in|on|at|with|near|during|because|and (?:i|we|it|s?he|they)(?:'\w+)?) ")
 _NUMBER = re.compile(r"\d+|[两二三四五六七八九十百千万半]+")
 # Added to a sentence, these change what it claims.
-_QUALIFIERS = NUMBER_WORDS | CHANGE_WORDS | word_set("""
+_QUALIFIERS = CHANGE_WORDS | word_set("""
+    two three four five six seven eight nine ten twelve twenty hundred twice
     was were had will would should could might if unless but except before after until only maybe
     one eleven thirty forty fifty thousand million dozen half once first second third ? ？
     吗 吧 但 除 果 才 前

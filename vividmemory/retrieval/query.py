@@ -33,7 +33,6 @@ _ASKS_ASSISTANT = re.compile(
 )
 _POLITE_REQUEST = re.compile(r"\b(?:can|could|would|will|do) you\b|你[能可]", re.IGNORECASE)
 _ASKS_NAME = re.compile(r"\b(?:which|where|who|name|called)\b|哪|谁|名字|叫什么", re.IGNORECASE)
-_ASKS_NUMBER = re.compile(r"\bhow (?:many|much|long|old)\b|\bnumber\b|多少|几|多久", re.IGNORECASE)
 _ASKS_PAST = re.compile(
     r"\b(?:did|was|were|used to|before|previous(?:ly)?|former(?:ly)?|first|originally|ever|old)\b"
     r"|\bha(?:s|ve) \w+ (?:\w+e[dn]|done|made|gone|had|read|taught|bought)\b"
@@ -86,7 +85,6 @@ class Query:
     is_about_own_life: bool
     asks_when: bool
     asks_name: bool
-    asks_number: bool
     asks_past: bool
 
 
@@ -134,7 +132,6 @@ def understand(text: str, now: datetime, background: Background) -> Query:
         is_about_own_life=bool(_OWN_LIFE.search(text)),
         asks_when=asks_when(text),
         asks_name=bool(_ASKS_NAME.search(text)),
-        asks_number=bool(_ASKS_NUMBER.search(text)),
         asks_past=bool(_ASKS_PAST.search(text)),
     )
 

@@ -11,7 +11,6 @@ from vividmemory.text.traits import Trait
 
 _STEPS_AWAY = np.abs(np.arange(-REACH, REACH + 1))
 _NEAR = (0.92**_STEPS_AWAY)[:, None]
-_EARLIER = (0.85**_STEPS_AWAY)[: REACH + 1, None, None]
 _PREVIOUS = REACH - 1
 _PROBABLY = 0.5
 
@@ -51,12 +50,6 @@ class Signals:
     def nearby_words(self) -> Scores:
         """The turns around it have the query's words between them."""
         return relative((self._words_around * _NEAR[:, None]).max(axis=0) @ self._distinctive)
-
-    def earlier_words(self) -> Scores:
-        """A subject is named first, and told about afterwards."""
-        return relative(
-            (self._words_around[: REACH + 1] * _EARLIER).max(axis=0) @ self._distinctive
-        )
 
     def nearby_meaning(self) -> Scores:
         nearby: Scores = (self._meaning_around * _NEAR).max(axis=0)
@@ -106,9 +99,6 @@ class Signals:
 
     def tells_name(self) -> Mask | None:
         return self._found.has(Trait.NAMES_SOMETHING) if self._query.asks_name else None
-
-    def tells_number(self) -> Mask | None:
-        return self._found.has(Trait.HAS_NUMBER) if self._query.asks_number else None
 
     # Whether it is worth recalling at all
 

@@ -164,7 +164,9 @@ class Store:
             if not view.passages and (signature := self._stored_signature(connection)):
                 view.signature = signature
                 name = self._collection_name(owner, signature)
-                view.vectors = VectorIndex(len(signature.probe), name, self._chroma, self._feeder)
+                view.vectors = VectorIndex(
+                    len(signature.probe), name, self._chroma, self._feeder, self._limits.chroma_from
+                )
             view.apply(changes)
         except BaseException:  # Ctrl-C included: a half-changed view would give wrong answers
             view.clear()

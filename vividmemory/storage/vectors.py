@@ -42,7 +42,10 @@ class _Mirror:
 class VectorIndex:
     """The view's lock guards all but `_feed`, which runs beside it and only reads the rows."""
 
-    def __init__(self, width: int, name: str, chroma: Chroma | None, feeder: Feeder) -> None:
+    def __init__(
+        self, width: int, name: str, chroma: Chroma | None, feeder: Feeder, chroma_from: int
+    ) -> None:
+        self._chroma_from = chroma_from  # fewer are scanned sooner than Chroma can be asked
         self.matrix = Column(np.float32, width)
         self._keys: list[str] = []
         self._rows: dict[str, int] = {}
@@ -122,7 +125,7 @@ class VectorIndex:
             self._feeder.submit(self._feed)
 
     def _has_work(self) -> bool:
-        if self._chroma is None or not self._chroma.usable:
+        if self._chroma is None or not self._chroma.usable or len(self._keys) < self._chroma_from:
             return False
         mirror = self._mirror or _Mirror(None)
         return bool(mirror.stale) or mirror.held < len(self._keys) // BATCH * BATCH

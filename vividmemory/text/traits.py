@@ -14,7 +14,6 @@ class Trait(IntFlag):
     HAS_QUESTION = auto()
     FIRST_PERSON = auto()
     NAMES_SOMETHING = auto()
-    HAS_NUMBER = auto()
     TELLS_TIME = auto()
     TELLS_CHANGE = auto()
     FILLER = auto()
@@ -23,7 +22,6 @@ class Trait(IntFlag):
 NOT_A_STATEMENT = Trait.ONLY_ASKS | Trait.FILLER
 
 FIRST_PERSON = word_set("i i'm i've i'd i'll im my me mine myself we we're we've our us")
-NUMBER_WORDS = word_set("two three four five six seven eight nine ten twelve twenty hundred twice")
 _TIME = word_set("""
     ago earlier last lately month months morning next night recently since today tomorrow tonight
     week weekend weeks year years yesterday
@@ -36,7 +34,6 @@ CHANGE_WORDS = word_set("""
 # The words, and the pattern for what words cannot show: Chinese has no spaces.
 _CUES = (
     (Trait.FIRST_PERSON, FIRST_PERSON, "我"),
-    (Trait.HAS_NUMBER, NUMBER_WORDS, "[两三四五六七八九十百千万]"),
     (Trait.TELLS_TIME, _TIME, "最近|刚|[天周月年]前|以来"),
     (
         Trait.TELLS_CHANGE,
@@ -48,7 +45,6 @@ _TRAIT_OF_WORD = {word: trait.value for trait, words, _ in _CUES for word in wor
 _CUE_WORDS = frozenset(_TRAIT_OF_WORD)
 _CHINESE_CUES = [(trait.value, re.compile(pattern).search) for trait, _, pattern in _CUES]
 
-_DIGIT = re.compile(r"\d").search
 # It starts at the space, which is far quicker to look for than any letter.
 _NAME = re.compile(r" (?<=[a-z] )(?<!Hey )(?<!Hi )(?<!hanks )(?<!Wow )[A-Z][a-z]").search
 _TITLE = re.compile(r"[\"“《][A-Z\u3400-\u9fff]").search
@@ -72,8 +68,6 @@ def traits_of(text: str, tokens: Sequence[str]) -> int:
         found |= _TRAIT_OF_WORD[word]
     if not is_ascii:
         found |= sum(trait for trait, search in _CHINESE_CUES if search(text))
-    if _DIGIT(text):
-        found |= Trait.HAS_NUMBER.value
     if _NAME(text) or (('"' in text or not is_ascii) and _TITLE(text)):
         found |= Trait.NAMES_SOMETHING.value
     if is_filler(text, tokens):
