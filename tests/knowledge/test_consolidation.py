@@ -243,3 +243,33 @@ def test_sleep_reports_a_failure_and_makes_up_for_it(opened):
     assert "not JSON" in memory.sleep().problems[0]
     assert memory.sleep().problems == ()
     assert is_consolidated_once(memory)
+
+
+IN_TARTU = distilled(durable("The user lives in Tartu.", 1), triple("user", "lives in", "Tartu", 1))
+
+
+@pytest.mark.parametrize("change", [{"content": "I live in Tartu, alone"}, {"at": "2020-01-01"}])
+def test_what_a_corrected_turn_still_says_is_written_again(opened, change):
+    memory = opened(Model(IN_TARTU))
+    note = memory.remember("I live in Tartu, with Ann")
+    memory.facts.consolidate()
+    memory.update(note.id, **change)
+    memory.facts.consolidate()
+    assert said(memory.facts.list()) == ["user lives in Tartu"]
+    assert memory.list(kind="fact").total == 1
+
+
+def test_what_moved_with_its_turn_is_not_written_twice(opened):
+    reworded = distilled(durable("The user is living in Tartu.", 1))
+    shop = opened(Model(IN_TARTU, reworded)).scoped(workspace="shop")
+    shop.remember("I live in Tartu, with Ann")
+    shop.facts.consolidate()
+    shop.curate.move("global", since="1900-01-01")
+    assert shop.facts.consolidate().turns == 1
+    assert shop.list(kind="fact").total == 1
+
+
+def test_a_memory_is_trusted_no_more_than_its_turns(opened):
+    memory = opened(Model(IN_TARTU))
+    memory.remember("I live in Tartu, with Ann", trust=0.2)
+    assert memory.get(*memory.facts.consolidate().memories).trust == 0.2

@@ -35,9 +35,9 @@ def claim_of(
     subject, predicate, value = map(checks.phrase, triple, ("subject", "predicate", "object"))
     subject = entity_name(subject)
     cited = tuple(dict.fromkeys(memory.id for memory in sources))
-    telling = *map(normal, (subject, predicate, value)), str(since.astimezone(UTC)), *sorted(cited)
+    telling = *map(normal, (subject, predicate, value)), str(since.astimezone(UTC))
     return Claim(
-        id=scope.id_of("claim", home, *telling),
+        id=scope.id_of("claim", home, *telling, *wordings_of(sources)),
         scope=home,
         sources=cited,
         subject=subject,
@@ -46,6 +46,11 @@ def claim_of(
         valid_from=since,
         single_valued=bool(is_single_valued(predicate) if single_valued is None else single_valued),
     )
+
+
+def wordings_of(sources: Iterable[Memory]) -> list[str]:
+    """For the id of what is derived. A removed id stays taken, so a correction needs a new one."""
+    return sorted({f"{one.id} {len(one.history)} {one.at.timestamp()}" for one in sources})
 
 
 def versions_seen(scope: Scope, view: UserView) -> list[Version]:

@@ -10,7 +10,7 @@ from vividmemory.llm import prompts
 from vividmemory.mechanisms.versions import chain_of, is_single_valued, normal
 from vividmemory.records import GLOBAL, Memory
 from vividmemory.records.knowledge import Claim, Consolidation, Cursor
-from vividmemory.services.claims import USER_TERMS, claim_of, entity_name
+from vividmemory.services.claims import USER_TERMS, claim_of, entity_name, wordings_of
 from vividmemory.services.encoding import Encoding
 from vividmemory.services.perceiving import writing_perceived
 from vividmemory.services.scope import Scope
@@ -53,7 +53,13 @@ def consolidate(scope: Scope, homes: Collection[str] | None) -> Consolidation:
         if _cursor(scope, view, home) != before or not all(map(view.still_has, turns)):
             return Consolidation()
         encoding = Encoding(scope, write)
-        new = [one for one in perceived if not view.has_row(one.memory.id)]
+        # A turn that moved is read again, and what was made of it may have come along.
+        made = {frozenset(m.cites) for m in view.memories.values() if m.cites and m.scope == home}
+        new = [
+            one
+            for one in perceived
+            if not view.has_row(one.memory.id) and frozenset(one.memory.cites) not in made
+        ]
         written = [encoding.add(one, sets_reminders=False).id for one in new]
         claims = [claim for claim in claims if not view.has_row(claim.id)]
         for item in (*claims, replace(before, position=upto)):
@@ -165,14 +171,14 @@ def _said(turns: Sequence[Memory]) -> set[str]:
 
 
 def _durable(scope: Scope, text: str, cited: Sequence[Memory]) -> Memory:
-    ids = tuple(turn.id for turn in cited)
     return Memory(
-        id=scope.id_of("durable", cited[0].scope, text, *sorted(ids)),
+        id=scope.id_of("durable", cited[0].scope, text, *wordings_of(cited)),
         content=text,
         at=max(turn.at for turn in cited),
         kind="fact",
         scope=cited[0].scope,
         source="consolidation",
-        cites=ids,
+        cites=tuple(turn.id for turn in cited),
+        trust=min(turn.trust for turn in cited),
         is_emotion_given=True,  # neutral: its turns have moved the mood already
     )
