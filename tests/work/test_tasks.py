@@ -168,3 +168,26 @@ def test_forgetting_a_task_spares_what_has_words_of_its_own(memory):
     assert memory.lessons.record(own.id, "waited", True).attempts
     with pytest.raises(NotFoundError):
         tasks.get(task.id)
+
+
+@pytest.mark.parametrize("limit", [{"privacy": "sealed"}, {"expires": "2100-01-01"}])
+def test_actions_and_the_lesson_take_their_tasks_limits(memory, clock, limit):
+    task = memory.tasks.start("Open the vault")
+    memory.tasks.log(task.id, "tried the vault's code")
+    memory.tasks.fail(task.id, "the vault jammed")
+    assert "vault" in memory.context("vault").text
+    memory.update(task.memory_id, **limit)
+    memory.tasks.log(task.id, "kicked the vault")
+    clock.advance(days=365 * 100 if "expires" in limit else 0)
+    assert memory.context("vault").text == ""
+    assert memory.recall("vault") == []
+
+
+def test_lifting_a_tasks_limits_keeps_an_actions_own(memory):
+    task = memory.tasks.start("Open the vault")
+    plain, secret = (memory.tasks.log(task.id, step).memory_id for step in ("knock", "dial 4711"))
+    own = memory.update(secret, privacy="sealed", expires="2099-01-01")
+    memory.update(task.memory_id, privacy="private", expires="2100-01-01")
+    memory.update(task.memory_id, privacy="open", expires="never")
+    assert (memory.get(plain).privacy, memory.get(plain).expires_at) == ("private", None)
+    assert memory.get(secret) == own

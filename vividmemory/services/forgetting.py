@@ -31,7 +31,7 @@ def remove_memories(write: Write, memories: Sequence[Memory]) -> None:
     """With the memories that restate them: consolidation's, and a task's actions and lesson."""
     ids = {memory.id for memory in memories}
     made = [m for m in write.view.memories.values() if m.cites and not ids.isdisjoint(m.cites)]
-    made += [write.view.memories[id] for id in _made_of_tasks(write.view, ids)]
+    made += [write.view.memories[id] for id in made_of_tasks(write.view, ids)]
     gone = {memory.id: memory for memory in (*memories, *made) if write.has(memory.id)}
     for memory in gone.values():
         write.remove(memory.id)
@@ -49,7 +49,8 @@ def remove_memories(write: Write, memories: Sequence[Memory]) -> None:
     write.needs_scrub = True
 
 
-def _made_of_tasks(view: UserView, ids: set[str]) -> Iterator[str]:
+def made_of_tasks(view: UserView, ids: set[str]) -> Iterator[str]:
+    """The memories of their actions, and of the lessons of their failures."""
     for task in (task for id in ids for task in view.items.citing(id, Task)):
         yield from (a.memory_id for a in view.items.of(Action).values() if a.task_id == task.id)
         yield from (

@@ -86,12 +86,7 @@ class Tasks:
             project=task.project,
             attempts=(Attempt(scope.now(), task.description, False, reason),),
         )
-        told = reader.get(scope, task.memory_id)  # the lesson repeats it, and so takes its limits
-        fields = WEIGHTY | {
-            "unfinished": True,
-            "privacy": told.privacy,
-            "expires_at": told.expires_at,
-        }
+        fields = WEIGHTY | {"unfinished": True} | self._limits_of(task)
         with recording(scope, "lesson", lesson_text(lesson), fields) as (write, memory):
             cause = write.memory(self._finish(write, id, "failed", reason).memory_id)
             return save_lesson(scope, write, lesson, memory, cause)
@@ -110,7 +105,8 @@ class Tasks:
         parts = {key: checks.prose(value, key) for key, value in given.items() if value is not None}
         id, action = checks.text(id, "An id"), checks.prose(action, "action")
         text = "; ".join([action, *(f"{key}: {value}" for key, value in parts.items())])
-        with recording(self._scope, "action", text) as (write, memory):
+        limits = self._limits_of(self.get(id))
+        with recording(self._scope, "action", text, limits) as (write, memory):
             return self._save(write, memory, Action, id, task_id=id, action=action, **parts)
 
     def actions(self, id: str) -> builtins.list[Action]:
@@ -203,6 +199,11 @@ class Tasks:
             kind = next((k for k in (Action, Solution, Artifact) if id in items.of(k)), Task)
             found: Work = self._scope.find_item(write.view, kind, id)
             remove_memories(write, [write.memory(found.memory_id)])
+
+    def _limits_of(self, task: Task) -> dict[str, Any]:
+        """Its actions and its lesson tell of it, and so take its privacy and its expiry."""
+        told = reader.get(self._scope, task.memory_id)
+        return {"privacy": told.privacy, "expires_at": told.expires_at}
 
     def _all(self, view: UserView, kind: type[_W]) -> builtins.list[_W]:
         return sorted(self._scope.items(view, kind), key=lambda one: one.at)

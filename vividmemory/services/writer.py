@@ -2,18 +2,28 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, get_args
 
 from vividmemory.errors import InvalidInputError
 from vividmemory.mechanisms.at_encoding import estimate_importance, is_flashbulb, narrative_arc
 from vividmemory.mechanisms.prospective import due_times, passage_for
 from vividmemory.mechanisms.vividness import reinforced
-from vividmemory.records import Item, Kind, Memory, Message, Period, Reminder, Revision, frozen
+from vividmemory.records import (
+    Item,
+    Kind,
+    Memory,
+    Message,
+    Period,
+    Privacy,
+    Reminder,
+    Revision,
+    frozen,
+)
 from vividmemory.records.knowledge import Claim
 from vividmemory.services import checks
 from vividmemory.services.details import checked
 from vividmemory.services.encoding import Encoding, set_reminders
-from vividmemory.services.forgetting import drop_derived, unmerge
+from vividmemory.services.forgetting import drop_derived, made_of_tasks, unmerge
 from vividmemory.services.perceiving import Perceived, writing_perceived
 from vividmemory.services.quotes import forget_in_transcripts
 from vividmemory.services.scope import Scope
@@ -133,12 +143,24 @@ def _store_change(scope: Scope, write: Write, new: Memory) -> Memory:
         drop_derived(write, old)
         unmerge(write, old)
         new = replace(new, merged_into=None)
+        _pass_limits_on(scope, write, old, new)
     if new.disputes > old.disputes:
         drop_derived(write, old)
     if new.privacy == "sealed" != old.privacy:
         forget_in_transcripts(write, [old])  # a transcript is shown to a model
     write.amend(new)
     return new
+
+
+def _pass_limits_on(scope: Scope, write: Write, old: Memory, new: Memory) -> None:
+    """From a task to its actions and its lesson. Opening the task opens neither."""
+    for id in filter(write.has, made_of_tasks(write.view, {old.id})):
+        part = write.memory(id)
+        privacy = max(part.privacy, new.privacy, key=get_args(Privacy).index)
+        own_end = None if part.expires_at == old.expires_at else part.expires_at
+        end = min(filter(None, (own_end, new.expires_at)), default=None)
+        if (privacy, end) != (part.privacy, part.expires_at):
+            _store_change(scope, write, replace(part, privacy=privacy, expires_at=end))
 
 
 def _drop_what_the_words_gave(scope: Scope, write: Write, old: Memory, new: Memory) -> None:
