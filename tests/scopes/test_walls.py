@@ -29,9 +29,9 @@ SCOPES = {
 }
 # These change all of one user's scopes, and reindexing changes only vectors.
 WHOLE_USER = {"sleep", "erase"}
-# What another scope made of a global memory goes with that memory's words, place or category.
+# What another scope made of a global memory goes with its words, place, category or a dispute.
 REMOVES_DERIVED = {"update", "forget", "curate.move", "curate.undo_move", "categories.remove"}
-REMOVES_DERIVED |= {"tasks.forget", "tasks.update_artifact", "lessons.forget"}
+REMOVES_DERIVED |= {"tasks.forget", "tasks.update_artifact", "lessons.forget", "curate.dispute"}
 # A user has one mood, with one log, and one count of sessions.
 PER_USER = {"Mind", "AuditEntry", "Tally"}
 
