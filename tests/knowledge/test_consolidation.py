@@ -273,3 +273,12 @@ def test_a_memory_is_trusted_no_more_than_its_turns(opened):
     memory = opened(Model(IN_TARTU))
     memory.remember("I live in Tartu, with Ann", trust=0.2)
     assert memory.get(*memory.facts.consolidate().memories).trust == 0.2
+
+
+def test_a_reindex_keeps_its_place(opened):
+    memory = opened(Model(GOOD))
+    memory.observe(TURNS)
+    memory.facts.consolidate()
+    memory.observe([user("I play the cello.")])
+    memory.admin.reindex(False)
+    assert memory.scoped(llm=Model(distilled())).facts.consolidate().turns == 1

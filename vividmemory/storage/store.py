@@ -7,6 +7,7 @@ import threading
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 from sqlalchemy import Connection
@@ -15,6 +16,7 @@ from vividmemory.config.engine import CacheConfig
 from vividmemory.embedding.encoder import Encoder, Signature, Vectors
 from vividmemory.errors import EncoderError, EncoderMismatchError
 from vividmemory.records import Memory, TranscriptLine
+from vividmemory.records.knowledge import Cursor
 from vividmemory.storage.cache import ViewCache
 from vividmemory.storage.changes import Changes
 from vividmemory.storage.chores import Chores
@@ -118,6 +120,9 @@ class Store:
                 memories = list(view.memories.values())
                 for memory, vectors in zip(memories, embed(memories), strict=True):
                     write.put(memory, vectors)
+                for cursor in view.items.of(Cursor).values():  # positions are new, in the old order
+                    read = sum(position <= cursor.position for position in view.positions.values())
+                    write.save(replace(cursor, position=view.change + read))
                 write.changes.upto += 1
                 write.changes.reset = True
                 self.journal.save(connection, owner, write.changes, view.change)
