@@ -37,6 +37,7 @@ from vividmemory.records import (
     SleepReport,
     Stats,
 )
+from vividmemory.records.imports import ImportProblem, ImportReport
 from vividmemory.records.knowledge import Consolidation, Fact, ShortFact
 from vividmemory.records.organisation import Category, Goal, Move, Pin, Summary
 from vividmemory.records.reports import (
@@ -103,6 +104,8 @@ __all__ = [
     "Hit",
     "IdentityError",
     "Image",
+    "ImportProblem",
+    "ImportReport",
     "IndexStatus",
     "Insight",
     "InvalidInputError",

@@ -5,12 +5,15 @@ import json
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 from vividmemory.errors import InvalidInputError
 from vividmemory.interchange.json_file import json_values
+from vividmemory.interchange.parcel import BATCH, Parcel
+from vividmemory.interchange.sample import Sample
 from vividmemory.interchange.times import read_time
 
 _Fields = dict[str, Any]
@@ -29,6 +32,23 @@ _KEYS = {
 }
 _INHERITED = "session", "at"
 _SEPARATORS = re.compile(r"[\s_-]")
+
+
+def recognises(sample: Sample) -> bool:
+    keys = _folded(dict.fromkeys(sample.keys)).keys()
+    return sample.suffix in (".json", ".jsonl", ".ndjson") or bool(keys & {"role", "messages"})
+
+
+def read(path: Path) -> Iterator[Parcel]:
+    return in_parcels(path.name, read_messages(path))
+
+
+def in_parcels(name: str, messages: Iterable[_Fields]) -> Iterator[Parcel]:
+    """Each run of one session's messages, a batch at a time."""
+    for session, grouped in groupby(messages, lambda message: message.get("session")):
+        run = list(grouped)
+        for start in range(0, len(run), BATCH):
+            yield Parcel(name=str(session or name), messages=run[start : start + BATCH])
 
 
 def read_messages(path: str | os.PathLike[str]) -> list[dict[str, Any]]:

@@ -1,20 +1,58 @@
-"""`memory.admin`: work on the whole store, for all its users."""
+"""`memory.admin`: moving a user's records in and out, and work on the whole store."""
 
+import os
+from pathlib import Path
 from typing import Any
 
 from vividmemory.embedding.choose import choose_encoder
+from vividmemory.errors import InvalidInputError
+from vividmemory.interchange.formats import READERS, recognise
+from vividmemory.records.imports import ImportReport
+from vividmemory.services import checks
+from vividmemory.services.importing import Progress, import_parcels
 from vividmemory.services.perceiving import embed
 from vividmemory.services.scope import Scope
 
 
 class Admin:
     def __init__(self, scope: Scope) -> None:
-        self._store = scope.store
+        self._scope, self._store = scope, scope.store
+
+    def import_file(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        format: str | None = None,
+        dry_run: bool = False,
+        progress: Progress | None = None,
+    ) -> ImportReport:
+        """Add what a file or folder holds to this user's memory. Doing so again adds nothing.
+
+        `progress` is given the report so far, after each conversation or batch.
+        """
+        source, dry_run = _path(path), checks.flag(dry_run, "dry_run")
+        if progress is not None and not callable(progress):
+            raise InvalidInputError(f"progress must be a function, not {type(progress).__name__}.")
+        try:
+            name = recognise(source) if format is None else checks.one_of(format, "format", READERS)
+            return import_parcels(self._scope, name, READERS[name].read(source), dry_run, progress)
+        except OSError as error:
+            if error.filename is None:  # not the source's
+                raise
+            raise InvalidInputError(
+                f"Cannot read {error.filename}: {error.strerror}. Check the path."
+            ) from error
 
     def reindex(self, embedder: Any = None) -> int:
-        """Embed every memory with `embedder`, which the store then uses. Returns their number.
+        """Embed every user's memories with `embedder`, which the store then uses.
 
-        It is one transaction: if it is interrupted, the store stays as it was.
+        Returns their number. It is one transaction: if interrupted, the store stays as it was.
         """
         encoder = choose_encoder(embedder)
         return self._store.reindex(encoder, lambda memories: embed(encoder, memories))
+
+
+def _path(value: object) -> Path:
+    if not isinstance(value, str | os.PathLike) or not str(value).strip() or "\0" in str(value):
+        raise InvalidInputError(f"path must be the path of a file, not {value!r:.40}.")
+    return Path(value)

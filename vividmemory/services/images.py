@@ -41,13 +41,16 @@ class Images:
         self._scope = scope
 
     def remember(self, image: Source, description: str, **details: Unpack[Details]) -> Memory:
-        note, data = draft(self._scope, description, checked(self._scope, details)), _webp(image)
+        note, data = (
+            draft(self._scope, description, checked(self._scope, details)),
+            stored_form(image),
+        )
         with writing_perceived(self._scope, [note]) as (write, (perceived,)):
             return self._attach(write, Encoding(self._scope, write).add(perceived), data)
 
     def attach(self, id: str, image: Source) -> Memory:
         """Give a memory a picture, in place of any that it has."""
-        data = _webp(image)
+        data = stored_form(image)
         with self._scope.writing() as write:
             return self._attach(write, self._scope.find(write.view, id), data)
 
@@ -87,7 +90,7 @@ def _in_words(memory: Memory) -> Image:
     return Image(memory.content, "description", None)
 
 
-def _webp(image: Source) -> bytes | None:
+def stored_form(image: Source) -> bytes | None:
     data = webp.read(image)
     return webp.as_webp(data) if _has_pillow() else None
 

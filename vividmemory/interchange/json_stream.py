@@ -1,0 +1,66 @@
+"""JSON too large to load, a value at a time."""
+
+import codecs
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import IO, Any
+
+import ijson
+
+from vividmemory.errors import InvalidInputError
+
+_DEEPEST = 200
+_EVENTS_SAMPLED = 100_000
+_STEPS = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
+
+
+def elements(file: IO[bytes]) -> Iterator[Any]:
+    """Each element of a top-level array, and each top-level value that is not an array."""
+    builder, depth, is_in_array = ijson.ObjectBuilder(), 0, False
+    for event, value in _events(file):
+        if not depth and event == ("end_array" if is_in_array else "start_array"):
+            is_in_array = not is_in_array
+            continue
+        builder.event(event, value)
+        depth += _STEPS.get(event, 0)
+        if not depth:
+            yield builder.value
+            builder = ijson.ObjectBuilder()
+        elif depth > _DEEPEST:
+            raise InvalidInputError("The JSON is nested too deeply. Export it again.")
+
+
+def first_keys(file: IO[bytes]) -> frozenset[str]:
+    """The keys of the first object that has any. There are none if the file is not JSON."""
+    keys: set[str] = set()
+    depth = 0
+    with suppress(InvalidInputError):  # the format's reader says what is wrong, and where
+        for event, value in islice(_events(file), _EVENTS_SAMPLED):
+            depth += (event == "start_map") - (event == "end_map")
+            if event == "map_key" and depth == 1:
+                keys.add(value)
+            elif keys and not depth:
+                break
+    return frozenset(keys)
+
+
+def encoding_of(file: IO[bytes]) -> str:
+    """UTF-8, or the UTF-16 that PowerShell and spreadsheets write. Leaves it at its start."""
+    encoding = json.detect_encoding(file.read(4))
+    file.seek(0)
+    return encoding
+
+
+def _events(file: IO[bytes]) -> Iterator[tuple[str, Any]]:
+    recoded = codecs.EncodedFile(file, "utf-8", encoding_of(file))  # type: ignore[arg-type]
+    try:
+        yield from ijson.basic_parse(recoded, multiple_values=True)
+    except UnicodeError:
+        raise InvalidInputError("This is not UTF-8 text. Save it as UTF-8.") from None
+    except (ijson.JSONError, ValueError) as error:
+        cause = str(error).partition("\n")[0].rstrip(".")
+        raise InvalidInputError(
+            f"The JSON is cut short or damaged ({cause:.80}). Export it again."
+        ) from None
