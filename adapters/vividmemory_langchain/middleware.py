@@ -1,7 +1,7 @@
 """Long-term memory for agents made by `create_agent`."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from itertools import takewhile
 from typing import Any, Literal, Unpack, cast, get_args
 
@@ -18,7 +18,7 @@ from pydantic_core import to_json
 
 from vividmemory import InvalidInputError, VividMemory
 from vividmemory.adapting import Bridge, BridgeOptions, message_text
-from vividmemory.tools import TOOL_NOTICE
+from vividmemory.tools import READ_ONLY_NOTICE, TOOL_NOTICE
 from vividmemory_langchain.identity import Identity, UserSource
 from vividmemory_langchain.messages import (
     dialogue,
@@ -45,7 +45,8 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
         placement: "user" prefixes the block to the pending user message, which leaves the
             system prompt and older history intact for prompt caches. "system" appends it to
             the system prompt.
-        tools: Give the model the remember, recall and forget tools.
+        tools: Give the model the default memory tools. A list of groups, or "all", adds more.
+        read_only_tools: With `tools`, offer only those that read.
         tool_notice: With `tools`, add a sentence about them to the system prompt.
         options: What to store and recall, and what to do when either fails.
     """
@@ -58,7 +59,8 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
         *,
         user: UserSource | None = None,
         placement: Placement = "user",
-        tools: bool = False,
+        tools: bool | str | Sequence[str] = False,
+        read_only_tools: bool = False,
         tool_notice: bool = True,
         **options: Unpack[BridgeOptions],
     ) -> None:
@@ -69,7 +71,13 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
         self._bridge = Bridge(**options)
         self._placement = placement
         self._announce_tools = tools and tool_notice
-        self.tools = build_tools(memory, self._identity, self._bridge) if tools else []
+        self._notice = READ_ONLY_NOTICE if read_only_tools else TOOL_NOTICE
+        groups = () if isinstance(tools, bool) else tools
+        self.tools = (
+            build_tools(memory, self._identity, self._bridge, groups, read_only_tools)
+            if tools
+            else []
+        )
 
     def before_agent(self, state: MemoryState, runtime: Runtime[Any]) -> dict[str, Any]:
         # No text is stored here: other middleware has yet to redact or block it.
@@ -120,7 +128,7 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
         if said := _new_user_messages(request, turn):
             self._bridge.store(memory, dialogue(said), session=self._session(request.runtime))
         if self._announce_tools:
-            request = append_to_system(request, TOOL_NOTICE)
+            request = append_to_system(request, self._notice)
 
         asked = _own(pending_messages(request.messages), turn)
         if asked:

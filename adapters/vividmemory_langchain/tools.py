@@ -1,5 +1,6 @@
 """The engine's agent tools as LangChain tools."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from langchain.tools import ToolRuntime
@@ -10,21 +11,34 @@ from pydantic.v1 import ValidationError as ValidationErrorV1
 
 from vividmemory import VividMemory
 from vividmemory.adapting import Bridge
-from vividmemory.tools import TOOLS, Tool, ToolError
+from vividmemory.tools import Tool, ToolError, choose_tools
 from vividmemory_langchain.identity import Identity, UserSource
 from vividmemory_langchain.turn import TURN
 
 
-def memory_tools(memory: VividMemory, user: UserSource | None = None) -> list[BaseTool]:
-    """Tools that let a model remember, recall and forget.
+def memory_tools(
+    memory: VividMemory,
+    user: UserSource | None = None,
+    *,
+    groups: str | Iterable[str] = (),
+    read_only: bool = False,
+) -> list[BaseTool]:
+    """The default memory tools, and those of the named `groups` or of "all".
 
     The user is found as `MemoryMiddleware` finds it, never from the model's arguments.
     """
-    return build_tools(memory, Identity(memory, user), Bridge())
+    return build_tools(memory, Identity(memory, user), Bridge(), groups, read_only)
 
 
-def build_tools(memory: VividMemory, identity: Identity, bridge: Bridge) -> list[BaseTool]:
-    return [_adapt(tool, memory, identity, bridge) for tool in TOOLS]
+def build_tools(
+    memory: VividMemory,
+    identity: Identity,
+    bridge: Bridge,
+    groups: str | Iterable[str],
+    read_only: bool,
+) -> list[BaseTool]:
+    tools = choose_tools(groups, read_only=read_only)
+    return [_adapt(tool, memory, identity, bridge) for tool in tools]
 
 
 def _adapt(tool: Tool, memory: VividMemory, identity: Identity, bridge: Bridge) -> BaseTool:
@@ -38,7 +52,7 @@ def _adapt(tool: Tool, memory: VividMemory, identity: Identity, bridge: Bridge) 
         scoped = memory.scoped(user=user)
         arguments.update(zip(tool.arguments.model_fields, bare_input, strict=False))
         advice = "Memory is unavailable right now, and nothing was changed. Go on without it."
-        with bridge.guard("recall" if tool.name == "recall" else "write", scoped):
+        with bridge.guard("recall" if tool.read_only else "write", scoped):
             try:
                 return tool.run(scoped, arguments).model_dump_json()
             except ToolError as error:
@@ -50,6 +64,12 @@ def _adapt(tool: Tool, memory: VividMemory, identity: Identity, bridge: Bridge) 
         description=tool.description,
         args_schema=tool.arguments,
         func=run,
+        metadata={
+            "read_only": tool.read_only,
+            "destructive": tool.destructive,
+            "idempotent": tool.idempotent,
+            "open_world": tool.open_world,
+        },
         handle_tool_error=True,
         handle_validation_error=_explain,
     )

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 import typer
 
-from vividmemory_cli import bulk, everyday
+from vividmemory_cli import bulk, everyday, mcp
 from vividmemory_cli.opening import KEY_VARIABLE
 from vividmemory_cli.output import tell
 
@@ -20,6 +20,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "stats": everyday.stats,
     "import": bulk.import_messages,
     "reindex": bulk.reindex,
+    "mcp": mcp.serve,
 }
 _FAILED, _BAD_INPUT = 1, 2
 

@@ -1,0 +1,112 @@
+"""`vividmemory mcp`: the server, and what a client needs in order to use it."""
+
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from vividmemory_cli import options, output
+from vividmemory_cli.opening import KEY_VARIABLE, open_memory
+from vividmemory_cli.options import DEFAULT_EMBEDDER, DEFAULT_STORE, DEFAULT_USER
+
+if TYPE_CHECKING:
+    from starlette.applications import Starlette
+
+TOKEN_VARIABLE = "VIVIDMEMORY_MCP_TOKEN"  # never an option: other users can read a command line
+_LOOPBACK = "127.0.0.1"
+
+
+def serve(
+    tools: Annotated[
+        list[str] | None,
+        Option(metavar="GROUPS", help="Add groups of tools, such as goals,pins, or all."),
+    ] = None,
+    read_only: Annotated[bool, Option("--read-only", help="Offer only tools that read.")] = False,
+    http: Annotated[
+        bool,
+        Option("--http", help=f"Serve HTTP on {_LOOPBACK}, with the token in {TOKEN_VARIABLE}."),
+    ] = False,
+    port: Annotated[
+        int, Option(min=0, max=65535, metavar="N", help="With --http. 0 takes any free port.")
+    ] = 8765,
+    print_config: Annotated[
+        bool, Option("--print-config", help="Print a client's configuration for these options.")
+    ] = False,
+    print_skill: Annotated[
+        bool, Option("--print-skill", help="Print the SKILL.md on when to store and recall.")
+    ] = False,
+    store: options.Store = DEFAULT_STORE,
+    user: options.User = DEFAULT_USER,
+    embedder: options.Embedder = DEFAULT_EMBEDDER,
+    timezone: options.Timezone = None,
+) -> None:
+    """Serve one user's memory to MCP clients, over stdio or HTTP."""
+    from vividmemory import InvalidInputError
+    from vividmemory.tools import choose_tools
+    from vividmemory_mcp import create_server, http_app, serve_stdio, skill
+
+    groups = [name.strip() for names in tools or () for name in names.split(",")]
+    choose_tools(groups)  # a mistake must not reach a configuration, nor make a store
+    if print_skill:
+        output.show(skill(read_only=read_only).rstrip())
+    elif print_config and http:
+        if port == 0:
+            raise InvalidInputError("A configuration needs a fixed port. Pass one with --port.")
+        bearer = {"Authorization": f"Bearer ${{{TOKEN_VARIABLE}}}"}
+        _show_config({"type": "http", "url": _url(port), "headers": bearer})
+    elif print_config:
+        given = {
+            "store": str(Path(os.path.expanduser(store)).absolute()),  # noqa: PTH111 (it never raises)
+            "user": user,
+            "embedder": embedder,
+            "timezone": timezone,
+            "tools": ",".join(groups),
+        }
+        flags = [f"--{name}={value}" for name, value in given.items() if value]
+        _show_config(_launch([*flags, *(["--read-only"] if read_only else [])]))
+    elif http and not os.environ.get(TOKEN_VARIABLE):
+        raise InvalidInputError(
+            f"--http needs a token in {TOKEN_VARIABLE}. Make one with: "
+            'python -c "import secrets; print(secrets.token_urlsafe())"'
+        )
+    else:
+        with open_memory(store, user, embedder, timezone, create=not read_only) as memory:
+            server = create_server(memory, groups=groups, read_only=read_only)
+            if http:
+                _serve_http(http_app(server, os.environ[TOKEN_VARIABLE]), port)
+            else:
+                serve_stdio(server)
+
+
+def _launch(flags: list[str]) -> dict[str, Any]:
+    """A client starts the server in a folder of its own, and without the shell's variables."""
+    key = {"env": {KEY_VARIABLE: f"${{{KEY_VARIABLE}}}"}} if KEY_VARIABLE in os.environ else {}
+    return {"command": sys.executable, "args": ["-m", "vividmemory_cli", "mcp", *flags], **key}
+
+
+def _show_config(server: dict[str, Any]) -> None:
+    output.show_json({"mcpServers": {"vividmemory": server}})
+
+
+def _url(port: int) -> str:
+    return f"http://{_LOOPBACK}:{port}/mcp"
+
+
+def _serve_http(app: "Starlette", port: int) -> None:
+    import socket
+
+    import uvicorn
+
+    from vividmemory import VividMemoryError
+
+    try:
+        listener = socket.create_server((_LOOPBACK, port))
+    except OSError as error:
+        raise VividMemoryError(
+            f"Cannot listen on port {port}: {error.strerror}. Choose another with --port."
+        ) from error
+    with listener:
+        output.tell(f"Serving MCP at {_url(listener.getsockname()[1])}")
+        uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])

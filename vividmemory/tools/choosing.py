@@ -1,0 +1,65 @@
+"""Which tools a model is offered, and the sentence that announces them."""
+
+from collections.abc import Iterable, Mapping
+from types import MappingProxyType
+
+from vividmemory.errors import InvalidInputError
+from vividmemory.services import checks
+from vividmemory.tools import (
+    categories,
+    disputes,
+    everyday,
+    facts,
+    goals,
+    lessons,
+    links,
+    pins,
+    reminders,
+    sessions,
+    sleep,
+    stats,
+    tasks,
+    working,
+)
+from vividmemory.tools.definition import Tool
+
+TOOLS = (*everyday.TOOLS, *facts.TOOLS)
+GROUPS: Mapping[str, tuple[Tool, ...]] = MappingProxyType(
+    {
+        "goals": goals.TOOLS,
+        "pins": pins.TOOLS,
+        "categories": categories.TOOLS,
+        "links": links.TOOLS,
+        "disputes": disputes.TOOLS,
+        "working": working.TOOLS,
+        "tasks": tasks.TOOLS,
+        "lessons": lessons.TOOLS,
+        "reminders": reminders.TOOLS,
+        "sessions": sessions.TOOLS,
+        "sleep": sleep.TOOLS,
+        "stats": stats.TOOLS,
+    }
+)
+
+READ_ONLY_NOTICE = "You have long-term memory: use recall to look up earlier conversations."
+TOOL_NOTICE = (
+    "You have long-term memory: use recall to look up earlier conversations, remember to save "
+    "what will matter later, and forget when the user asks for it."
+)
+
+
+def choose_tools(groups: str | Iterable[str] = (), *, read_only: bool = False) -> tuple[Tool, ...]:
+    """The default tools and those of the named groups, or of "all"."""
+    if not isinstance(groups, Iterable):
+        raise InvalidInputError(
+            f'Name the tool groups in a list, or pass "all", not {groups!r:.40}.'
+        )
+    names = [groups] if isinstance(groups, str) else list(groups)
+    for name in names:
+        if not isinstance(name, str) or name not in (*GROUPS, "all"):
+            raise InvalidInputError(
+                f"There is no tool group named {name!r:.40}. Choose from {', '.join(GROUPS)} or all."
+            )
+    read_only = checks.flag(read_only, "read_only")
+    added = (tool for name, tools in GROUPS.items() if {name, "all"} & {*names} for tool in tools)
+    return tuple(tool for tool in (*TOOLS, *added) if tool.read_only or not read_only)

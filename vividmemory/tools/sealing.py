@@ -1,0 +1,68 @@
+"""The view that every tool works through, in which sealed memories do not exist."""
+
+import copy
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING
+
+from vividmemory.records import Filters, Item, Memory
+from vividmemory.records.work import Action, Lesson, Task
+from vividmemory.retrieval.selection import Selection
+from vividmemory.services.scope import Scope
+from vividmemory.storage.view import UserView
+
+if TYPE_CHECKING:
+    from vividmemory.engine import VividMemory
+
+
+@dataclass(frozen=True)
+class _ModelsScope(Scope):
+    """Services find records through `sees` and `select`, so no tool needs a check of its own."""
+
+    derived: Mapping[str, str] = field(default_factory=dict)
+
+    def sees(self, record: Memory | Item) -> bool:
+        is_sealed = isinstance(record, Memory) and record.privacy == "sealed"
+        return not is_sealed and record.id not in self.derived and super().sees(record)
+
+    def select(self, filters: Filters, unwanted_texts: Collection[str] = ()) -> Selection:
+        unwanted = {*unwanted_texts, *self.derived.values()}
+        return super().select({**filters, "include_sealed": False}, unwanted)
+
+
+def without_sealed(memory: "VividMemory") -> "VividMemory":
+    scope, derived = memory._scope, {}
+    for owner in (scope, *scope.spaces()):
+        with owner.reading() as view:
+            derived |= _derived_from_sealed(view)
+    same = {one.name: getattr(scope, one.name) for one in fields(Scope)}
+    narrowed = copy.copy(memory)
+    narrowed._scope = _ModelsScope(**same, derived=derived)
+    return narrowed
+
+
+def has_sealed_dependants(memory: "VividMemory", id: str) -> bool:
+    """Forgetting or rewording a turn removes the memories that consolidation made of it."""
+    with memory._scope.reading() as view:
+        return any(id in one.cites and one.privacy == "sealed" for one in view.memories.values())
+
+
+def _derived_from_sealed(view: UserView) -> dict[str, str]:
+    """The ids and texts of a sealed task's steps, and of the lessons that sealed memories taught.
+
+    These are memories of their own, with their own privacy, and yet they retell their origin.
+    """
+    tasks = view.items.of(Task)
+    origins = {
+        step.memory_id: tasks[step.task_id].memory_id
+        for step in view.items.of(Action).values()
+        if step.task_id in tasks
+    }
+    origins |= {one.memory_id: one.cause for one in view.items.of(Lesson).values() if one.cause}
+
+    def is_sealed(id: str) -> bool:
+        while id in view.memories and view.memories[id].privacy != "sealed" and id in origins:
+            id = origins[id]
+        return id in view.memories and view.memories[id].privacy == "sealed"
+
+    return {id: view.memories[id].content for id, origin in origins.items() if is_sealed(origin)}
