@@ -19,7 +19,7 @@ from vividmemory.interchange.times import read_time
 _Fields = dict[str, Any]
 
 # Each field, and the keys that may hold it once case and separators are gone. The first wins.
-_KEYS = {
+KEYS = {
     "role": ("role",),
     "content": ("content", "text"),
     "id": ("id", "messageid"),
@@ -35,7 +35,7 @@ _SEPARATORS = re.compile(r"[\s_-]")
 
 
 def recognises(sample: Sample) -> bool:
-    keys = _folded(dict.fromkeys(sample.keys)).keys()
+    keys = set(map(folded, sample.keys))
     return sample.suffix in (".json", ".jsonl", ".ndjson") or bool(keys & {"role", "messages"})
 
 
@@ -67,8 +67,7 @@ def read_messages(path: str | os.PathLike[str]) -> list[dict[str, Any]]:
         raise InvalidInputError(
             f'{path} holds no messages. A message is {{"role": "user", "content": "..."}}.'
         )
-    _give_ids(messages)
-    return messages
+    return list(with_ids(messages))
 
 
 def _messages_in(value: object, origin: str) -> Iterator[_Fields]:
@@ -136,20 +135,24 @@ def _fields(value: object, origin: str) -> _Fields:
     given = _folded(value)
     return {
         field: next((given[key] for key in keys if not _is_blank(given.get(key))), None)
-        for field, keys in _KEYS.items()
+        for field, keys in KEYS.items()
         if not given.keys().isdisjoint(keys)
     }
 
 
+def folded(key: str) -> str:
+    return _SEPARATORS.sub("", key).lower()
+
+
 def _folded(value: _Fields) -> _Fields:
-    return {_SEPARATORS.sub("", key).lower(): item for key, item in value.items()}
+    return {folded(key): item for key, item in value.items()}
 
 
 def _is_blank(value: object) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())
 
 
-def _give_ids(messages: list[_Fields]) -> None:
+def with_ids(messages: Iterable[_Fields]) -> Iterator[_Fields]:
     """Know a message by its words and its time, or else by the words that it follows.
 
     Its position would not do: a file that has grown, or lost its start, must keep its ids.
@@ -165,3 +168,4 @@ def _give_ids(messages: list[_Fields]) -> None:
             seen[digest] += 1
             message["id"] = f"{digest}-{seen[digest]}"
         previous = message.get("content")
+        yield message

@@ -21,6 +21,8 @@ class Note:
     key: str
     """The same on every reading, and never that of another record in another file of this format:
     the source's own id, or else the text with its time. A position in a list will not do."""
+    label: str | None = None
+    """What a report calls it, if not its key."""
     content: str
     kind: Kind = "note"
     details: Mapping[str, Any] = field(default_factory=dict)

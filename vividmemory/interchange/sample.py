@@ -1,8 +1,12 @@
 """The little of a path that is needed to tell its format."""
 
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
+from zipfile import BadZipFile
 
+from vividmemory.errors import InvalidInputError
+from vividmemory.interchange.archive import conversation_files, damaged_zip
 from vividmemory.interchange.json_stream import first_keys
 
 
@@ -13,7 +17,7 @@ class Sample:
     head: bytes = b""
     """A file's first bytes."""
     keys: frozenset[str] = frozenset()
-    """Those of the first object, if it is a JSON or JSON Lines file."""
+    """Those of the first object, in a JSON file or in an archive's conversations.json."""
 
     @property
     def suffix(self) -> str:
@@ -21,9 +25,12 @@ class Sample:
 
 
 def sample_of(path: Path) -> Sample:
-    if path.is_dir():
-        return Sample(path)
-    with path.open("rb") as file:
-        head = file.read(64)
-        file.seek(0)
-        return Sample(path, head, first_keys(file))
+    head = b""
+    if not path.is_dir():
+        with path.open("rb") as file:
+            head = file.read(64)
+    try:
+        return Sample(path, head, next(map(first_keys, conversation_files(path)), frozenset()))
+    except (InvalidInputError, BadZipFile, zlib.error, EOFError) as error:
+        reason = error if isinstance(error, InvalidInputError) else damaged_zip(error)
+        raise InvalidInputError(f"{path}: {reason}") from None

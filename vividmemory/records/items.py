@@ -13,6 +13,7 @@ AuditKind: TypeAlias = Literal["mood", "event", "dampening", "override", "image"
 LinkKind: TypeAlias = Literal["manual", "inferred", "task", "lesson"]
 
 MIND = "mind"
+ID_KEY = "id key"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -61,6 +62,14 @@ class AuditEntry(Item):
     at: datetime
     kind: AuditKind
     detail: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class IdKey(Item):
+    """What a user's ids are derived with, if it came with an export from another store."""
+
+    id: str = ID_KEY
+    key: str
 
 
 class Chemistry(NamedTuple):

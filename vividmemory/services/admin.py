@@ -2,15 +2,19 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from vividmemory.embedding.choose import choose_encoder
 from vividmemory.errors import InvalidInputError
-from vividmemory.interchange.formats import READERS, recognise
+from vividmemory.interchange import native
+from vividmemory.interchange.formats import FORMATS, READERS, recognise
+from vividmemory.interchange.output import write_lines
 from vividmemory.records.imports import ImportReport
 from vividmemory.services import checks
+from vividmemory.services.exporting import as_jsonl, as_markdown
 from vividmemory.services.importing import Progress, import_parcels
 from vividmemory.services.perceiving import embed
+from vividmemory.services.restoring import restore
 from vividmemory.services.scope import Scope
 
 
@@ -30,11 +34,13 @@ class Admin:
 
         `progress` is given the report so far, after each conversation or batch.
         """
-        source, dry_run = _path(path), checks.flag(dry_run, "dry_run")
+        source, dry_run = self._path(path), checks.flag(dry_run, "dry_run")
         if progress is not None and not callable(progress):
             raise InvalidInputError(f"progress must be a function, not {type(progress).__name__}.")
         try:
-            name = recognise(source) if format is None else checks.one_of(format, "format", READERS)
+            name = recognise(source) if format is None else checks.one_of(format, "format", FORMATS)
+            if name == native.NAME:
+                return restore(self._scope, source, dry_run, progress)
             return import_parcels(self._scope, name, READERS[name].read(source), dry_run, progress)
         except OSError as error:
             if error.filename is None:  # not the source's
@@ -42,6 +48,17 @@ class Admin:
             raise InvalidInputError(
                 f"Cannot read {error.filename}: {error.strerror}. Check the path."
             ) from error
+
+    def export(
+        self, path: str | os.PathLike[str], *, format: Literal["jsonl", "markdown"] = "jsonl"
+    ) -> None:
+        """Write all that this user has stored, sealed memories included, and unencrypted.
+
+        "jsonl" is complete, and can be imported. "markdown" is for reading.
+        """
+        target, writers = self._path(path), {"jsonl": as_jsonl, "markdown": as_markdown}
+        as_lines = writers[checks.one_of(format, "format", writers)]
+        write_lines(target, as_lines(self._scope))
 
     def reindex(self, embedder: Any = None) -> int:
         """Embed every user's memories with `embedder`, which the store then uses.
@@ -51,8 +68,10 @@ class Admin:
         encoder = choose_encoder(embedder)
         return self._store.reindex(encoder, lambda memories: embed(encoder, memories))
 
-
-def _path(value: object) -> Path:
-    if not isinstance(value, str | os.PathLike) or not str(value).strip() or "\0" in str(value):
-        raise InvalidInputError(f"path must be the path of a file, not {value!r:.40}.")
-    return Path(value)
+    def _path(self, value: object) -> Path:
+        if not isinstance(value, str | os.PathLike) or not str(value).strip() or "\0" in str(value):
+            raise InvalidInputError(f"path must be the path of a file, not {value!r:.40}.")
+        # Even reading one does harm: closing it drops this process's SQLite locks.
+        if self._store.owns(path := Path(value).expanduser()):
+            raise InvalidInputError(f"{path} is a file of this store. Choose another.")
+        return path

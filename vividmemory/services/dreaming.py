@@ -60,7 +60,7 @@ def _new_insights(scope: Scope, name: str, told: list[Memory], is_changed: bool)
         ]
 
     def id_of(kind: str, key: str) -> str:
-        return scope.store.journal.opaque("insight", scope.owner, name, kind, key)
+        return scope.id_of("insight", name, kind, key)
 
     def unmade(findings: Iterator[Finding]) -> Iterator[_New]:
         for kind, key, text, sources in findings:

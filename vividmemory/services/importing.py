@@ -82,7 +82,9 @@ class _Run:
             try:
                 arrivals.append(self._unpacker.note(note))
             except InvalidInputError as error:
-                self._problems.append(ImportProblem(f"{parcel.name}, {note.key:.60}", str(error)))
+                self._problems.append(
+                    ImportProblem(f"{parcel.name}, {note.label or note.key:.60}", str(error))
+                )
             else:
                 self._unplaced["unknown emotion"] += has_unknown_emotion(note)
                 self._unplaced["image"] += bool(note.image and not arrivals[-1].picture)

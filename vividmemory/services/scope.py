@@ -1,5 +1,7 @@
 """A store as one user sees it."""
 
+import hashlib
+import json
 from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
@@ -82,7 +84,13 @@ class Scope:
 
     def id_of(self, *names: str | None) -> str:
         """The same names give the same id, which tells nothing about them."""
-        return self.store.journal.opaque(self.owner, *names)
+        key = self.id_key.encode()
+        return hashlib.blake2b(json.dumps(names).encode(), key=key, digest_size=10).hexdigest()
+
+    @property
+    def id_key(self) -> str:
+        """It travels with an export, as the store's secret, which is every user's, must not."""
+        return self.store.adopted_key(self.owner) or self.store.journal.opaque(self.owner, "key")
 
     def asker(self, purpose: str) -> Asker:
         if self.llm is None:

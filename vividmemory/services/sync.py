@@ -30,7 +30,8 @@ def message_list(messages: Iterable[Message]) -> list[Message]:
 
 def turns_of(scope: Scope, messages: Iterable[Message], session: str | None) -> list[Memory]:
     """Check every message, and make a memory of each that is to be kept."""
-    turns, now = [], scope.now()
+    with scope.reading():  # another process may have restored an export, and with it a key
+        turns, now = [], scope.now()
     for number, message in enumerate(message_list(messages), 1):
         try:
             if turn := _turn(scope, message, session, now):

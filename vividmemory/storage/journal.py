@@ -158,21 +158,22 @@ class Journal:
     def _add(self, connection: Connection, owner: str, entries: list[Entry]) -> None:
         rows, blobs = [], []
         for entry in entries:
-            assert entry.record is not None
             rows.append(
                 {
                     "owner": owner,
                     "id": entry.id,
-                    "kind": KINDS[type(entry.record)],
+                    "kind": "" if entry.record is None else KINDS[type(entry.record)],
                     "thread": self._thread(owner, entry),
                     "position": entry.position,
                     "change": entry.position,
                 }
             )
-            blobs += [self._dump(entry.record), *self._dump_vectors(entry.vectors)]
+            if entry.record is not None:
+                blobs += [self._dump(entry.record), *self._dump_vectors(entry.vectors)]
         slots = iter(payloads.append(connection, blobs))
         for row, entry in zip(rows, entries, strict=True):
-            row.update(body=next(slots), vectors=None if entry.vectors is None else next(slots))
+            body = None if entry.record is None else next(slots)
+            row.update(body=body, vectors=None if entry.vectors is None else next(slots))
         if rows:
             connection.execute(_ADD_RECORDS, rows)
 
@@ -197,7 +198,8 @@ class Journal:
             connection.execute(records.delete().where(_ONE_RECORD), where)
         else:  # a forgotten record's row stays, empty, to tell other processes' views
             state = {"position": new.position, "change": change, "body": body, "vectors": vectors}
-            connection.execute(_SET_RECORD, where | state)
+            kind = {} if new.record is None else {"kind": KINDS[type(new.record)]}
+            connection.execute(_SET_RECORD, where | state | kind)
 
     def _save_strengths(
         self, connection: Connection, owner: str, changes: Changes, new_ids: set[str]

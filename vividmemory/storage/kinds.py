@@ -8,6 +8,7 @@ TYPES: dict[str, type[Record]] = {
     "line": memory.TranscriptLine,
     "picture": Picture,
     "mind": items.Mind,
+    "id key": items.IdKey,
     "audit": items.AuditEntry,
     "link": items.Link,
     "reminder": items.Reminder,

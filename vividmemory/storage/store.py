@@ -15,6 +15,7 @@ from vividmemory.config.engine import CacheConfig
 from vividmemory.embedding.encoder import Encoder, Signature, Vectors
 from vividmemory.errors import EncoderError, EncoderMismatchError
 from vividmemory.records import Memory, TranscriptLine
+from vividmemory.records.items import ID_KEY, IdKey
 from vividmemory.storage.cache import ViewCache
 from vividmemory.storage.changes import Changes
 from vividmemory.storage.chores import Chores
@@ -93,6 +94,17 @@ class Store:
         elif write.dead_keys:
             self._purge_shared_index(owner, self._recorded_signature(), write.dead_keys)
         self._feeder.note_call()
+
+    def adopted_key(self, owner: str) -> str | None:
+        """As of the last read or write: the caller may be inside one, whose view must not move."""
+        view = self._views.get(owner)
+        with view.lock, nullcontext(view) if view.change else self.reading(owner) as loaded:
+            adopted = loaded.items.of(IdKey).get(ID_KEY)
+        return adopted.key if adopted else None
+
+    def owns(self, path: Path) -> bool:
+        journal, file = Path(self._database.place).resolve(), path.resolve()
+        return file.parent == journal.parent and file.name.startswith(journal.name)
 
     def transcript(self, owner: str, session: str) -> list[TranscriptLine]:
         with self._database.connect() as connection:

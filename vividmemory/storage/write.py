@@ -79,6 +79,10 @@ class Write:
     def add_line(self, line: TranscriptLine) -> None:
         self._enter(new_id(), line)
 
+    def add_tombstone(self, id: str) -> None:
+        """For a record that was forgotten in another store, and must not come back here."""
+        self._enter(id, None)
+
     def add_picture(self, sha256: str, data: bytes) -> None:
         if self._journal.picture(self._connection, self._owner, sha256) is None:
             id = self._journal.picture_id(self._owner, sha256)

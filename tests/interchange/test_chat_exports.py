@@ -1,0 +1,232 @@
+"""ChatGPT's and Claude's exports."""
+
+import json
+import tracemalloc
+import zipfile
+from datetime import UTC, datetime
+
+import pytest
+
+from tests.support import ROOT, MirrorEncoder, contents, unchanged
+from vividmemory import InvalidInputError
+
+SHARED = ROOT.parent / "shared" / "data" / "exports"
+START = 1_750_000_000
+
+
+@pytest.fixture
+def memory(open_memory):
+    return open_memory(embedder=False)
+
+
+@pytest.fixture
+def save(tmp_path):
+    def save(value, encoding="utf-8"):
+        path = tmp_path / "conversations.json"
+        path.write_text(json.dumps(value, ensure_ascii=False), encoding=encoding)
+        return path
+
+    return save
+
+
+def node(parent, role, text, minute=0, **fields):
+    content = {"content_type": "text", "parts": [text]}
+    message = {"author": {"role": role}, "create_time": START + 60.0 * minute, "content": content}
+    return {"parent": parent, "message": message | fields}
+
+
+def chatgpt(title, *texts):
+    mapping = {"n0": {"parent": None, "message": None}}
+    for n, text in enumerate(texts, 1):
+        mapping[f"n{n}"] = node(f"n{n - 1}", "user" if n % 2 else "assistant", text, n)
+    return {"title": title, "id": title, "mapping": mapping, "current_node": f"n{len(texts)}"}
+
+
+def claude(name, *messages, **fields):
+    numbered = [{"uuid": f"m{n}", "sender": "human"} | one for n, one in enumerate(messages)]
+    return {"uuid": name, "name": name, "chat_messages": numbered, **fields}
+
+
+def stored(memory):
+    return list(memory.list(limit=1000))[::-1]
+
+
+def zipped(path, members):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in members.items():
+            archive.writestr(name, data)
+    return path
+
+
+def test_claudes_text_and_blocks(memory, save, store):
+    blocks = [{"type": "hologram"}, {"type": "text", "text": "蜜蜂喜欢薰衣草"}]
+    reply = {"sender": "assistant", "text": "(thinks) 蜜蜂", "content": blocks}
+    first = claude("Old", {"text": "I keep bees", "created_at": "2025-01-02T03:04:05Z"})
+    path = save([first, claude("New", reply, created_at="2025-02-01T00:00:00Z")])
+    report = memory.admin.import_file(path)
+    assert (report.format, report.memories, report.unplaced) == ("claude", 2, {"hologram block": 1})
+    assert [(m.role, m.session, m.at, m.content) for m in stored(memory)] == [
+        ("user", "Old", datetime(2025, 1, 2, 3, 4, 5, tzinfo=UTC), "I keep bees"),
+        ("assistant", "New", datetime(2025, 2, 1, tzinfo=UTC), "蜜蜂喜欢薰衣草"),
+    ]
+    with unchanged(store):
+        again = memory.admin.import_file(path)
+    assert (again.memories, again.already_there) == (0, 2)
+
+
+def test_claudes_active_branch(memory, save):
+    answers = [{"text": text, "parent_message_uuid": "m0"} for text in ("Kept", "Dropped")]
+    chat = claude("C", {"text": "Asked"}, *answers, current_leaf_message_uuid="m1")
+    memory.admin.import_file(save(chat))
+    assert set(contents(stored(memory))) == {"Asked", "Kept"}
+
+
+def test_chatgpts_hidden_nodes_branches_and_a_bad_conversation(memory, save):
+    hidden = chatgpt(
+        "Hidden", "profile", "search('bees')", "results", "Bees dance \ue200cite\ue202t0\ue201"
+    )
+    nodes = hidden["mapping"]
+    nodes["n1"]["message"]["content"] = {"content_type": "user_editable_context"}
+    nodes["n1"]["message"]["metadata"] = {"is_visually_hidden_from_conversation": True}
+    nodes["n2"]["message"]["recipient"] = "web"
+    nodes["n3"]["message"]["author"]["role"] = "tool"
+    redone = chatgpt("Redone", "Name my cat", "Miso")
+    redone["mapping"]["other"] = node("n1", "assistant", "Rex")
+    report = memory.admin.import_file(save([hidden, {"title": "Bad", "mapping": 7}, redone]))
+    assert set(contents(stored(memory))) == {"Bees dance", "Name my cat", "Miso"}
+    assert [problem.name for problem in report.problems] == ["Bad"]
+    assert report.unplaced == {
+        "hidden message": 1,
+        "tool message": 2,
+        "message on another branch": 1,
+    }
+
+
+def paths_in(value, path=()):
+    for key in value if isinstance(value, dict) else range(len(value)):
+        yield (*path, key)
+        if isinstance(value[key], dict | list):
+            yield from paths_in(value[key], (*path, key))
+
+
+@pytest.mark.parametrize("junk", [None, 7, "n1", [], [7], {}, {"a": []}])
+@pytest.mark.parametrize(
+    "good",
+    [chatgpt("G", "Hello there"), claude("G", {"content": [{"type": "text", "text": "Hi"}]})],
+)
+def test_no_wrong_value_stops_the_other_conversations(memory, save, good, junk):
+    spoiled = []
+    for *holders, key in paths_in(good):
+        holder = copy = json.loads(json.dumps(good))
+        for step in holders:
+            holder = holder[step]
+        holder[key] = junk
+        spoiled.append(copy)
+    seen = []
+    memory.admin.import_file(save([good, junk, *spoiled]), dry_run=True, progress=seen.append)
+    assert len(seen) == 2 + len(spoiled)
+
+
+@pytest.mark.parametrize("form", ["one", "zip", "parts", "folder", "utf-8-sig", "utf-16"])
+def test_every_form_of_an_export_is_the_same_export(memory, save, tmp_path, form):
+    chat = chatgpt("Cats", "我的猫叫米索 🐈", "A fine name")
+    memory.admin.import_file(save([chat]))
+    path = save(chat if form == "one" else [chat], form if "utf" in form else "utf-8")
+    if form in ("zip", "parts"):
+        name = "conversations.json" if form == "zip" else "export/conversations-000.json"
+        path = zipped(tmp_path / "export.zip", {"user.json": "{}", name: path.read_bytes()})
+    before = path.read_bytes()
+    report = memory.admin.import_file(tmp_path if form == "folder" else path)
+    assert (report.format, report.memories, report.already_there) == ("chatgpt", 0, 2)
+    assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("half", ["\ud83d", "\ude00"])
+def test_half_an_emoji_costs_no_conversation(memory, tmp_path, half):
+    path = tmp_path / "export.json"
+    path.write_text(json.dumps([chatgpt("A", f"Cut {half} off"), chatgpt("B", "Whole")]))
+    assert memory.admin.import_file(path).memories == 2
+
+
+def test_a_file_cut_short_gives_what_it_has(memory, save):
+    path = save([chatgpt("A", "First"), chatgpt("B", "Second")])
+    path.write_bytes(path.read_bytes()[:-40])
+    (problem,) = memory.admin.import_file(path).problems
+    assert contents(stored(memory)) == ["First"]
+    assert "after conversation 1" in problem.name and "cut short" in problem.reason
+
+
+def test_an_interrupted_import_resumes_without_embedding_again(open_memory, save):
+    embedded = []
+
+    def encoder(texts):
+        embedded.extend(texts)
+        return MirrorEncoder()(texts)
+
+    def interrupt(_report):
+        raise KeyboardInterrupt
+
+    memory, path = (
+        open_memory(embedder=encoder),
+        save([chatgpt("A", "First"), chatgpt("B", "Second")]),
+    )
+    with pytest.raises(KeyboardInterrupt):
+        memory.admin.import_file(path, progress=interrupt)
+    report = memory.admin.import_file(path)
+    assert (report.memories, report.already_there) == (1, 1)
+    assert (embedded.count("First"), embedded.count("Second")) == (1, 1)
+
+
+def test_a_dry_run_counts_the_same_and_stores_nothing(memory, save, store):
+    path = save([chatgpt("A", "First", "Second")] * 2)
+    with unchanged(store):
+        dry = memory.admin.import_file(path, dry_run=True)
+    real = memory.admin.import_file(path)
+    assert (dry.memories, dry.already_there) == (real.memories, real.already_there) == (2, 2)
+
+
+def test_what_was_forgotten_stays_forgotten_and_users_stay_apart(memory, save):
+    path = save([chatgpt("A", "A regret")])
+    memory.admin.import_file(path)
+    memory.forget(stored(memory)[0].id)
+    assert (memory.admin.import_file(path).skipped, stored(memory)) == (1, [])
+    assert memory.scoped(user="bo").admin.import_file(path).memories == 1
+
+
+def test_memory_does_not_grow_with_the_file(memory, save):
+    path = save([chatgpt(f"C{n}", "Hello") | {"padding": "x" * 100_000} for n in range(200)])
+    tracemalloc.start()
+    try:
+        assert memory.admin.import_file(path, dry_run=True).memories == 200
+        assert tracemalloc.get_traced_memory()[1] < path.stat().st_size / 5
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize("format", [None, "chatgpt"])
+@pytest.mark.parametrize(
+    ("members", "cut", "complaint"),
+    [
+        ({"conversations.json": " " * 20_000_000}, None, "zip bomb"),
+        ({"photo.png": "x"}, None, "holds no conversations.json"),
+        ({"conversations.json": "[]"}, -30, "zip cannot be read"),
+    ],
+    ids=["bomb", "other", "cut"],
+)
+def test_a_bad_zip_is_refused(memory, tmp_path, members, cut, complaint, format):
+    path = zipped(tmp_path / "export.zip", members)
+    path.write_bytes(path.read_bytes()[:cut])
+    with pytest.raises(InvalidInputError, match=f"export.zip.*{complaint}"):
+        memory.admin.import_file(path, format=format)
+
+
+@pytest.mark.skipif(not SHARED.is_dir(), reason="needs the sample exports in ../shared")
+@pytest.mark.parametrize("format", ["chatgpt", "claude"])
+def test_real_exports(memory, format):
+    for path in sorted((SHARED / format).iterdir()):
+        report = memory.admin.import_file(path)
+        assert (report.format, report.problems) == (format, ())
+        assert report.memories >= 2
+    text = " ".join(contents(stored(memory)))
+    for unseen in "Profile text", "DALL·E displayed", "I should respond warmly":
+        assert unseen not in text

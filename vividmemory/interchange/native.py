@@ -1,0 +1,76 @@
+"""Our own export: a header, a record to a line, and a last line that vouches for all of them."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from vividmemory.errors import InvalidInputError
+from vividmemory.interchange.sample import Sample
+from vividmemory.interchange.text_file import lines_of
+
+NAME = "vividmemory"
+VERSION = 1
+_VERSION_KEY = "vividmemory_export"
+
+Line = dict[str, Any]
+
+
+def recognises(sample: Sample) -> bool:
+    return _VERSION_KEY in sample.keys
+
+
+def lines(header: Line, records: Iterable[Line]) -> Iterator[str]:
+    digest = hashlib.sha256()
+    for value in chain([{_VERSION_KEY: VERSION, **header}], records):
+        digest.update(_canonical(value))
+        yield json.dumps(value, ensure_ascii=False)
+    yield json.dumps({"type": "end", "sha256": digest.hexdigest()})
+
+
+def read(path: Path) -> Iterator[tuple[int, Line]]:
+    """The header and then each record, with its line's number. Trust none until the last."""
+    digest, values = hashlib.sha256(), _values(path)
+    for index, (number, value) in enumerate(values):
+        if not index:
+            _check_version(path, value.get(_VERSION_KEY))
+        if value.get("type") == "end":
+            if value.get("sha256") != digest.hexdigest() or next(values, None):
+                raise damaged(path, "it has been changed since it was written")
+            return
+        digest.update(_canonical(value))
+        yield number, value
+    raise damaged(path, "it is cut short")
+
+
+def damaged(path: Path, cause: str) -> InvalidInputError:
+    return InvalidInputError(f"{path} is damaged: {cause}. Nothing was stored. Export it again.")
+
+
+def _values(path: Path) -> Iterator[tuple[int, Line]]:
+    for number, line in enumerate(lines_of(path), 1):
+        if line.strip():
+            try:
+                value = json.loads(line)
+            except (ValueError, RecursionError):
+                raise damaged(path, f"line {number} is not JSON") from None
+            if not isinstance(value, dict):
+                raise damaged(path, f"line {number} is not a JSON object")
+            yield number, value
+
+
+def _check_version(path: Path, version: object) -> None:
+    if not isinstance(version, int):
+        raise damaged(path, "it does not start as a vividmemory export does")
+    if version > VERSION:
+        raise InvalidInputError(
+            f"{path} was written by a newer vividmemory (export version {version}; this one "
+            f"reads up to {VERSION}). Upgrade with: pip install -U vividmemory"
+        )
+
+
+def _canonical(value: Line) -> bytes:
+    """Line ends, spacing and encoding may change on the way, and do no harm."""
+    return json.dumps(value, sort_keys=True).encode()

@@ -1,0 +1,74 @@
+"""Our own export as records, checked from its first line to its last."""
+
+import base64
+import hashlib
+import json
+from dataclasses import dataclass, field, fields, is_dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from vividmemory.interchange import native
+from vividmemory.records import Item, Memory, Strength, TranscriptLine
+from vividmemory.records.items import ID_KEY
+from vividmemory.services.unpacking import codec
+from vividmemory.storage.kinds import TYPES
+
+
+@dataclass
+class Backup:
+    id_key: str
+    space: str | None
+    records: dict[str, Memory | Item] = field(default_factory=dict)
+    """In the order in which they were written."""
+    positions: dict[str, int] = field(default_factory=dict)
+    strengths: dict[str, Strength] = field(default_factory=dict)
+    pictures: dict[str, bytes] = field(default_factory=dict)
+    lines: list[TranscriptLine] = field(default_factory=list)
+    forgotten: set[str] = field(default_factory=set)
+
+
+def load_backup(path: Path) -> Backup:
+    (_, header), *lines = native.read(path)
+    key = header.get("id_key")
+    if not isinstance(key, str) or not key.isascii() or not 0 < len(key) <= 64:
+        raise native.damaged(path, "its first line has no usable id_key")
+    backup = Backup(key, header.get("space"))
+    for number, line in lines:
+        try:
+            _take(backup, line)
+        except (KeyError, TypeError, ValueError):  # whose own words could quote private text
+            raise native.damaged(path, f"line {number} is not a valid record") from None
+    for id, record in backup.records.items():
+        if isinstance(record, Memory):
+            is_whole = record.image is None or record.image in backup.pictures
+        else:
+            is_whole = all(source in backup.strengths for source in record.sources)
+        if not is_whole or id in backup.forgotten or id == ID_KEY:
+            raise native.damaged(path, f"the record {id!r:.40} does not fit the others")
+    return backup
+
+
+def _take(backup: Backup, line: native.Line) -> None:
+    if line["type"] == "forgotten":
+        backup.forgotten.add(_parsed(str, line["id"]))
+    elif line["type"] == "picture":
+        data = base64.b64decode(line["base64"], validate=True)
+        backup.pictures[hashlib.sha256(data).hexdigest()] = data
+    elif isinstance(record := _parsed(TYPES[line["type"]], line["record"]), TranscriptLine):
+        backup.lines.append(record)
+    elif record.id in backup.records:
+        raise ValueError("an id is used twice")
+    else:
+        backup.records[record.id] = record
+        backup.positions[record.id] = _parsed(int, line["position"])
+        if isinstance(record, Memory):
+            backup.strengths[record.id] = _parsed(Strength, line["strength"])
+
+
+def _parsed(record_type: Any, value: object) -> Any:
+    record = codec(record_type).validate_json(json.dumps(value))
+    for held in (getattr(record, f.name) for f in fields(record)) if is_dataclass(record) else ():
+        if isinstance(held, datetime) and held.utcoffset() is None:
+            raise ValueError("a time has no zone")
+    return record
