@@ -29,7 +29,7 @@ def serve_stdio(server: Server[Any]) -> None:
 
 
 def http_app(server: Server[Any], token: str) -> Starlette:
-    """An ASGI app that answers at /mcp, to requests that bear the token and name a loopback host."""
+    """An ASGI app at /mcp, for requests that bear the token and name a loopback host."""
     if not isinstance(token, str) or not _TOKEN.fullmatch(token):
         raise InvalidInputError(
             "The token must be 16 or more letters, digits or ._~+/=- characters. Make one with: "

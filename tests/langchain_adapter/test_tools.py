@@ -1,4 +1,4 @@
-"""The remember, recall and forget tools."""
+"""The memory tools, in LangChain."""
 
 import json
 
@@ -10,13 +10,16 @@ from langchain_tests.integration_tests import ToolsIntegrationTests
 from langchain_tests.unit_tests import ToolsUnitTests
 
 from tests.langchain_adapter.support import ASK_CAT, CAT, ScriptedModel, as_user, call, say, stored
-from vividmemory import IdentityError
-from vividmemory.tools import TOOL_NOTICE, TOOLS
+from tests.tools.support import ALL, examples, scripted_llm
+from vividmemory import IdentityError, VividMemory
+from vividmemory.tools import GROUPS, READ_ONLY_NOTICE, TOOL_NOTICE, TOOLS
 from vividmemory_langchain import MemoryMiddleware, memory_tools
+
+DEFAULT = [tool.name for tool in TOOLS]
 
 
 def tools_by_name(memory, user=None):
-    return {tool.name: tool for tool in memory_tools(memory, user)}
+    return {tool.name: tool for tool in memory_tools(memory, user, groups="all")}
 
 
 def tool_results(result):
@@ -102,10 +105,11 @@ def test_confirming_what_was_forgotten_does_not_store_it_again(run, ana, cat):
 
 
 def test_the_model_sees_the_engines_arguments_and_no_others(memory):
-    for ours, engines in zip(memory_tools(memory), TOOLS, strict=True):
+    for ours, engines in zip(memory_tools(memory, groups="all"), ALL.values(), strict=True):
         function = convert_to_openai_tool(ours)["function"]
         assert (function["name"], function["description"]) == (engines.name, engines.description)
         assert set(function["parameters"]["properties"]) == set(engines.arguments.model_fields)
+        assert ours.metadata["read_only"] is engines.read_only
 
 
 def test_tools_work_outside_an_agent(memory, cat):
@@ -139,10 +143,20 @@ def test_a_missing_or_disputed_user_stops_the_run(run, user, config, memory):
     ("options", "offered", "prompt"),
     [
         ({}, [], "Be kind"),
-        ({"tools": True}, ["remember", "recall", "forget"], f"Be kind\n\n{TOOL_NOTICE}"),
-        ({"tools": True, "tool_notice": False}, ["remember", "recall", "forget"], "Be kind"),
+        ({"tools": True}, DEFAULT, f"Be kind\n\n{TOOL_NOTICE}"),
+        ({"tools": True, "tool_notice": False}, DEFAULT, "Be kind"),
+        (
+            {"tools": ["pins"]},
+            DEFAULT + [tool.name for tool in GROUPS["pins"]],
+            f"Be kind\n\n{TOOL_NOTICE}",
+        ),
+        (
+            {"tools": True, "read_only_tools": True},
+            ["recall", "get", "context", "about_entity"],
+            f"Be kind\n\n{READ_ONLY_NOTICE}",
+        ),
     ],
-    ids=["none", "announced", "unannounced"],
+    ids=["none", "announced", "unannounced", "a group", "read-only"],
 )
 def test_the_middleware_offers_and_announces_tools(options, offered, prompt, ana, model):
     middleware = MemoryMiddleware(ana, **options)
@@ -151,15 +165,27 @@ def test_the_middleware_offers_and_announces_tools(options, offered, prompt, ana
     assert model.requests[0][0].content == prompt
 
 
+def test_an_agent_can_call_every_tool(open_memory):
+    ana = open_memory(user="ana", embedder=False, llm=scripted_llm)
+    calls = [call(name, **arguments) for name, arguments in examples(ana).items()]
+    agent = create_agent(ScriptedModel(script=calls), memory_tools(ana, groups="all"))
+    results = tool_results(agent.invoke(say("Try them all"), {"recursion_limit": 200}))
+    assert {result.name: result.status for result in results} == dict.fromkeys(ALL, "success")
+
+
+@pytest.fixture(scope="module")
+def furnished(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("store")
+    with VividMemory(folder, user="ana", embedder=False, chroma=False) as ana:
+        yield tools_by_name(ana), examples(ana)
+
+
 class EachTool:
-    @pytest.fixture(autouse=True, params=["remember", "recall", "forget"])
-    def _choose(self, request, ana, cat):
-        examples = {
-            "remember": {"content": "I keep bees"},
-            "recall": {"query": ASK_CAT},
-            "forget": {"id": cat.id},
-        }
-        self.chosen, self.example = tools_by_name(ana)[request.param], examples[request.param]
+    """The suites check a tool's form, whatever it answers, so they can share one store."""
+
+    @pytest.fixture(autouse=True, params=ALL)
+    def _choose(self, request, furnished):
+        self.chosen, self.example = (by_name[request.param] for by_name in furnished)
 
     @property
     def tool_constructor(self):

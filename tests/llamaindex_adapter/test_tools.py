@@ -15,6 +15,7 @@ from tests.llamaindex_adapter.support import (
     run,
     stored,
 )
+from tests.tools.support import examples, scripted_llm
 from vividmemory import InvalidInputError
 from vividmemory.tools import TOOLS
 from vividmemory_llamaindex import VividToolSpec
@@ -43,7 +44,10 @@ def test_the_model_is_offered_the_engines_tools_with_their_bounds_and_no_user(to
         (tool.name, tool.description) for tool in TOOLS
     ]
     arguments = offered["recall"]["parameters"]["properties"]
-    assert (list(arguments), arguments["limit"]["maximum"]) == (["query", "limit"], 20)
+    assert (list(arguments), arguments["limit"]["maximum"]) == (
+        ["query", "limit", "since", "until", "kind"],
+        20,
+    )
 
 
 def test_an_agent_remembers_recalls_and_forgets(use, ana):
@@ -105,7 +109,7 @@ def test_the_application_chooses_and_may_rename_the_tools(ana, cat):
     (search,) = spec.to_tool_list(["recall"], {"recall": ToolMetadata("Search.", "search")})
     assert (search.metadata.name, CAT in search(ASK_CAT).content) == ("search", True)
     assert spec.to_tool_list([]) == []
-    with pytest.raises(InvalidInputError, match="Choose from remember, recall, forget"):
+    with pytest.raises(InvalidInputError, match="Choose from remember, recall, get"):
         spec.to_tool_list(["erase"])
 
 
@@ -113,3 +117,21 @@ def test_a_lone_argument_may_come_by_position(ana, cat):
     (forget,) = VividToolSpec(ana).to_tool_list(["forget"])
     assert not call_tool(forget, {"id": cat.id}).is_error
     assert stored(ana) == []
+
+
+def test_an_agent_can_call_every_tool(open_memory, model):
+    ana = open_memory(user="ana", embedder=False, llm=scripted_llm)
+    tools = VividToolSpec(ana, groups="all").to_tool_list()
+    calls = examples(ana)
+    for name, arguments in calls.items():
+        model.script = [call(name, **arguments)]
+        run(function_agent(model, tools=tools), "Go on")
+        assert isinstance(json.loads(model.requests[-1][-1].content), dict), name
+
+
+def test_a_read_only_spec_cannot_be_asked_for_a_tool_that_writes(ana):
+    spec = VividToolSpec(ana, groups=["stats"], read_only=True)
+    names = [tool.metadata.name for tool in spec.to_tool_list()]
+    assert names == ["recall", "get", "context", "about_entity", "stats"]
+    with pytest.raises(InvalidInputError, match="no tool named 'forget'"):
+        spec.to_tool_list(["forget"])

@@ -58,7 +58,7 @@ def choose_tools(groups: str | Iterable[str] = (), *, read_only: bool = False) -
     for name in names:
         if not isinstance(name, str) or name not in (*GROUPS, "all"):
             raise InvalidInputError(
-                f"There is no tool group named {name!r:.40}. Choose from {', '.join(GROUPS)} or all."
+                f"There is no tool group named {name!r:.40}. Use {', '.join(GROUPS)} or all."
             )
     read_only = checks.flag(read_only, "read_only")
     added = (tool for name, tools in GROUPS.items() if {name, "all"} & {*names} for tool in tools)

@@ -60,7 +60,7 @@ class Tool:
             raise ToolError(self._if_not_found) from error
         except LlmRequiredError as error:
             raise ToolError(
-                f"{self.name} needs an LLM, and this memory has none. Do not retry; go on without it."
+                f"{self.name} needs an LLM, and this memory has none. Go on without it."
             ) from error
         except LlmError as error:
             raise ToolError("The memory's LLM failed. Retry once, or go on without it.") from error
