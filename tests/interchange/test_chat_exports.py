@@ -1,5 +1,6 @@
 """ChatGPT's and Claude's exports."""
 
+import io
 import json
 import tracemalloc
 import zipfile
@@ -9,6 +10,7 @@ import pytest
 
 from tests.support import ROOT, MirrorEncoder, contents, unchanged
 from vividmemory import InvalidInputError
+from vividmemory.interchange.json_stream import elements
 
 SHARED = ROOT.parent / "shared" / "data" / "exports"
 START = 1_750_000_000
@@ -146,6 +148,13 @@ def test_half_an_emoji_costs_no_conversation(memory, tmp_path, half):
     path = tmp_path / "export.json"
     path.write_text(json.dumps([chatgpt("A", f"Cut {half} off"), chatgpt("B", "Whole")]))
     assert memory.admin.import_file(path).memories == 2
+
+
+@pytest.mark.parametrize("ensure_ascii", [True, False])
+def test_long_text_is_whole_across_reads(ensure_ascii):
+    texts = ["猫🐈\\ud83d" * 30_000, "x" + "🐈" * 70_000]
+    file = io.BytesIO(json.dumps(texts, ensure_ascii=ensure_ascii).encode())
+    assert list(elements(file)) == texts
 
 
 def test_a_file_cut_short_gives_what_it_has(memory, save):

@@ -8,7 +8,10 @@ import pytest
 from tests.support import contents, user
 from vividmemory import InvalidInputError
 
-TABLE = 'text,date,importance,topic\n"I keep bees, two hives",2026-03-09,7,hobby\n我对花生过敏,2026-03-10,,\n'
+TABLE = """text,date,importance,topic
+"I keep bees, two hives",2026-03-09,7,hobby
+我对花生过敏,2026-03-10,,
+"""
 
 
 @pytest.fixture

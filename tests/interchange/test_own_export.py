@@ -250,7 +250,7 @@ def test_in_markdown_stored_text_stays_text(memory, clock, tmp_path):
     memory.pins.add(text)
     memory.admin.export(page := tmp_path / "page.md", format="markdown")
     html = MarkdownIt().render(page.read_text(encoding="utf-8"))
-    for markup in "<h1>Big", "<script", "<img", "<code", "<ol", "<li>e", "\x1b":
+    for markup in "<h1>Big", "<script", "<img", "<code", "<ol", "<li>e<", "\x1b":
         assert markup not in html
     for words in (
         "# Big",

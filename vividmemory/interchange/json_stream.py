@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -13,6 +14,10 @@ from vividmemory.errors import InvalidInputError
 
 _DEEPEST = 200
 _EVENTS_SAMPLED = 100_000
+_PAIR_LENGTH = len(r"\ud83d\ude00")
+_WHOLE_OR_HALF = re.compile(
+    r"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.IGNORECASE | re.ASCII
+)
 _STEPS = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
 
 
@@ -53,10 +58,22 @@ def encoding_of(file: IO[bytes]) -> str:
     return encoding
 
 
+class _Utf8:
+    """What ijson needs: UTF-8, without the halves of emoji that a cut-off reply leaves."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._text = codecs.getreader(encoding_of(file))(file)
+
+    def read(self, size: int) -> bytes:
+        pieces = [self._text.read(size)]
+        while "\\" in pieces[-1][-_PAIR_LENGTH:]:  # an escape must not be split
+            pieces.append(self._text.read(_PAIR_LENGTH))
+        return _WHOLE_OR_HALF.sub(lambda found: found[1] or "\ufffd", "".join(pieces)).encode()
+
+
 def _events(file: IO[bytes]) -> Iterator[tuple[str, Any]]:
-    recoded = codecs.EncodedFile(file, "utf-8", encoding_of(file))  # type: ignore[arg-type]
     try:
-        yield from ijson.basic_parse(recoded, multiple_values=True)
+        yield from ijson.basic_parse(_Utf8(file), multiple_values=True)
     except UnicodeError:
         raise InvalidInputError("This is not UTF-8 text. Save it as UTF-8.") from None
     except (ijson.JSONError, ValueError) as error:
