@@ -101,7 +101,7 @@ def test_raise_errors_covers_the_tools_but_not_the_models_mistakes(memory, ana):
 
 
 def test_standalone_tools_log_a_failure(broken, caplog):
-    _, recall, _ = memory_tools(broken)
+    _, recall, *_ = memory_tools(broken)
     assert "unavailable" in recall.invoke(ASK_CAT)
     assert isinstance(caplog.records[0].exc_info[1], StoreError)
 

@@ -66,7 +66,7 @@ def test_links(use, plain, note):
     use("unlink", id=other, other_id=note)
     assert texts(use("related", id=note)) == []
     linking = plain.scoped(llm=lambda _: '{"related": [{"n": 1, "why": "a sting"}]}')
-    assert ALL["infer_links"].run(linking, {"id": note}).linked_to == [other]
+    assert ALL["infer_links"].run(linking, {"id": other}).linked_to == [note]
 
 
 def test_disputes(use, note):

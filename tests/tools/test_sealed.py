@@ -49,6 +49,7 @@ def test_the_steps_and_the_lesson_of_a_sealed_task_go_with_it(plain, use):
     step = plain.tasks.log(task.id, "Rang the zebra clinic")
     lesson = plain.tasks.fail(task.id, "The clinic was full")
     assert len(use("recall", query="zebra clinic")["memories"]) == 3
+    plain.categories.add("calls", step.memory_id)
     plain.update(task.memory_id, privacy="sealed")
 
     assert use("recall", query="zebra clinic")["memories"] == []
@@ -56,6 +57,8 @@ def test_the_steps_and_the_lesson_of_a_sealed_task_go_with_it(plain, use):
     assert "zebra" not in str(
         [use("context", query="zebra clinic"), use("start_session", mode="coding")]
     )
+    with pytest.raises(ToolError, match="Call "):
+        use("summarise_category", path="calls")
     for id in (step.memory_id, lesson.memory_id):
         with pytest.raises(ToolError, match="No memory"):
             use("forget", id=id)

@@ -56,8 +56,10 @@ def add_fact(memory: "VividMemory", arguments: AddFactArguments) -> AddedFact:
         at=arguments.since,
         single_valued=arguments.single_valued,
     )
-    old = memory.facts.get(fact.replaces) if fact.replaces else None
-    return AddedFact(id=fact.id, replaces=old and _row(memory, old.id, str(old), old.valid_from))
+    if fact.replaces is None:
+        return AddedFact(id=fact.id, replaces=None)
+    old = memory.facts.get(fact.replaces)
+    return AddedFact(id=fact.id, replaces=_row(memory, old.id, str(old), old.valid_from))
 
 
 @tool("reads")

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from vividmemory.tools.arguments import MemoryId, OneMemory, Paging, text
 from vividmemory.tools.definition import tool
 from vividmemory.tools.results import Done, Entry, Listing, entry, page
+from vividmemory.tools.sealing import may_show
 
 if TYPE_CHECKING:
     from vividmemory.engine import VividMemory
@@ -54,7 +55,7 @@ def related(memory: "VividMemory", arguments: RelatedArguments) -> Listing[Entry
 def infer_links(memory: "VividMemory", arguments: OneMemory) -> Linked:
     """Have the memory's own LLM link one memory to recent ones that are its causes, effects or
     parts. Returns their ids."""
-    links = memory.yggdrasil.infer([arguments.id])
+    links = [one for one in memory.yggdrasil.infer([arguments.id]) if may_show(memory, one)]
     return Linked(linked_to=[id for one in links for id in one.sources if id != arguments.id])
 
 

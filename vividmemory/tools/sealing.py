@@ -31,7 +31,8 @@ class _ModelsScope(Scope):
 
 
 def without_sealed(memory: "VividMemory") -> "VividMemory":
-    scope, derived = memory._scope, {}
+    scope = memory._scope
+    derived: dict[str, str] = {}
     for owner in (scope, *scope.spaces()):
         with owner.reading() as view:
             derived |= _derived_from_sealed(view)
@@ -39,6 +40,14 @@ def without_sealed(memory: "VividMemory") -> "VividMemory":
     narrowed = copy.copy(memory)
     narrowed._scope = _ModelsScope(**same, derived=derived)
     return narrowed
+
+
+def may_show(memory: "VividMemory", item: Item) -> bool:
+    """For what a service has just made, out of sources that it chose without asking the scope."""
+    with memory._scope.reading() as view:
+        return all(
+            id in view.memories and memory._scope.sees(view.memories[id]) for id in item.sources
+        )
 
 
 def has_sealed_dependants(memory: "VividMemory", id: str) -> bool:

@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 
 from vividmemory.tools.definition import tool
 from vividmemory.tools.results import Line
+from vividmemory.tools.sealing import may_show
 
 if TYPE_CHECKING:
     from vividmemory.engine import VividMemory
@@ -31,12 +32,13 @@ def sleep(memory: "VividMemory", arguments: SleepArguments) -> Slept:
     """Consolidate memory: merge repeats, find patterns and remove what has expired. It can take a
     while, so call it after a long conversation and not during one."""
     report = memory.sleep(dry_run=arguments.dry_run)
+    insights = [insight.text for insight in report.insights if may_show(memory, insight)]
     return Slept(
         merged=len(report.merged),
         strengthened=report.strengthened,
         cooled=report.cooled,
         expired=report.expired,
-        insights=[insight.text for insight in report.insights[:_MOST_INSIGHTS]],
+        insights=insights[:_MOST_INSIGHTS],
         llm_failed=bool(report.problems),
     )
 
