@@ -61,7 +61,7 @@ def zipped(path, members):
 
 
 def test_claudes_text_and_blocks(memory, save, store):
-    blocks = [{"type": "hologram"}, {"type": "text", "text": "蜜蜂喜欢薰衣草"}]
+    blocks = [{"type": "hologram"}, {"type": "Text ", "text": "蜜蜂喜欢薰衣草"}]
     reply = {"sender": "assistant", "text": "(thinks) 蜜蜂", "content": blocks}
     first = claude("Old", {"text": "I keep bees", "created_at": "2025-01-02T03:04:05Z"})
     path = save([first, claude("New", reply, created_at="2025-02-01T00:00:00Z")])

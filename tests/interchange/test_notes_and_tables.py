@@ -40,8 +40,9 @@ def texts(memory):
         TABLE.replace(",", "\t").replace("\t two", ", two").encode("utf-16"),
         "Notes\n\n" + TABLE.replace(",", ";").replace("; two", ", two").replace(";7;", ";7,0;"),
         TABLE.replace("text,date", " Content , Created At").replace("2026-03-09", "9 March 2026"),
+        f"```csv\n{TABLE.replace(',,', ',NaN,')}```\n",
     ],
-    ids=["clean", "Windows", "Unicode text", "title and semicolons", "other spellings"],
+    ids=["clean", "Windows", "Unicode text", "title and semicolons", "other spellings", "pasted"],
 )
 def test_a_table_of_notes(memory, bring, data):
     assert bring("notes.csv", data).problems == ()
@@ -76,7 +77,7 @@ def test_a_bad_row_is_named_and_the_rest_go_in(bring, row, complaint):
 
 def test_markdown_keeps_headings_dates_and_code(memory, bring):
     page = (
-        "---\ndate: 2026-01-05\ntags: home\n---\n# Allergies\n\n- peanuts\n- 虾\n  - raw\n\n"
+        "---\ndate: 2026-01-05\ntags: home\n---\n# Allergies\n\n-\xa0peanuts\n- 虾\n  - raw\n\n"
         "# 2026-02-01\n\nI see Ana\ntomorrow.\n\n```\n# a\n\nb\n```\n"
     )
     bring("page.md", page)

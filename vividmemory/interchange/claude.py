@@ -49,7 +49,7 @@ def _text(message: dict[str, Any], unplaced: Counter[str]) -> str:
         return str(part(message, "text", str, "A message"))
     texts = []
     for block in part(message, "content", list, "A message"):
-        if (kind := part(block, "type", str, "A block")) in ("text", "voice_note"):
+        if (kind := part(block, "type", str, "A block").strip().lower()) in ("text", "voice_note"):
             texts.append(part(block, "text", str, "A block"))
         else:
             unplaced[f"{kind:.40} block"] += 1

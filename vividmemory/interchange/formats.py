@@ -1,11 +1,23 @@
 """The formats that can be imported, and which of them a path is in."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
 from vividmemory.errors import InvalidInputError
-from vividmemory.interchange import chatgpt, claude, messages, native, notes, table
+from vividmemory.interchange import (
+    chatgpt,
+    claude,
+    mem0,
+    messages,
+    mimir,
+    mnemosyne,
+    native,
+    notes,
+    table,
+    vividnessmem,
+)
 from vividmemory.interchange.parcel import Parcel
 from vividmemory.interchange.sample import Sample, sample_of
 
@@ -23,12 +35,26 @@ class Reader(Protocol):
 READERS: dict[str, Reader] = {
     "chatgpt": chatgpt,
     "claude": claude,
+    "mem0": mem0,
+    "mimir": mimir,
+    "mnemosyne": mnemosyne,
+    "vividnessmem": vividnessmem,
     "csv": table,
     "messages": messages,
     "notes": notes,
 }
 FORMATS = (native.NAME, *READERS)
 """Our own export is restored as it is, and so is not read in parcels."""
+
+
+_OF_SEVERAL_USERS = {"mem0": mem0.read, "mnemosyne": mnemosyne.read}
+
+
+def reader_for(name: str, from_user: str) -> Callable[[Path], Iterator[Parcel]]:
+    """One that takes only that user's records."""
+    if name not in _OF_SEVERAL_USERS:
+        raise InvalidInputError(f"The format {name} names no users. Leave out from_user.")
+    return partial(_OF_SEVERAL_USERS[name], from_user=from_user)
 
 
 def recognise(path: Path) -> str:

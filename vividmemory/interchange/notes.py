@@ -87,6 +87,7 @@ def _blocks(text: str, unplaced: Counter[str]) -> Iterator[tuple[list[str], str]
     """Each with the headings that it stands under."""
     from markdown_it import MarkdownIt
 
+    text = text.replace("\xa0", " ")  # pasted from a page, it would hide a bullet or a heading
     lines, tokens = text.split("\n"), MarkdownIt().disable("inline").parse(text)
     headings: dict[str, str] = {}
     for index, token in enumerate(tokens):

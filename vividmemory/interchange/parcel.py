@@ -34,6 +34,8 @@ class Note:
     """
     strength: Mapping[str, Any] = field(default_factory=dict)
     """Any fields of `Strength`: stability (in days), reinforced_at, recalls, is_cold..."""
+    drifted_to: str | None = None
+    """The emotion to which recalls have moved the one in `details`."""
     image: bytes | None = None
     sets_reminders: bool = True
     """False where the source has its own reminders, which come as items."""

@@ -25,6 +25,7 @@ _COLUMNS = {
 _LINES_ABOVE_HEADER = 20
 _LONGEST_CELL = 4_000_000
 _WHOLE_NUMBER = re.compile(r"\d{1,3}([.,]0{1,2})?")
+_ABSENT = {"nan", "nat", "n/a", "#n/a", "null"}
 _CLOCK_TIME = re.compile(r"\d\d?:\d\d.*")
 
 
@@ -72,7 +73,7 @@ def _rows(path: Path, problems: list[Parcel]) -> Iterator[_Row]:
         if (key := next((key for key in keys if key in names), None))
     }
     for number, cells in lines:
-        if any(cells) and cells != header:
+        if any(cells) and cells not in (header, ["```"]):  # the latter: pasted from a chat
             origin = f"{path.name}, line {number}"
             try:
                 yield _row(header, columns, cells) | {"origin": origin, "line": f"line {number}"}
@@ -98,6 +99,9 @@ def _row(header: list[str], columns: dict[str, int], cells: list[str]) -> _Row:
         ):
             row["at"] += f" {others.pop(name)}"
     row["metadata"] = others | _metadata(row.get("metadata"))
+    for field in row.keys() & {"at", "importance", "emotion", "privacy", "expires"}:
+        if str(row[field]).lower() in _ABSENT:
+            row[field] = None
     if row.get("at"):
         row["at"] = read_time(row["at"])
     if _WHOLE_NUMBER.fullmatch(row.get("importance") or ""):

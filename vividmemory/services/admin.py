@@ -7,7 +7,7 @@ from typing import Any, Literal
 from vividmemory.embedding.choose import choose_encoder
 from vividmemory.errors import InvalidInputError
 from vividmemory.interchange import native
-from vividmemory.interchange.formats import FORMATS, READERS, recognise
+from vividmemory.interchange.formats import FORMATS, READERS, reader_for, recognise
 from vividmemory.interchange.output import write_lines
 from vividmemory.records.imports import ImportReport
 from vividmemory.services import checks
@@ -27,11 +27,13 @@ class Admin:
         path: str | os.PathLike[str],
         *,
         format: str | None = None,
+        from_user: str | None = None,
         dry_run: bool = False,
         progress: Progress | None = None,
     ) -> ImportReport:
         """Add what a file or folder holds to this user's memory. Doing so again adds nothing.
 
+        `from_user` says whose records to take from a source that has several users'.
         `progress` is given the report so far, after each conversation or batch.
         """
         source, dry_run = self._path(path), checks.flag(dry_run, "dry_run")
@@ -39,6 +41,9 @@ class Admin:
             raise InvalidInputError(f"progress must be a function, not {type(progress).__name__}.")
         try:
             name = recognise(source) if format is None else checks.one_of(format, "format", FORMATS)
+            if from_user is not None:
+                read = reader_for(name, checks.optional_name(from_user, "from_user") or "")
+                return import_parcels(self._scope, name, read(source), dry_run, progress)
             if name == native.NAME:
                 return restore(self._scope, source, dry_run, progress)
             return import_parcels(self._scope, name, READERS[name].read(source), dry_run, progress)

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from vividmemory.errors import InvalidInputError
 from vividmemory.interchange.parcel import Note, Parcel
-from vividmemory.mechanisms.emotions import known_emotion
+from vividmemory.mechanisms.emotions import EMOTIONS, known_emotion
 from vividmemory.mechanisms.versions import normal
 from vividmemory.records import GLOBAL, MIND, Item, Link, Memory, Mind, Strength
 from vividmemory.records.knowledge import Claim, ShortFact
@@ -66,6 +66,8 @@ class Unpacker:
             given["merged_into"] = self._memory_id(note.fields["merged_into"])
         memory = draft(scope, note.content, checked(scope, details), note.kind)
         memory = _valid(replace(memory, id=self._memory_id(note.key), **given))
+        if note.drifted_to in EMOTIONS and memory.is_emotion_given:
+            strength["drift"] = memory.feeling, EMOTIONS[note.drifted_to]
         state = _valid(replace(Strength(stability=1, reinforced_at=memory.at), **strength))
         if not state.stability > 0 or state.recalls < 0:
             raise InvalidInputError("Its stability must be above 0, and its recalls 0 or more.")
