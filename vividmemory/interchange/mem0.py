@@ -1,0 +1,75 @@
+"""What mem0's `get_all` returns, saved as JSON: the whole result, its list, or JSON Lines."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any, get_args
+
+from vividmemory.errors import InvalidInputError
+from vividmemory.interchange.json_file import json_values
+from vividmemory.interchange.packing import OTHERS, Piece, owners_wanted, pack
+from vividmemory.interchange.parcel import Note, Parcel
+from vividmemory.interchange.row import Row, key_of
+from vividmemory.interchange.sample import Sample
+from vividmemory.records import Role
+
+
+def recognises(sample: Sample) -> bool:
+    return "results" in sample.keys or "memory" in sample.keys
+
+
+def read(path: Path, from_user: str | None = None) -> Iterator[Parcel]:
+    records: list[Any] = []
+    beside: Counter[str] = Counter()
+    for _, value in json_values(path):
+        if isinstance(value, dict) and "results" in value:
+            others = {name: one for name, one in value.items() if name != "results"}
+            beside.update({name: len(one) for name, one in others.items() if isinstance(one, list)})
+            records += Row(value).values("results")
+        else:
+            records += value if isinstance(value, list) else [value]
+    memories = [one for one in records if isinstance(one, dict) and "memory" in one]
+    if not memories:
+        raise InvalidInputError(
+            f'{path} holds no record with a "memory". Save the result of mem0\'s get_all as JSON.'
+        )
+    wanted = owners_wanted(path, {_owner(Row(one)) for one in memories}, from_user)
+    yield from pack(path.name, records, partial(_memory, wanted))
+    yield Parcel(name=path.name, unplaced=beside)
+
+
+def _owner(row: Row) -> str:
+    return str(row.pick("user_id").get("user_id", ""))
+
+
+def _memory(wanted: set[str], row: Row) -> Iterator[Piece]:
+    content = row.needed_text("memory")
+    if _owner(row) not in wanted:
+        yield OTHERS
+        return
+    at, edited = row.time("created_at"), row.time("updated_at")
+    metadata = row.pick("agent_id", "app_id", "categories") | row.mapping("metadata")
+    if (role := row.text("role")) and role not in get_args(Role):
+        metadata, role = {"role": role} | metadata, None
+    # The metadata is the application's own: a fraction there may be on any scale.
+    importance = metadata.get("importance")
+    is_on_our_scale = type(importance) is int and 1 <= importance <= 10
+    row.ignore("hash")
+    yield Note(
+        key=row.text("id") or key_of(content, at, _owner(row)),
+        content=content,
+        details={
+            "at": at or edited,
+            "importance": importance if is_on_our_scale else None,
+            "emotion": metadata.get("emotion"),
+            "expires": row.deadline("expiration_date"),
+            "metadata": metadata,
+        },
+        fields={
+            "role": role,
+            "speaker": row.text("actor_id"),
+            "session": row.text("run_id"),
+            "restated_at": edited if at and edited != at else None,
+        },
+    )
