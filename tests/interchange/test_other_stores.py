@@ -112,6 +112,16 @@ def test_a_bad_mem0_record_is_named(memory, write, as_text, encoding):
     assert contents(memory.list()) == ["Bees"]
 
 
+@pytest.mark.parametrize(
+    ("given", "kept"), [("8", 8), (8.0, 8), (1, 1), (1.0, None), (0.8, None), ("high", None)]
+)
+def test_mem0_importance_is_used_only_if_on_our_scale(memory, write, given, kept):
+    dump = [dumped("1", "Bees", metadata={"importance": given})]
+    memory.admin.import_file(write({"d.json": dump}) / "d.json")
+    (one,) = memory.list()
+    assert (one.importance if one.is_importance_given else None) == kept
+
+
 def test_mem0_users_are_kept_apart(memory, write):
     records = [dumped("1", "Ana's"), dumped("2", "Bo's", user_id="bo")]
     path = write({"d.json": [*records, dumped("3", "Nobody's", user_id=None)]}) / "d.json"

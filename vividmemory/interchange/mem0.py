@@ -1,5 +1,6 @@
 """What mem0's `get_all` returns, saved as JSON: the whole result, its list, or JSON Lines."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
@@ -14,9 +15,13 @@ from vividmemory.interchange.row import Row, key_of
 from vividmemory.interchange.sample import Sample
 from vividmemory.records import Role
 
+# The metadata is the application's own: a fraction there, or 1.0, may be on any scale.
+_ON_OUR_SCALE = re.compile(r"1|([2-9]|10)(\.0)?")
+
 
 def recognises(sample: Sample) -> bool:
-    return "results" in sample.keys or "memory" in sample.keys
+    is_chat = not sample.keys.isdisjoint({"content", "messages"})
+    return not is_chat and not sample.keys.isdisjoint({"results", "memory"})
 
 
 def read(path: Path, from_user: str | None = None) -> Iterator[Parcel]:
@@ -52,16 +57,14 @@ def _memory(wanted: set[str], row: Row) -> Iterator[Piece]:
     metadata = row.pick("agent_id", "app_id", "categories") | row.mapping("metadata")
     if (role := row.text("role")) and role not in get_args(Role):
         metadata, role = {"role": role} | metadata, None
-    # The metadata is the application's own: a fraction there may be on any scale.
-    importance = metadata.get("importance")
-    is_on_our_scale = type(importance) is int and 1 <= importance <= 10
+    importance = _ON_OUR_SCALE.fullmatch(str(metadata.get("importance")))
     row.ignore("hash")
     yield Note(
         key=row.text("id") or key_of(content, at, _owner(row)),
         content=content,
         details={
             "at": at or edited,
-            "importance": importance if is_on_our_scale else None,
+            "importance": float(importance[0]) if importance else None,
             "emotion": metadata.get("emotion"),
             "expires": row.deadline("expiration_date"),
             "metadata": metadata,
