@@ -37,8 +37,10 @@ from vividmemory.records import (
     SleepReport,
     Stats,
 )
+from vividmemory.records.documents import Document
 from vividmemory.records.imports import ImportProblem, ImportReport
 from vividmemory.records.knowledge import Consolidation, Fact, ShortFact
+from vividmemory.records.memory import DocumentInfo
 from vividmemory.records.organisation import Category, Goal, Move, Pin, Summary
 from vividmemory.records.reports import (
     Bias,
@@ -89,6 +91,8 @@ __all__ = [
     "DayReport",
     "Details",
     "Distributions",
+    "Document",
+    "DocumentInfo",
     "Dossier",
     "DriftReport",
     "Drifted",

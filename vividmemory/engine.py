@@ -33,6 +33,7 @@ from vividmemory.services.admin import Admin
 from vividmemory.services.categories import Categories
 from vividmemory.services.curate import Curate
 from vividmemory.services.details import Details
+from vividmemory.services.documents import Documents
 from vividmemory.services.facts import Facts
 from vividmemory.services.goals import Goals
 from vividmemory.services.images import Images
@@ -323,6 +324,10 @@ class VividMemory:
     @property
     def facts(self) -> Facts:
         return Facts(self._scope)
+
+    @property
+    def documents(self) -> Documents:
+        return Documents(self._scope)
 
     @property
     def people(self) -> People:

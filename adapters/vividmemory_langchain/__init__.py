@@ -10,11 +10,21 @@ if find_spec("langchain") is None:
 
 from vividmemory_langchain.history import VividChatMessageHistory
 from vividmemory_langchain.middleware import MemoryMiddleware
+from vividmemory_langchain.nodes import MemoryNodes, RecallState
 from vividmemory_langchain.retriever import VividRetriever
+from vividmemory_langchain.store import VividStore
 from vividmemory_langchain.tools import memory_tools
 
 # VividChainMemory is left out so that `import *` works without its extra.
-__all__ = ["MemoryMiddleware", "VividChatMessageHistory", "VividRetriever", "memory_tools"]
+__all__ = [
+    "MemoryMiddleware",
+    "MemoryNodes",
+    "RecallState",
+    "VividChatMessageHistory",
+    "VividRetriever",
+    "VividStore",
+    "memory_tools",
+]
 
 if TYPE_CHECKING:
     from vividmemory_langchain.classic import VividChainMemory as VividChainMemory

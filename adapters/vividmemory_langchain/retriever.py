@@ -1,6 +1,7 @@
 """Recall as a LangChain retriever."""
 
 import asyncio
+from collections.abc import Callable
 from typing import Any
 
 from langchain_core.callbacks import (
@@ -11,15 +12,20 @@ from langchain_core.documents import Document
 from langchain_core.retrievers import BaseRetriever
 from pydantic import ConfigDict, Field, ValidationError
 
-from vividmemory import Filters, Hit, InvalidInputError, VividMemory
+from vividmemory import Filters, Hit, InvalidInputError, Memory, VividMemory
+from vividmemory_langchain.documents import DocumentKeeper, as_given
+from vividmemory_langchain.filters import compile_filter
 from vividmemory_langchain.identity import require_user
 
+DocumentFilter = dict[str, Any] | Callable[[Document], bool]
 
-class VividRetriever(BaseRetriever):
+
+class VividRetriever(BaseRetriever, DocumentKeeper):
     """One user's memories as documents, best first. Retrieving strengthens nothing.
 
     `k` and `filters` can also be given per call, where they take precedence:
     `retriever.invoke("my diet", k=2, filters={"role": "user"})`.
+    So can `filter`, a vector store's: a dict that metadata must match, or a test of a document.
     """
 
     # A misplaced filter must not be dropped in silence.
@@ -28,6 +34,7 @@ class VividRetriever(BaseRetriever):
     memory: VividMemory
     k: int = 4
     filters: dict[str, Any] = Field(default_factory=dict)
+    filter: DocumentFilter | None = None
 
     def __init__(self, memory: VividMemory, **fields: Any) -> None:
         try:
@@ -45,9 +52,12 @@ class VividRetriever(BaseRetriever):
         query: str,
         *,
         run_manager: CallbackManagerForRetrieverRun,
+        filter: DocumentFilter | None = None,
         k: int | None = None,
         filters: Filters | None = None,
     ) -> list[Document]:
+        if filter := self.filter if filter is None else filter:
+            filters = _narrowed({**self.filters, **(filters or {})}, filter)
         chosen: dict[str, Any] = {**self.filters, **(filters or {})}
         hits = self.memory.recall(query, limit=self.k if k is None else k, **chosen)
         return [_document(hit) for hit in hits]
@@ -60,8 +70,24 @@ class VividRetriever(BaseRetriever):
         )
 
 
+def _narrowed(filters: dict[str, Any], filter: DocumentFilter) -> Any:
+    matches, where = compile_filter(None if callable(filter) else filter), filters.get("where")
+
+    def passes(memory: Memory) -> bool:
+        if where and not where(memory):
+            return False
+        if memory.document and not callable(filter):  # spares building each document
+            return matches(memory.metadata)
+        document = _document(Hit(memory, 0.0, {}, ""))
+        return filter(document) if callable(filter) else matches(document.metadata)
+
+    return {**filters, "where": passes}
+
+
 def _document(hit: Hit) -> Document:
     memory = hit.memory
+    if memory.document:
+        return as_given(memory)
     return Document(
         id=memory.id,
         page_content=memory.content,

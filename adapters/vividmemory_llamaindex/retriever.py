@@ -5,18 +5,22 @@ from typing import Unpack
 
 from llama_index.core.base.base_retriever import BaseRetriever
 from llama_index.core.callbacks import CallbackManager
-from llama_index.core.schema import NodeWithScore, QueryBundle, TextNode
+from llama_index.core.schema import BaseNode, NodeWithScore, QueryBundle, TextNode
+from llama_index.core.vector_stores import MetadataFilters
 
-from vividmemory import Filters, Hit, InvalidInputError, VividMemory
+from vividmemory import Filters, Hit, InvalidInputError, Memory, VividMemory
 from vividmemory.adapting import as_data
 from vividmemory_llamaindex import checks
+from vividmemory_llamaindex.documents import NodeKeeper, as_given
+from vividmemory_llamaindex.filters import passes
 
 _SHOWN_TO_THE_MODEL = ("date", "source")
 
 
-class VividRetriever(BaseRetriever):
+class VividRetriever(BaseRetriever, NodeKeeper):
     """One user's memories as nodes, best first. Retrieving strengthens nothing.
 
+    `filters` are LlamaIndex's own.
     The other keywords are `recall`'s filters: `VividRetriever(ana, role="user")`.
     """
 
@@ -26,9 +30,10 @@ class VividRetriever(BaseRetriever):
         similarity_top_k: int = 4,
         *,
         callback_manager: CallbackManager | None = None,
-        **filters: Unpack[Filters],
+        filters: MetadataFilters | None = None,
+        **options: Unpack[Filters],
     ) -> None:
-        if unknown := filters.keys() - Filters.__annotations__.keys():
+        if unknown := options.keys() - Filters.__annotations__.keys():
             raise InvalidInputError(
                 f"VividRetriever has no option {min(unknown)!r}. It takes similarity_top_k and "
                 f"the filters {', '.join(Filters.__annotations__)}."
@@ -36,7 +41,7 @@ class VividRetriever(BaseRetriever):
         super().__init__(callback_manager=callback_manager)
         self._memory = checks.one_users(memory)
         self._limit = checks.positive(similarity_top_k, "similarity_top_k")
-        self._filters = filters
+        self._filters = options if filters is None else _narrowed(options, filters)
 
     def _retrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
         if not query_bundle.query_str.strip():  # an image alone, or a condensed blank
@@ -48,8 +53,24 @@ class VividRetriever(BaseRetriever):
         return await asyncio.to_thread(self._retrieve, query_bundle)
 
 
-def _node(hit: Hit) -> TextNode:
+def _narrowed(options: Filters, filters: MetadataFilters) -> Filters:
+    if not isinstance(filters, MetadataFilters):
+        raise InvalidInputError(
+            f"filters must be LlamaIndex's MetadataFilters, not {type(filters).__name__}."
+        )
+    where = options.get("where")
+
+    def is_wanted(memory: Memory) -> bool:
+        shown = memory if memory.document else _node(Hit(memory, 0.0, {}, ""))
+        return (not where or where(memory)) and passes(filters, shown.metadata)
+
+    return {**options, "where": is_wanted}
+
+
+def _node(hit: Hit) -> BaseNode:
     memory = hit.memory
+    if memory.document:
+        return as_given(memory)
     metadata = {
         **memory.metadata,
         "date": memory.at.date().isoformat(),

@@ -124,7 +124,7 @@ class Wording:
         return as_data(gist(text, memory.emotion, self.config.gist) if is_faded else text)
 
     def _origin(self, memory: Memory) -> str:
-        origin = f"{self._day(memory.at)} {_source(memory)}"
+        origin = "document" if memory.document else f"{self._day(memory.at)} {_source(memory)}"
         if memory.restated_at and self._day(memory.restated_at) != self._day(memory.at):
             origin += f", again {self._day(memory.restated_at)}"
         if memory.marks and memory.disputes:

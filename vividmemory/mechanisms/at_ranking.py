@@ -24,6 +24,8 @@ def in_this_state(
 
 
 def recency(memory: Memory, now: datetime, weights: RankingConfig) -> float:
+    if memory.document:  # it has no age, and is neither new nor old
+        return 0.5
     return float(0.5 ** (days_between(memory.last_said, now) / weights.recency_half_life))
 
 

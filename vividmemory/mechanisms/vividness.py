@@ -35,6 +35,8 @@ def floors(memory: Memory, config: Config) -> tuple[float, float]:
 
 
 def retrieval_strength(memory: Memory, strength: Strength, now: datetime, config: Config) -> float:
+    if memory.document:
+        return 1.0
     stability = max(strength.stability, floors(memory, config)[0])
     return math.exp(-days_between(strength.reinforced_at, now) / stability)
 
@@ -72,7 +74,7 @@ def steadied(strength: Strength, gain: float, curve: VividnessConfig, **changes:
 
 def is_protected(memory: Memory) -> bool:
     """Whether it never goes cold."""
-    return memory.flashbulb or memory.anchored or memory.cherished
+    return memory.flashbulb or memory.anchored or memory.cherished or bool(memory.document)
 
 
 def tier(memory: Memory, strength: Strength, now: datetime, config: Config) -> Tier:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from typing import Annotated, Any, Literal, NamedTuple, NoReturn, TypeAlias
 
 from pydantic import AfterValidator
@@ -15,8 +15,9 @@ Moment: TypeAlias = datetime | date | str
 
 Arc: TypeAlias = Literal["setup", "rising", "climax", "falling", "resolution", "denouement"]
 Kind: TypeAlias = Literal[
-    "turn", "note", "fact", "impression", "lesson", "task", "action", "solution", "artifact"
-]
+    "turn", "note", "fact", "impression", "lesson", "task", "action", "solution", "artifact",
+    "document",
+]  # fmt: skip
 Level: TypeAlias = Literal["global", "workspace", "session"]
 Mode: TypeAlias = Literal["chat", "coding", "research"]
 Privacy: TypeAlias = Literal["open", "private", "sealed"]
@@ -93,6 +94,21 @@ class Mark:
     former_emotion: str | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class DocumentInfo:
+    """What only a memory of the kind "document" has."""
+
+    key: str
+    added_at: datetime
+    """When its key was first used. The memory's `at` is when it was last replaced."""
+    number: int = 0
+    """It orders those that were added at one time."""
+    lifetime: timedelta | None = None
+    attachment: Annotated[dict[str, Any], AfterValidator(frozen)] = field(
+        default_factory=_FrozenDict, hash=False
+    )
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Memory:
     """A turn of a conversation, a note, or the text by which some other record is found."""
@@ -140,6 +156,7 @@ class Memory:
     entities: tuple[str, ...] = ()
     image: str | None = None
     """The SHA-256 of its picture."""
+    document: DocumentInfo | None = None
 
     flashbulb: bool = False
     anchored: bool = False
@@ -153,6 +170,8 @@ class Memory:
     @property
     def is_derivable(self) -> bool:
         """Whether anything may be derived from it, which would outlast its limits."""
+        if self.document:  # nobody said it, and it can be replaced at any time
+            return False
         return self.privacy == "open" and self.expires_at is None and not self.disputes
 
     @property

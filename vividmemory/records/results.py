@@ -1,6 +1,6 @@
 """What the everyday verbs take and return."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, TypedDict
@@ -23,6 +23,7 @@ class Filters(TypedDict, total=False):
     category: str | None
     include_cold: bool
     include_sealed: bool
+    where: Callable[[Memory], bool] | None
 
 
 @dataclass(frozen=True, slots=True)

@@ -97,9 +97,10 @@ def _best_of_each_memory(found: Candidates, scores: Scores, count: int) -> tuple
         order.tolist(), rows[order].tolist(), voices[order].tolist(), strict=True
     ):
         if ids[row] not in seen_ids:
-            (repeats if (texts[row], voice) in seen_texts else distinct).append(index)
+            said = ids[row] if found.view.memory_at(row).document else (texts[row], voice)
+            (repeats if said in seen_texts else distinct).append(index)
             seen_ids.add(ids[row])
-            seen_texts.add((texts[row], voice))
+            seen_texts.add(said)
             if len(distinct) == count:
                 break
     return np.array([*distinct, *repeats][:count], np.intp), set(repeats)

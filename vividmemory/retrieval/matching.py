@@ -108,4 +108,5 @@ def match_dates(passages: Passages, query: Query) -> DateMatches | None:
         )
         met = (shared > 0).nonzero()[0]
         np.maximum.at(mentioned, rows[met], np.sqrt(shared[met] / (last[met] - first[met] + 1)))
+    said[passages.kind.among({"document"})] = 0  # the day of its upload tells nothing
     return DateMatches(said, mentioned, np.maximum(said == 1, mentioned))

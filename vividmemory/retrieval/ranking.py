@@ -71,6 +71,8 @@ def _spread(
 
 
 def _settle_rivals(found: Candidates, best: list[Contender]) -> list[Contender]:
+    documents = [one for one in best if one.memory.document]  # nobody said them: no rivalry
+    best = [one for one in best if not one.memory.document]
     for echo, source in echoes(found, best):
         lead = max(0, echo.score - source.score)  # it matches for its source's words: they swap
         echo.shift("echo", -lead)
@@ -81,4 +83,4 @@ def _settle_rivals(found: Candidates, best: list[Contender]) -> list[Contender]:
         other.shift("someone_else", min(0, own.score - _JUST_PAST - other.score))
     for new, old in updates(found, best[:_RIVALS]):
         new.shift("newer", max(0, old.score + _JUST_PAST - new.score))
-    return by_score(best)
+    return by_score(best + documents)

@@ -1,6 +1,6 @@
 """Which rows a read may see."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,6 +28,7 @@ class Selection:
     include_sealed: bool = False
     now: float = 0.0
     unwanted_texts: Collection[str] = ()
+    where: Callable[[Memory], bool] | None = None
 
     def mask(self, view: UserView) -> Mask:
         passages = view.passages
@@ -53,6 +54,10 @@ class Selection:
         for text in self.unwanted_texts:
             for id in view.ids_by_content.get(text, ()):
                 mask[view.rows[id].start : view.rows[id].stop] = False
+        if self.where:
+            ids = [passages.ids[row] for row in mask.nonzero()[0].tolist()]
+            verdicts = {id: bool(self.where(view.memories[id])) for id in dict.fromkeys(ids)}
+            mask[mask.nonzero()[0]] = [verdicts[id] for id in ids]
         return mask
 
     def memories(self, view: UserView) -> list[Memory]:

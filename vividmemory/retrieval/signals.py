@@ -120,7 +120,9 @@ class Signals:
 
     def first_telling(self) -> Scores:
         """Its words were new to this user when it was written. An echo has none such."""
-        return self._found.view.keywords.novelty(self._found.rows)
+        kinds, rows = self._passages.kind, self._found.rows
+        is_document = kinds.column.values[rows] == kinds.codes.get("document", -1)
+        return np.where(is_document, _PROBABLY, self._found.view.keywords.novelty(rows))
 
     def opener(self) -> Scores:
         """News comes at the start of a conversation."""

@@ -42,7 +42,7 @@ def remove_memories(write: Write, memories: Sequence[Memory]) -> None:
         release_picture(write, memory)
     if (mind := write.item(Mind, MIND)) and mind.primed:
         write.save(replace(mind, primed={}))  # their words, in any of their wordings
-    forget_in_transcripts(write, list(gone.values()))
+    forget_in_transcripts(write, [memory for memory in gone.values() if not memory.document])
     write.needs_scrub = True
 
 

@@ -80,7 +80,7 @@ def relive(scope: Scope, id: str) -> Relived:
         neighbours = [other for other in tied if other.id in view.memories]
         feelings = count_as_recalled(scope, write, [memory])
         before = feelings.mind.mood
-        if config.reliving.enabled:
+        if config.reliving.enabled and not memory.document:
             feelings.move(
                 memory.mood if any(memory.mood) else memory.feeling, config.reliving.blend, memory
             )
@@ -107,6 +107,7 @@ def relive(scope: Scope, id: str) -> Relived:
 
 def count_as_recalled(scope: Scope, write: Write, recalled: Sequence[Memory]) -> Feelings:
     config, now = scope.config, scope.now()
+    recalled = [memory for memory in recalled if not memory.document]
     feelings, ids = Feelings(scope, write, now), {memory.id for memory in recalled}
     for memory in recalled:
         before = write.strength(memory.id)
@@ -154,6 +155,7 @@ def may_volunteer(
         scope.sees(memory)
         and memory.privacy == "open"
         and memory.role != "assistant"
+        and not memory.document
         and view.passages.is_statement(view.rows[memory.id][0])
         and not (memory.merged_into or memory.disputes)
         and (even_cold or tier(memory, view.strengths[memory.id], now, scope.config) != "cold")

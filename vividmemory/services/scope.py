@@ -171,6 +171,8 @@ class Scope:
             raise InvalidInputError(
                 f"Unknown filter {min(unknown)!r}. Use {', '.join(Filters.__annotations__)}."
             )
+        if (where := filters.get("where")) is not None and not callable(where):
+            raise InvalidInputError("where must be a function from a Memory to True or False.")
         category = filters.get("category")
         emotions = _names(filters.get("emotion"), "emotion")
         return Selection(
@@ -187,6 +189,7 @@ class Scope:
             include_sealed=checks.flag(filters.get("include_sealed", False), "include_sealed"),
             now=self.now().timestamp(),
             unwanted_texts=unwanted_texts,
+            where=where,
         )
 
     def _timestamp(self, value: object, what: str, time_of_day: time) -> float | None:

@@ -76,7 +76,7 @@ class Timeline:
         """In the order of those days."""
         longest = max(_LONGEST_EVENT, asked.end - asked.start)
         with self._scope.reading() as view:
-            memories = self._scope.memories(view)
+            memories = [memory for memory in self._scope.memories(view) if not memory.document]
         found = []
         for memory in memories:
             said = self._scope.local(memory.at).date()

@@ -90,6 +90,8 @@ def reworded(scope: Scope, old: Memory, content: object) -> Memory:
 
 
 def store_reworded(scope: Scope, write: Write, reread: Perceived) -> Memory:
+    if reread.memory.document:
+        raise InvalidInputError("This is a document. Replace it with memory.documents.add().")
     new = replace(reread.memory, merged_into=None, restated_at=None)
     if not new.is_importance_given and scope.config.estimates.importance:
         new = replace(new, importance=estimate_importance(new))

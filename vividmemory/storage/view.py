@@ -128,8 +128,9 @@ class UserView:
             self.memories[memory.id] = memory
             self.positions[memory.id] = entry.position
             self.rows[memory.id] = range(first, first + len(passages))
-            repeats += [memory.content in self.ids_by_content] * len(passages)
-            self.ids_by_content.setdefault(memory.content, []).append(memory.id)
+            twins = [] if memory.document else self.ids_by_content.setdefault(memory.content, [])
+            repeats += [bool(twins)] * len(passages)
+            twins.append(memory.id)
             owners += [memory] * len(passages)
             texts += passages
             keys += keys_of(memory.id, entry.position, len(passages))
@@ -144,11 +145,11 @@ class UserView:
     def _remove(self, id: str) -> None:
         memory = self.memories.pop(id)
         del self.positions[id]
-        twins = self.ids_by_content[memory.content]
+        twins = [id] if memory.document else self.ids_by_content[memory.content]
         twins.remove(id)
         if twins:
             self.passages.is_repeat.values[self.rows[twins[0]]] = False
-        else:
+        elif not memory.document:
             del self.ids_by_content[memory.content]
         for row in self.rows.pop(id):
             self.keywords.remove(row, self.passages.terms[row])

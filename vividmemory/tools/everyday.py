@@ -61,7 +61,7 @@ class Index(BaseModel):
 
 class Expanded(BaseModel):
     id: str
-    at: datetime
+    at: datetime | None
     kind: Kind
     source: Line
     text: str
@@ -112,7 +112,7 @@ def get(memory: "VividMemory", arguments: GetArguments) -> Expanded:
     reasons = [mark.reason for mark in found.marks if mark.action == "dispute"]
     return Expanded(
         id=found.id,
-        at=local(memory, found.at),
+        at=None if found.document else local(memory, found.at),
         kind=found.kind,
         source=source_of(found),
         text=as_data(parts[arguments.part - 1]),

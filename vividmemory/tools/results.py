@@ -38,7 +38,7 @@ class Done(BaseModel):
 
 class Entry(BaseModel):
     id: str
-    date: date
+    date: date | None
     source: Line
     text: Line
     is_excerpt: bool
@@ -63,7 +63,7 @@ def entry(memory: "VividMemory", found: Memory, excerpt: str | None = None) -> E
     text = split_passages(excerpt or found.content)[0]
     return Entry(
         id=found.id,
-        date=local(memory, found.at).date(),
+        date=None if found.document else local(memory, found.at).date(),
         source=source_of(found),
         text=text,
         is_excerpt=text != found.content,

@@ -1,0 +1,69 @@
+"""LlamaIndex's nodes as documents, and back."""
+
+import asyncio
+from collections.abc import Iterable, Sequence
+from copy import deepcopy
+
+from llama_index.core.schema import BaseNode, TextNode
+from llama_index.core.storage.docstore.utils import doc_to_json, json_to_doc
+from pydantic_core import to_jsonable_python
+
+from vividmemory import Document, InvalidInputError, Memory, VividMemory
+
+
+class NodeKeeper:
+    """Its methods have the names and the meaning of an index's."""
+
+    _memory: VividMemory
+
+    def insert_nodes(self, nodes: Iterable[BaseNode]) -> None:
+        """Add or replace nodes or whole documents, all or none."""
+        self._memory.documents.add(map(_document, nodes))
+
+    def get_nodes(self, node_ids: Sequence[str]) -> list[BaseNode]:
+        return list(map(as_given, self._memory.documents.get(node_ids)))
+
+    def delete_nodes(self, node_ids: Sequence[str]) -> None:
+        """Unknown ids are passed over."""
+        self._memory.documents.forget(node_ids)
+
+    def delete_ref_doc(self, ref_doc_id: str) -> None:
+        """Delete a document, and the nodes that it was split into."""
+        stored = (memory.document for memory in self._memory.documents.list())
+        parts = [one.key for one in stored if one and one.attachment.get("source") == ref_doc_id]
+        self.delete_nodes([ref_doc_id, *parts])
+
+    async def ainsert_nodes(self, nodes: Iterable[BaseNode]) -> None:
+        await asyncio.to_thread(self.insert_nodes, nodes)
+
+    async def adelete_nodes(self, node_ids: Sequence[str]) -> None:
+        await asyncio.to_thread(self.delete_nodes, node_ids)
+
+    async def adelete_ref_doc(self, ref_doc_id: str) -> None:
+        await asyncio.to_thread(self.delete_ref_doc, ref_doc_id)
+
+
+def as_given(memory: Memory) -> BaseNode:
+    assert memory.document is not None
+    frame = memory.document.attachment.get("llama_index")
+    node = json_to_doc(deepcopy(frame)) if frame else TextNode()
+    node.id_, node.metadata = memory.document.key, deepcopy(memory.metadata)
+    node.set_content(memory.content)
+    return node
+
+
+def _document(node: BaseNode) -> Document:
+    if not isinstance(node, BaseNode):
+        raise InvalidInputError(f"Pass a list of nodes or Documents, not {type(node).__name__}.")
+    # What is left is its type, its relationships, and how its metadata is shown.
+    frame = node.model_copy(update={"metadata": {}, "embedding": None})
+    frame.set_content("")
+    return Document(
+        key=node.node_id,
+        content=node.get_content(),
+        metadata=node.metadata,
+        attachment={
+            "source": node.source_node.node_id if node.source_node else None,
+            "llama_index": to_jsonable_python(doc_to_json(frame), fallback=str),
+        },
+    )
