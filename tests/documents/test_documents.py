@@ -138,6 +138,12 @@ def test_a_note_in_the_same_words_is_another_memory(memory):
     assert (memory.documents.get(["a"]), memory.list().items) == ([], (turn,))
 
 
+def test_a_look_alike_note_leaves_its_importance_alone(memory):
+    added = memory.documents.add([doc("a", "Parked the blue car on level two of the mall garage")])
+    memory.remember("Parked the blue car on level six of the mall garage", importance=5)
+    assert memory.documents.list() == added
+
+
 def test_an_export_keeps_keys_and_collections(memory, open_memory, tmp_path):
     memory.documents.collection("c").add([doc("a", lifetime=timedelta(days=1))])
     memory.admin.export(tmp_path / "all.jsonl")

@@ -92,7 +92,7 @@ class Encoding:
         for id, other_words in near.items():
             if at_encoding.are_look_alikes(words, other_words, rules):
                 other = self._write.memory(id)
-                if (other.scope, other.role) == (memory.scope, memory.role):
+                if (other.scope, other.role) == (memory.scope, memory.role) and not other.document:
                     return self._moved_apart(memory, other)
         return memory
 
