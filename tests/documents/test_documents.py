@@ -139,8 +139,8 @@ def test_a_note_in_the_same_words_is_another_memory(memory):
 
 
 def test_a_look_alike_note_leaves_its_importance_alone(memory):
-    added = memory.documents.add([doc("a", "Parked the blue car on level two of the mall garage")])
-    memory.remember("Parked the blue car on level six of the mall garage", importance=5)
+    added = memory.documents.add([doc("a", REFUNDS)])
+    memory.remember(f"{REFUNDS}, usually", importance=5)
     assert memory.documents.list() == added
 
 
