@@ -96,7 +96,7 @@ def _new_insights(scope: Scope, name: str, life: Life, is_changed: bool) -> Iter
         ]
 
     def id_of(kind: str, key: str) -> str:
-        return scope.store.journal.opaque("insight", scope.owner, name, kind, key)
+        return scope.id_of("insight", name, kind, key)
 
     def unmade(findings: Iterator[Finding]) -> Iterator[_New]:
         for kind, key, text, sources in findings:

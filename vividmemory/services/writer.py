@@ -105,6 +105,8 @@ def reworded(scope: Scope, old: Memory, content: object) -> Memory:
 
 
 def store_reworded(scope: Scope, write: Write, reread: Perceived) -> Memory:
+    if reread.memory.document:
+        raise InvalidInputError("This is a document. Replace it with memory.documents.add().")
     reminders = write.view.items.citing(reread.memory.id, Reminder)
     days = [scope.local(one.due).date() for one in reminders if one.is_due_given]
     dates = tuple(dict.fromkeys([*reread.memory.dates, *map(Period, days, days)]))
