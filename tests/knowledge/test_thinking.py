@@ -222,7 +222,10 @@ def test_sleep_summarises_a_large_category_when_it_has_changed(opened):
     )
     made = garden(memory)
     assert [memory.sleep().summarised for _ in range(2)] == [1, 0]
-    assert "[summary of garden] Much to mend." in memory.context("How is my garden?").text
+    tight = memory.context("How is my garden?").tokens - 1
+    assert "Much to mend." in memory.context("How is my garden?", tight).text
     memory.forget(made[0].id)
-    assert "Much to mend." not in memory.context("How is my garden?").text
+    assert all(
+        "Much to mend." not in memory.context("my garden", n).text for n in range(0, tight, 9)
+    )
     assert memory.sleep().summarised == 1

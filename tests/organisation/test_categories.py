@@ -62,15 +62,16 @@ def test_a_large_category_appears_as_its_summary(open_memory, least, summaries):
     fill_garden(memory)
     assert memory.sleep().summarised == summaries
     assert memory.sleep().summarised == 0
-    block = memory.context("my garden")
-    assert block.text.count("[summary of home/garden]") == summaries
-    assert len(block.memories) == (3 if summaries else 12)
+    tight, roomy = memory.context("my garden", 170), memory.context("my garden")
+    assert tight.text.count("[summary of home/garden, for 12 matching memories]") == summaries
+    assert len(roomy.memories) == 12
+    assert "[summary" not in roomy.text
 
 
 def test_a_summary_stands_for_subcategories_too(memory):
     fill_garden(memory)
     memory.categories.summarise("home")
-    assert "[summary of home]" in memory.context("my garden").text
+    assert "[summary of home," in memory.context("my garden", 170).text
 
 
 @pytest.mark.parametrize(
@@ -86,7 +87,7 @@ def test_a_summary_stands_for_subcategories_too(memory):
 def test_a_summary_goes_with_what_it_quotes(memory, take_back):
     fill_garden(memory)
     take_back(memory, memory.categories.summarise("home").sources[0])
-    assert "[summary" not in memory.context("my garden").text
+    assert "[summary" not in memory.context("my garden", 170).text
 
 
 def test_an_empty_category_has_no_summary(memory):

@@ -84,7 +84,7 @@ def test_the_budget_is_hard_with_every_section_filled(full, budget, mode):
     ],
 )
 def test_each_mode_has_its_sections(store, mode, left_out):
-    parts = {"Oil the gate", "Pay the rent", "Call the vet", "[summary of", "in bloom", "clay"}
+    parts = {"Oil the gate", "Pay the rent", "Call the vet", "in bloom", "clay"}
     parts |= {f"# {name}" for name in EVERY_SECTION}
     with open_companion(store) as memory:
         text = memory.context(QUERY, 3000, mode=mode, **furnish(memory)).text

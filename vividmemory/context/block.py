@@ -10,6 +10,13 @@ from vividmemory.records.organisation import Pin
 from vividmemory.text.markers import CLOSING, OPENING
 
 _LONGEST_LINE = 0.4  # of the budget; a longer one is shown in its short form
+# Each mark, what it stands for, and its name: the legend may not hold a tag or a brace itself.
+_ESCAPES = (
+    ("&lt;", "<＜", "a less-than sign"),
+    ("｛", "{", "an ASCII opening brace"),
+    ("｝", "}", "an ASCII closing brace"),
+    ("⏎", "\n\r", "a line break"),
+)
 
 logger = logging.getLogger("vividmemory")
 
@@ -42,12 +49,17 @@ class Line:
     in_full: Callable[[], str] | None = None
     """For a long memory, of which `text` shows only the part that matched."""
     pin: Pin | None = None
+    fact_id: str | None = None
+    said_by: tuple[frozenset[str], ...] = ()
+    """Ids of memories and facts. It is needless once all of one set are shown."""
+    stands_in_for: frozenset[str] = frozenset()
+    """Ids of memories. It is shown only if there is no room for them all."""
 
     @property
     def subject(self) -> tuple[str, str | None] | None:
         """No two lines of a block have the same. A lesson may have been learned twice."""
         if not (memory := self.memory):
-            return None
+            return (self.text, None) if self.section is Section.GOALS else None
         return memory.content if memory.kind in ("lesson", "solution") else memory.id, self.passage
 
 
@@ -57,7 +69,7 @@ _Chosen = list[tuple[Line, str]]
 
 def build_block(lines: Sequence[Line], budget: int, count: Callable[[str], int]) -> ContextBlock:
     """`lines` come weightiest first."""
-    chosen = _pack(lines, budget, count) if lines else []
+    chosen = _choose(lines, budget, count) if lines else []
     # A real tokeniser's counts don't add up exactly, and the budget is hard.
     while chosen and (tokens := count(text := _render(chosen))) > budget:
         chosen.pop()
@@ -75,23 +87,78 @@ def build_block(lines: Sequence[Line], budget: int, count: Callable[[str], int])
     return ContextBlock(text, tokens, tuple(memories.values()), omitted)
 
 
+def _choose(lines: Sequence[Line], budget: int, count: Callable[[str], int]) -> _Chosen:
+    chosen = _pack_once_each([line for line in lines if not line.stands_in_for], budget, count)
+    if not any(line.stands_in_for for line in lines):
+        return chosen
+    told = _told(chosen)
+    left_out = {line.memory.id for line in lines if line.memory and not _is_said(line, told)}
+    left_out -= {line.memory.id for line, _ in chosen if line.memory}
+    needed = [line for line in lines if not line.stands_in_for or line.stands_in_for & left_out]
+    return _pack_once_each(needed, budget, count)
+
+
+def _pack_once_each(lines: Sequence[Line], budget: int, count: Callable[[str], int]) -> _Chosen:
+    """A line that others make needless gives up its room, and those others keep theirs."""
+    chosen = _pack(lines, budget, count)
+    while any(_is_said(line, _told(chosen)) for line, _ in chosen if line.said_by):
+        told, kept = _told(chosen), {id(line) for line, _ in chosen}
+        lines = [line for line in lines if not _is_said(line, told)]
+        lines.sort(key=lambda line: id(line) not in kept)
+        chosen = _pack(lines, budget, count)
+    return chosen
+
+
+def _told(chosen: _Chosen) -> set[str]:
+    """The facts, and the memories that are shown whole."""
+    return {line.fact_id for line, _ in chosen if line.fact_id} | {
+        line.memory.id
+        for line, text in chosen
+        if line.memory and (line.passage == line.memory.content or text != line.text)
+    }
+
+
+def _is_said(line: Line, told: set[str]) -> bool:
+    return any(ids <= told for ids in line.said_by)
+
+
 def _pack(lines: Sequence[Line], budget: int, count: Callable[[str], int]) -> _Chosen:
     room = budget - count(_render([]))
     chosen: _Chosen = []
     sections: list[Section] = []
     shown = set()
+    escapes: set[str] = set()
     for line in lines:
         if (subject := line.subject) and subject in shown:
             continue
         text = _fullest(line, min(room, budget * _LONGEST_LINE), count)
         headings = _new_headings(sections, line.section)
-        if (cost := count(f"{headings}- {text}\n")) <= room:
+        cost = count(f"{headings}- {text}\n")
+        if new := _escapes_in(line, text) - escapes:
+            cost += count(_legend(escapes | new)) - (count(_legend(escapes)) if escapes else 0)
+        if cost <= room:
+            escapes |= new
             chosen.append((line, text))
             room -= cost
             shown.add(subject)
             if line.section not in sections:
                 sections.append(line.section)
     return chosen
+
+
+def _escapes_in(line: Line, text: str) -> set[str]:
+    """A mark that a memory held from the start is no escape."""
+    stored = line.memory.content if line.memory else ""
+    return {
+        mark
+        for mark, originals, _ in _ESCAPES
+        if mark in text and (mark not in stored or any(one in stored for one in originals))
+    }
+
+
+def _legend(escapes: set[str]) -> str:
+    readings = (f"{mark} as {name}" for mark, _, name in _ESCAPES if mark in escapes)
+    return f"- (Read {', '.join(readings)}.)\n"
 
 
 def _new_headings(sections: list[Section], section: Section) -> str:
@@ -121,4 +188,6 @@ def _render(chosen: _Chosen) -> str:
         rows += [f"# {section.value}"] if _headed(sections) else []
         own = [pair for pair in chosen if pair[0].section is section]
         rows += (f"- {text}" for _, text in sorted(own, key=lambda pair: pair[0].place))
+    if escapes := {mark for line, text in chosen for mark in _escapes_in(line, text)}:
+        rows.append(_legend(escapes).rstrip())
     return "\n".join([*rows, CLOSING])

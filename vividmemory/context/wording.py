@@ -61,9 +61,10 @@ class Wording:
         span = (
             f"since {start}" if fact.valid_to is None else f"{start} to {self._day(fact.valid_to)}"
         )
-        return Line(
-            Section.FACTS, f"{as_data(str(fact))} ({span})", place=fact.valid_from.timestamp()
-        )
+        if fact.closed_because and not fact.replaced_by:
+            span += f", ended: {as_data(fact.closed_because)}"
+        text = f"{as_data(str(fact))} ({span})"
+        return Line(Section.FACTS, text, place=fact.valid_from.timestamp(), fact_id=fact.id)
 
     def short_fact(self, fact: ShortFact) -> Line:
         text = as_data(f"{fact.entity}, {fact.attribute}: {fact.value}")
@@ -95,10 +96,9 @@ class Wording:
             in_full=lambda: worded(memory.content, outcome),
         )
 
-    def summary(self, summary: Summary) -> Line:
-        return Line(
-            Section.RECALLED, f"[summary of {as_data(summary.path)}] {as_data(summary.text)}"
-        )
+    def summary(self, summary: Summary, members: frozenset[str]) -> Line:
+        mark = f"[summary of {as_data(summary.path)}, for {len(members)} matching memories]"
+        return Line(Section.RECALLED, f"{mark} {as_data(summary.text)}", stands_in_for=members)
 
     def insight(self, insight: Insight) -> Line:
         mark = "dream" if insight.is_dream else "insight"

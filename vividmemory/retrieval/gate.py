@@ -10,6 +10,8 @@ from vividmemory.text.traits import NOT_A_STATEMENT, Trait
 
 _FAINTEST_MEANING = 0.2
 _FAINTEST_BEST_MEANING = 0.12
+_FIRM_MEANING = 0.3
+_ALIKE = 0.35
 _WEIGHTY = 8
 
 
@@ -98,14 +100,33 @@ def best_match(found: Candidates) -> float:
 def has_bearing(found: Candidates) -> Mask:
     """It matches by itself in some way, or is said right after a passage that does."""
     meaning = _meaning(found)
-    least = np.clip(meaning.max(initial=0), _FAINTEST_BEST_MEANING, _FAINTEST_MEANING)
-    own = (meaning >= least) | (found.exact + found.stand_ins).any(axis=1)
+    best, by_words = meaning.max(initial=0), (found.exact + found.stand_ins).any(axis=1)
+    # Only a prompt that speaks of the user is worth a guess.
+    faintest = _FAINTEST_BEST_MEANING if found.query.is_personal else _FAINTEST_MEANING
+    own = (meaning >= np.clip(best, faintest, _FAINTEST_MEANING)) | by_words
+    if best < _FIRM_MEANING and not by_words.any():
+        own[[index for index in own.nonzero()[0] if _seems_outdated(found, index, own)]] = False
     if found.dates:
         own |= found.dates.within[found.rows] > 0
     answers: Mask = found.is_reply & (found.around(own.astype(np.float64))[REACH - 1] > 0)
     says_nothing = Trait.FILLER if found.query.asks_about_asking else NOT_A_STATEMENT
     bears: Mask = answers | (own & ~found.has(says_nothing))
     return bears
+
+
+def matches_firmly(found: Candidates) -> Mask:
+    """By a word or clearly in meaning, itself or as the reply to a passage that does."""
+    own = (_meaning(found) >= _FIRM_MEANING) | (found.exact + found.stand_ins).any(axis=1)
+    firm: Mask = own | (found.is_reply & (found.around(own.astype(np.float64))[REACH - 1] > 0))
+    return firm
+
+
+def _seems_outdated(found: Candidates, index: int, shown: Mask) -> bool:
+    """Something like it was stated later, and would not be shown beside it."""
+    at = found.passages.at.values[found.rows]
+    later = (at > at[index]) & ~(shown | found.is_assistant | found.has(NOT_A_STATEMENT))
+    row = int(found.rows[index])
+    return any((found.likeness(new, row) or 0) >= _ALIKE for new in found.rows[later].tolist())
 
 
 def _meaning(found: Candidates) -> Scores:

@@ -69,7 +69,12 @@ class Briefing:
         with search.gathering() as found:
             relevant = search.relevant_hits(found) if search.text.strip() else []
             sections = Sections(search, found, wording, relevant, self.person, self.is_opening)
-            cued = [*sections.precedents(), *sections.facts(), *sections.people_named()]
+            cued = [
+                *sections.precedents(),
+                *sections.agenda(),
+                *sections.facts(),
+                *sections.people_named(),
+            ]
             offer = _Offer(sections.pins(), cued)
             if search is self.search:
                 offer.called_for[:0] = [*sections.due(), *sections.corrections(self.previous)]
@@ -77,7 +82,7 @@ class Briefing:
                     offer.volunteered = [
                         line for section in self._volunteered() for line in section(sections)
                     ]
-            hits, summaries = sections.condensed()
+            hits, summaries = sections.hits, sections.summaries()
             lines = {hit.memory.id: sections.recalled(hit) for hit in hits}
         best = distinct(search.finished(hits), search.scope.config.block)
         offer.recalled = [lines[hit.memory.id] for hit in best]

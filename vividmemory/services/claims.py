@@ -1,5 +1,6 @@
 """Making claims, and finding the facts that bear on a query."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
@@ -11,12 +12,14 @@ from vividmemory.retrieval.query import Query
 from vividmemory.services import checks
 from vividmemory.services.scope import Scope
 from vividmemory.storage.view import UserView
-from vividmemory.text.terms import terms, whole_words
+from vividmemory.text.terms import CJK, terms, whole_words
 from vividmemory.text.topics import related_terms
 
 FAINTEST_SHORT_FACT = 0.1
 _THE_USER = {"user", "the user", "i", "me", "用户", "我"}
 USER_TERMS = frozenset(terms("user speaker 用户"))
+_IS_PAIR = re.compile(f"[{CJK}]{{2}}").fullmatch
+_CLAUSE_END = re.compile(r"(?i)[.,;!?](?:\s|$)|[\n，。；！？]|\b(?:and|but|while)\b|而且|但是|另外")
 
 
 def entity_name(name: str) -> str:
@@ -73,6 +76,55 @@ def fit(query: Query, subject: str, said: str) -> float:
             * bool(shared)
         )
     return shared + 1 if who and who <= query.terms.keys() else shared / 4
+
+
+def holds_value(text: str, fact: Fact) -> bool:
+    if value := _words(fact.object):
+        return 2 * len(value & _words(text)) > len(value)
+    return normal(fact.object) in normal(text)  # "US" is a stop word
+
+
+def says_only(text: str, fact: Fact) -> bool:
+    return holds_value(text, fact) and _words(text) - USER_TERMS <= _words(str(fact))
+
+
+def is_beside_the_point(query: Query, text: str, fact: Fact) -> bool:
+    """The query meets another clause of the text better than it meets the fact and its clause."""
+    clauses = _CLAUSE_END.split(text)
+    own = [clause for clause in clauses if holds_value(clause, fact)]
+    asked = whole_words(term for term, emphasis in query.terms.items() if emphasis == 1)
+
+    def met(said: str) -> int:
+        words = set(terms(said))
+        return sum(term in words or not words.isdisjoint(related_terms(term)) for term in asked)
+
+    best = met(" ".join([*own, fact.predicate, fact.object]))
+    return bool(own) and any(met(clause) > best for clause in clauses)
+
+
+def _words(text: str) -> set[str]:
+    """Chinese by its characters, as a pair may straddle two words."""
+    return {term for term in terms(text) if not _IS_PAIR(term)}
+
+
+def facts_of_the_user(scope: Scope, view: UserView) -> list[Fact]:
+    """Those that hold now and may be told unasked: the weightiest first, then the newest."""
+    if not view.items.of(Claim):
+        return []
+    chains = view.derived(_Index).current().claims
+    claims = (claim for (subject, _), its in chains.items() if subject == "user" for claim in its)
+    now, memories = scope.now(), view.memories
+    facts = [
+        fact
+        for fact in facts_to_tell(scope, view, claims)
+        if fact.holds_at(now) and all(memories[id].privacy == "open" for id in fact.sources)
+    ]
+
+    def weight(fact: Fact) -> int:
+        """One without a source was added by hand, on purpose."""
+        return max((memories[id].importance for id in fact.sources), default=10)
+
+    return sorted(facts, key=weight)[::-1]
 
 
 def facts_near(scope: Scope, view: UserView, query: Query, recalled: Sequence[str]) -> list[Fact]:

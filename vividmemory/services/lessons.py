@@ -98,7 +98,11 @@ def save_lesson(
 
 
 def current_project(scope: Scope, view: UserView) -> str | None:
-    desk = view.items.of(Desk).get(scope.id_of("desk", scope.home))
+    """A session that has not switched is in the project of the scope around it."""
+    desks = view.items.of(Desk)
+    desk = desks.get(scope.id_of("desk", scope.home))
+    if desk is None and scope.writes_to == "session":
+        desk = desks.get(scope.id_of("desk", replace(scope, writes_to=None).home))
     return desk.project if desk else None
 
 

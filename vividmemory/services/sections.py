@@ -2,11 +2,13 @@
 
 import heapq
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import timedelta
 from functools import cached_property
 from itertools import islice
 from random import Random
 
+from vividmemory.context.agenda import asks_for_goals, asks_for_tasks, speaks_of
 from vividmemory.context.block import Line, Section
 from vividmemory.context.wording import Wording
 from vividmemory.mechanisms import chemistry
@@ -18,9 +20,18 @@ from vividmemory.records.knowledge import Fact, ShortFact
 from vividmemory.records.organisation import Goal, Slot, Summary
 from vividmemory.records.work import Lesson, Task, is_made_of
 from vividmemory.retrieval.candidates import Candidates
+from vividmemory.retrieval.gate import matches_firmly
 from vividmemory.retrieval.precedents import precedents
 from vividmemory.retrieval.selection import weight_in
-from vividmemory.services.claims import FAINTEST_SHORT_FACT, facts_near, fit
+from vividmemory.services.claims import (
+    FAINTEST_SHORT_FACT,
+    facts_near,
+    facts_of_the_user,
+    fit,
+    holds_value,
+    is_beside_the_point,
+    says_only,
+)
 from vividmemory.services.goals import by_priority
 from vividmemory.services.lessons import current_project
 from vividmemory.services.pins import standing_pins
@@ -35,6 +46,7 @@ from vividmemory.storage.view import UserView
 _CUES = 3  # the best so many hits may bring something else to mind
 _MOST = 3  # of what is volunteered in one section
 _MOST_FACTS = 8
+_MOST_ASKED_FOR = 10  # goals, and as many tasks
 _PORTRAIT = 12
 _LATELY = timedelta(hours=12)
 
@@ -53,6 +65,7 @@ class Sections:
         self._view, self._query, self._now = found.view, found.query, wording.now
         self._found, self._person = found, person
         self._questions = {hit.memory.id: question for hit, question in relevant}
+        self._tells_of_user = found.query.asks_about_self or is_opening
         wants_portrait = found.query.asks_about_self or (is_opening and not relevant)
         self.hits = self._portrait() if wants_portrait else [hit for hit, _ in relevant]
 
@@ -60,40 +73,59 @@ class Sections:
         memory = hit.memory
         if memory.kind in ("lesson", "task", "solution"):
             return self._work_line(memory)
-        told = [fact for fact in self._facts if {memory.id, *memory.cites} & {*fact.sources}]
-        is_past = bool(told) and all(f.valid_to and f.valid_to <= self._now for f in told)
-        return self._wording.recalled(hit, self._questions.get(memory.id), is_past)
+        told = self._told_by(hit)
+        is_past = any(holds_value(memory.content, fact) for fact in told) and all(
+            fact.valid_to and fact.valid_to <= self._now for fact in told
+        )
+        line = self._wording.recalled(hit, self._questions.get(memory.id), is_past)
+        if memory.kind != "fact" or memory.source != "consolidation" or memory.history:
+            return line
+        triples = (frozenset([fact.id]) for fact in told if says_only(memory.content, fact))
+        return replace(line, said_by=tuple(filter(None, (frozenset(memory.cites), *triples))))
 
-    def condensed(self) -> tuple[list[Hit], list[Line]]:
-        """The hits, less the lesser ones of a large category, and the summaries in their place."""
+    def summaries(self) -> list[Line]:
+        """Of the categories that hold several of the lesser hits, in case those find no room."""
         view, scope = self._view, self._scope
-        best, lesser, lines = self.hits[:_CUES], self.hits[_CUES:], []
+        lesser, lines = {hit.memory.id for hit in self.hits[_CUES:]}, []
         summaries = view.items.of(Summary).values() if len(lesser) >= _MOST else ()
         for summary in sorted(summaries, key=lambda summary: -summary.path.count("/")):
-            others = [
-                hit
-                for hit in lesser
-                if weight_in(view, hit.memory, summary.path, scope.visible) is None
-            ]
+            members = frozenset(
+                hit.memory.id
+                for hit in self.hits
+                if weight_in(view, hit.memory, summary.path, scope.visible) is not None
+            )
             if (
-                len(lesser) - len(others) >= _MOST
+                len(lesser & members) >= _MOST
                 and scope.sees(summary)
                 and all(self._may_offer(view.memories[id]) for id in summary.sources)
             ):
-                lesser = others
-                lines.append(self._wording.summary(summary))
-        return best + lesser, lines
+                lesser -= members
+                lines.append(self._wording.summary(summary, members))
+        return lines
 
     def pins(self) -> list[Line]:
         return list(map(self._wording.pin, standing_pins(self._scope, self._view)))
 
     def goals(self) -> Iterator[Line]:
-        active = [goal for goal in self._scope.items(self._view, Goal) if not goal.paused]
-        return map(self._wording.goal, by_priority(active)[:_MOST])
+        return map(self._wording.goal, self._active_goals()[:_MOST])
+
+    def agenda(self) -> Iterator[Line]:
+        """The goals and open tasks that the query asks for, or speaks of."""
+        text, query = self._search.text, self._query
+        if goals := self._active_goals():
+            if not asks_for_goals(text):
+                goals = [goal for goal in goals if speaks_of(query, goal.text)][:_MOST]
+            yield from map(self._wording.goal, goals[:_MOST_ASKED_FOR])
+        if tasks := self._open_tasks:
+            if not asks_for_tasks(text):
+                tasks = [task for task in tasks if speaks_of(query, task.content)][:_MOST]
+            yield from map(self._work_line, tasks[:_MOST_ASKED_FOR])
 
     def facts(self) -> list[Line]:
         scored = [*self._lasting_facts(), *self._short_facts()]
-        return [line for _, line in heapq.nlargest(_MOST_FACTS, scored, key=lambda pair: pair[0])]
+        lines = [line for _, line in heapq.nlargest(_MOST_FACTS, scored, key=lambda pair: pair[0])]
+        own = map(self._wording.fact, self._own_facts)
+        return lines + [line for line in own if line not in lines]
 
     def person_present(self) -> list[Line]:
         return self._impressions(impressions_of(self._view, self._person)) if self._person else []
@@ -109,11 +141,9 @@ class Sections:
         view, project = self._view, current_project(self._scope, self._view)
         lessons = reversed(list(view.items.of(Lesson).values()))
         failing = [one for one in lessons if one.is_failing and one.project in (None, project)]
-        tasks = view.items.of(Task).values()
-        still_open = [task for task in tasks if task.status == "open" and task.project == project]
-        for work in (failing, sorted(still_open, key=lambda task: -task.priority)):
-            memories = (view.memories[one.memory_id] for one in work)
-            yield from map(self._work_line, islice(filter(self._may_offer, memories), _MOST))
+        memories = (view.memories[lesson.memory_id] for lesson in failing)
+        yield from map(self._work_line, islice(filter(self._may_offer, memories), _MOST))
+        yield from map(self._work_line, self._open_tasks[:_MOST])
 
     def working(self) -> Iterator[Line]:
         scope, view = self._scope, self._view
@@ -175,17 +205,54 @@ class Sections:
             if latest := heapq.nlargest(_MOST, causes, key=lambda entry: entry.number):
                 yield Line(Section.FEELING, self._wording.audit(latest[::-1]))
 
+    def _active_goals(self) -> list[Goal]:
+        return by_priority([one for one in self._scope.items(self._view, Goal) if not one.paused])
+
+    @cached_property
+    def _open_tasks(self) -> list[Memory]:
+        """The current project's, the most urgent first."""
+        view = self._view
+        if not (tasks := [task for task in view.items.of(Task).values() if task.status == "open"]):
+            return []
+        project = current_project(self._scope, view)
+        tasks.sort(key=lambda task: -task.priority)
+        memories = (view.memories[task.memory_id] for task in tasks if task.project == project)
+        return list(filter(self._may_offer, memories))
+
+    @cached_property
+    def _own_facts(self) -> list[Fact]:
+        return facts_of_the_user(self._scope, self._view)[:_PORTRAIT] if self._tells_of_user else []
+
+    def _told_by(self, hit: Hit) -> list[Fact]:
+        """The facts that it is recalled for. A sentence has only some of its turn's."""
+        memory = hit.memory
+        return [
+            fact
+            for fact in self._facts
+            if memory.id in fact.sources
+            or (
+                not set(memory.cites).isdisjoint(fact.sources) and holds_value(memory.content, fact)
+            )
+            if not is_beside_the_point(self._query, memory.content, fact)
+        ]
+
+    def _firm_hits(self) -> Iterator[Hit]:
+        firm = matches_firmly(self._found) if self._questions else None
+        for hit in self.hits[:_CUES]:
+            indexes = map(self._found.index_of, self._view.rows[hit.memory.id])
+            if firm is not None and any(i is not None and firm[i] for i in indexes):
+                yield hit
+
     @cached_property
     def _facts(self) -> list[Fact]:
         recalled = [id for hit in self.hits for id in (hit.memory.id, *hit.memory.cites)]
         return facts_near(self._scope, self._view, self._query, recalled)
 
     def _lasting_facts(self) -> Iterator[tuple[float, Line]]:
-        """Those that answer the query by themselves, or that the best hits told."""
+        """Those that answer the query by themselves, or that the best hits told, unless weak."""
         if not self._facts:
             return
-        cues = {id for hit in self.hits[:_CUES] for id in (hit.memory.id, *hit.memory.cites)}
-        told = [fact for fact in self._facts if not cues.isdisjoint(fact.sources)]
+        told = [fact for hit in self._firm_hits() for fact in self._told_by(hit)]
         cued = {id for fact in told for id in (fact.id, fact.replaced_by)}
         for fact in filter(self._is_of_its_time, self._facts):
             score = fit(self._query, fact.subject, f"{fact.predicate} {fact.object}")
@@ -208,7 +275,9 @@ class Sections:
             return any(
                 start <= p.end and (end is None or p.start <= end) for p in self._query.periods
             )
-        return self._query.asks_past or fact.holds_at(self._now)
+        # Where nothing took its place, its end is the answer.
+        is_the_last_word = fact.valid_from <= self._now and fact.replaced_by is None
+        return self._query.asks_past or is_the_last_word or fact.holds_at(self._now)
 
     def _portrait(self) -> list[Hit]:
         """For "What do you know about me?", which no words can match: what matters most."""
