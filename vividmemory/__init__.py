@@ -52,6 +52,7 @@ from vividmemory.records.reports import (
     GraphReport,
     StrengthReport,
 )
+from vividmemory.records.upkeep import Check
 from vividmemory.records.work import (
     Action,
     Artifact,
@@ -83,6 +84,7 @@ __all__ = [
     "Bias",
     "Branch",
     "Category",
+    "Check",
     "Chemistry",
     "Config",
     "Consolidation",

@@ -1,56 +1,106 @@
-"""The table of subcommands, and how their errors reach the user."""
+"""The table of subcommands, their shared options, and how their errors reach the user."""
 
 import atexit
 import gc
+import inspect
 import io
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import typer
 
-from vividmemory_cli import bulk, everyday, mcp
-from vividmemory_cli.opening import KEY_VARIABLE
-from vividmemory_cli.output import tell
+from vividmemory_cli import (
+    browsing,
+    configuration,
+    everyday,
+    mcp,
+    options,
+    output,
+    settings,
+    transfer,
+    upkeep,
+)
 
 _COMMANDS: dict[str, Callable[..., None]] = {
     "remember": everyday.remember,
     "recall": everyday.recall,
     "context": everyday.context,
+    "list": browsing.list_memories,
+    "show": browsing.show,
+    "forget": browsing.forget,
     "stats": everyday.stats,
-    "import": bulk.import_messages,
-    "reindex": bulk.reindex,
+    "sleep": upkeep.sleep,
+    "import": transfer.import_path,
+    "export": transfer.export,
+    "backup": transfer.backup,
+    "reindex": upkeep.reindex,
+    "doctor": upkeep.doctor,
+    "config": configuration.show_config,
     "mcp": mcp.serve,
 }
-_FAILED, _BAD_INPUT = 1, 2
+# A subcommand's parameter of this name stands for the options of the function that makes it.
+_GROUPS: dict[str, Callable[..., object]] = {"filters": options.filters, "settings": settings.load}
 
 
 @contextmanager
 def _errors_as_messages() -> Iterator[None]:
-    from vividmemory import EncoderError, EncryptionKeyError, InvalidInputError, VividMemoryError
+    from vividmemory import (
+        EncoderError,
+        EncryptionKeyError,
+        InvalidInputError,
+        NotFoundError,
+        VividMemoryError,
+    )
 
     try:
         yield
     except VividMemoryError as error:
-        tell(f"Error: {error}")
+        output.tell(f"Error: {error}")
         # The engine gives its remedies in Python's terms.
         if isinstance(error, EncryptionKeyError):
-            tell(f"This command takes the key from {KEY_VARIABLE}.")
+            output.tell(f"This command takes the key from {settings.variable('encryption_key')}.")
         elif isinstance(error, EncoderError):
-            tell("This command takes --embedder: default, none (keywords only) or a model's name.")
-        raise typer.Exit(_BAD_INPUT if isinstance(error, InvalidInputError) else _FAILED) from None
+            output.tell("This command takes --embedder: default, none or a model's name.")
+        is_mistake = isinstance(error, InvalidInputError | NotFoundError)
+        raise typer.Exit(output.BAD_INPUT if is_mistake else output.FAILED) from None
 
 
-app = typer.Typer(
-    help="Long-term memory for AI agents. Options go after the command's name.",
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for name, command in _COMMANDS.items():
-    app.command(name)(_errors_as_messages()(command))
+def _for_typer(command: Callable[..., None]) -> Callable[..., None]:
+    own = inspect.signature(command).parameters
+    groups = {n: inspect.signature(make).parameters for n, make in _GROUPS.items() if n in own}
+
+    def run(**given: Any) -> None:
+        with _errors_as_messages():
+            for name, group in groups.items():
+                given[name] = _GROUPS[name](**{option: given.pop(option) for option in group})
+            command(**given)
+
+    parameters = [parameter for name, parameter in own.items() if name not in groups]
+    parameters += [parameter for group in groups.values() for parameter in group.values()]
+    run.__doc__ = command.__doc__
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    vars(run)["__signature__"] = inspect.Signature(parameters)
+    return run
+
+
+def _app_of(names: Iterable[str]) -> typer.Typer:
+    app = typer.Typer(
+        help="Long-term memory for AI agents. Options go after the command's name.",
+        callback=lambda: None,  # or Typer would take a lone subcommand for the whole program
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name in names:
+        app.command(name)(_for_typer(_COMMANDS[name]))
+    return app
+
+
+app = _app_of(_COMMANDS)
 
 
 def main() -> None:
@@ -58,4 +108,5 @@ def main() -> None:
     atexit.register(gc.freeze)  # nor is any worth looking for at the end
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # not every terminal can show Chinese
-    app(prog_name="vividmemory")
+    named = _COMMANDS.keys() & sys.argv[1:2]  # Typer would build every subcommand's options
+    (_app_of(named) if named else app)(prog_name="vividmemory")

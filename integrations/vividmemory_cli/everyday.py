@@ -5,28 +5,25 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from vividmemory_cli import options, output
-from vividmemory_cli.opening import KEYWORDS_ONLY, open_memory
-from vividmemory_cli.options import DEFAULT_EMBEDDER, DEFAULT_STORE, DEFAULT_USER
+from vividmemory_cli.opening import open_memory, open_without_encoder
+from vividmemory_cli.settings import Settings
 
 if TYPE_CHECKING:
     from vividmemory import Filters, Hit
 
 
 def remember(
+    settings: Settings,
     text: Annotated[str, Argument(help="What to remember.")],
     importance: Annotated[int | None, Option(metavar="1-10", help="How much it matters.")] = None,
     emotion: Annotated[str | None, Option(metavar="NAME", help="Such as happy or anxious.")] = None,
     at: Annotated[str | None, Option(metavar="DATE", help="When it was said, if not now.")] = None,
     session: Annotated[str | None, Option(metavar="ID", help="The session it belongs to.")] = None,
     metadata: Annotated[Any, options.metadata_option("Your own data, to filter by.")] = None,
-    store: options.Store = DEFAULT_STORE,
-    user: options.User = DEFAULT_USER,
-    embedder: options.Embedder = DEFAULT_EMBEDDER,
-    timezone: options.Timezone = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Store a note."""
-    with open_memory(store, user, embedder, timezone, create=True) as memory:
+    with open_memory(settings, create=True) as memory:
         note = memory.scoped(session=session).remember(
             text, importance=importance, emotion=emotion, at=at, metadata=metadata
         )
@@ -37,73 +34,62 @@ def remember(
 
 
 def recall(
+    settings: Settings,
+    filters: "Filters",
     query: Annotated[str, Argument(help="A question, or some words.")],
     limit: Annotated[int, Option(metavar="N", help="The most matches to show.")] = 10,
-    since: options.Since = None,
-    until: options.Until = None,
-    kind: options.Kinds = None,
-    role: options.Roles = None,
-    session: options.Sessions = None,
-    metadata: options.Matching = None,
-    store: options.Store = DEFAULT_STORE,
-    user: options.User = DEFAULT_USER,
-    embedder: options.Embedder = DEFAULT_EMBEDDER,
-    timezone: options.Timezone = None,
+    explain: Annotated[bool, Option("--explain", help="Show what each score is made of.")] = False,
+    now: options.Now = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Find the memories that best match a query."""
-    filters = _filters(since, until, kind, role, session, metadata)
-    with open_memory(store, user, embedder, timezone) as memory:
-        hits = memory.recall(query, limit, **filters)
+    then = options.moment(now, settings.timezone)
+    with open_memory(settings, now=then) as memory:
+        hits = memory.recall(query, limit, **options.as_of(then, filters))
     if as_json:
         output.show_json(hits)
     elif hits:
         for rank, hit in enumerate(hits, 1):
-            _show_hit(rank, hit, timezone)
+            _show_hit(rank, hit, settings.timezone)
+            if explain:
+                _show_signals(hit)
     else:
-        output.tell(f"Nothing found for the user {user}.")
+        output.tell(f"Nothing found for the user {settings.user}.")
 
 
 def context(
+    settings: Settings,
+    filters: "Filters",
     query: Annotated[str, Argument(help="What the model is about to be asked.")],
     budget: Annotated[int | None, Option(metavar="N", help="The most tokens to use.")] = None,
     limit: Annotated[int | None, Option(metavar="N", help="The most memories to use.")] = None,
-    since: options.Since = None,
-    until: options.Until = None,
-    kind: options.Kinds = None,
-    role: options.Roles = None,
-    session: options.Sessions = None,
-    metadata: options.Matching = None,
-    store: options.Store = DEFAULT_STORE,
-    user: options.User = DEFAULT_USER,
-    embedder: options.Embedder = DEFAULT_EMBEDDER,
-    timezone: options.Timezone = None,
+    now: options.Now = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Print the block that a model would be given."""
-    filters = _filters(since, until, kind, role, session, metadata)
-    with open_memory(store, user, embedder, timezone) as memory:
-        block = memory.context(query, budget, limit=limit, **filters)
+    then = options.moment(now, settings.timezone)
+    with open_memory(settings, now=then) as memory:
+        block = memory.context(query, budget, limit=limit, **options.as_of(then, filters))
     if as_json:
         output.show_json(block)
     elif block:
         output.show(block.text)
     else:
-        output.tell(f"The block is empty: no memory of the user {user} is relevant and fits.")
+        output.tell(
+            f"The block is empty: no memory of the user {settings.user} is relevant and fits."
+        )
 
 
 def stats(
-    store: options.Store = DEFAULT_STORE,
-    user: options.User = DEFAULT_USER,
-    timezone: options.Timezone = None,
+    settings: Settings,
     as_json: options.AsJson = False,
 ) -> None:
     """Count a user's memories."""
-    with open_memory(store, user, KEYWORDS_ONLY, timezone) as memory:  # which opens any store
+    with open_without_encoder(settings) as memory:
         found = memory.stats()
     rows = {
-        "store": store,
-        "user": user,
+        "store": settings.store,
+        "user": settings.user,
         "memories": found.memories,
         "notes": found.notes,
         "turns": found.turns,
@@ -113,21 +99,8 @@ def stats(
     if as_json:
         output.show_json(rows | span)
     else:
-        times = {end: output.local_time(at, timezone) for end, at in span.items() if at}
+        times = {end: output.local_time(at, settings.timezone) for end, at in span.items() if at}
         output.show_table(rows | times)
-
-
-def _filters(
-    since: str | None, until: str | None, kind: Any, role: Any, session: Any, metadata: Any
-) -> "Filters":
-    return {
-        "since": since,
-        "until": until,
-        "kind": kind,
-        "role": role,
-        "session": session,
-        "metadata": metadata,
-    }
 
 
 def _show_hit(rank: int, hit: "Hit", timezone: str | None) -> None:
@@ -142,3 +115,9 @@ def _show_hit(rank: int, hit: "Hit", timezone: str | None) -> None:
     ]
     output.show(f"{rank:2}. {output.one_line(words)}")
     output.show(f"    {output.one_line(', '.join(filter(None, details)))}", dim=True)
+
+
+def _show_signals(hit: "Hit") -> None:
+    for name, part in sorted(hit.signals.items(), key=lambda signal: -abs(signal[1])):
+        if part:
+            output.show(f"    {part:+7.3f}  {name}")

@@ -7,18 +7,20 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from vividmemory_cli import options, output
-from vividmemory_cli.opening import KEY_VARIABLE, open_memory
-from vividmemory_cli.options import DEFAULT_EMBEDDER, DEFAULT_STORE, DEFAULT_USER
+from vividmemory_cli import output
+from vividmemory_cli.opening import open_memory
+from vividmemory_cli.settings import SECRETS, Settings, variable
 
 if TYPE_CHECKING:
     from starlette.applications import Starlette
 
 TOKEN_VARIABLE = "VIVIDMEMORY_MCP_TOKEN"  # never an option: other users can read a command line
 _LOOPBACK = "127.0.0.1"
+_FLAGS = "store", "user", "workspace", "embedder", "timezone"
 
 
 def serve(
+    settings: Settings,
     tools: Annotated[
         list[str] | None,
         Option(metavar="GROUPS", help="Add groups of tools, such as goals,pins, or all."),
@@ -37,10 +39,6 @@ def serve(
     print_skill: Annotated[
         bool, Option("--print-skill", help="Print the SKILL.md on when to store and recall.")
     ] = False,
-    store: options.Store = DEFAULT_STORE,
-    user: options.User = DEFAULT_USER,
-    embedder: options.Embedder = DEFAULT_EMBEDDER,
-    timezone: options.Timezone = None,
 ) -> None:
     """Serve one user's memory to MCP clients, over stdio or HTTP."""
     from vividmemory import InvalidInputError
@@ -58,21 +56,23 @@ def serve(
         _show_config({"type": "http", "url": _url(port), "headers": bearer})
     elif print_config:
         given = {
-            "store": str(Path(os.path.expanduser(store)).absolute()),  # noqa: PTH111 (it never raises)
-            "user": user,
-            "embedder": embedder,
-            "timezone": timezone,
+            "store": str(Path(os.path.expanduser(settings.store)).absolute()),  # noqa: PTH111 (it never raises)
+            "user": settings.user,
+            "workspace": settings.workspace,
+            "embedder": settings.embedder,
+            "timezone": settings.timezone,
+            "config": settings.file,
             "tools": ",".join(groups),
         }
         flags = [f"--{name}={value}" for name, value in given.items() if value]
-        _show_config(_launch([*flags, *(["--read-only"] if read_only else [])]))
+        _show_config(_launch(settings, [*flags, *(["--read-only"] if read_only else [])]))
     elif http and not os.environ.get(TOKEN_VARIABLE):
         raise InvalidInputError(
             f"--http needs a token in {TOKEN_VARIABLE}. Make one with: "
             'python -c "import secrets; print(secrets.token_urlsafe())"'
         )
     else:
-        with open_memory(store, user, embedder, timezone, create=not read_only) as memory:
+        with open_memory(settings, create=not read_only, with_llm=True) as memory:
             server = create_server(memory, groups=groups, read_only=read_only)
             if http:
                 _serve_http(http_app(server, os.environ[TOKEN_VARIABLE]), port)
@@ -80,10 +80,18 @@ def serve(
                 serve_stdio(server)
 
 
-def _launch(flags: list[str]) -> dict[str, Any]:
+def _launch(settings: Settings, flags: list[str]) -> dict[str, Any]:
     """A client starts the server in a folder of its own, and without the shell's variables."""
-    key = {"env": {KEY_VARIABLE: f"${{{KEY_VARIABLE}}}"}} if KEY_VARIABLE in os.environ else {}
-    return {"command": sys.executable, "args": ["-m", "vividmemory_cli", "mcp", *flags], **key}
+    inherited = {
+        variable(name): name in (*SECRETS, "llm_url")  # a URL may hold a password
+        for name, source in settings.sources.items()
+        if source == "environment" and name not in _FLAGS
+    }
+    values = {
+        name: f"${{{name}}}" if hide else os.environ[name] for name, hide in inherited.items()
+    }
+    env = {"env": values} if values else {}
+    return {"command": sys.executable, "args": ["-m", "vividmemory_cli", "mcp", *flags], **env}
 
 
 def _show_config(server: dict[str, Any]) -> None:

@@ -1,37 +1,49 @@
-"""From the options to an open store."""
+"""From the settings to an open store."""
 
-import os
+from collections.abc import Callable
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vividmemory_cli.options import DEFAULT_EMBEDDER
+from vividmemory_cli.settings import DEFAULT_EMBEDDER, KEYWORDS_ONLY, Settings
 
 if TYPE_CHECKING:
     from vividmemory import VividMemory
 
-KEY_VARIABLE = "VIVIDMEMORY_ENCRYPTION_KEY"  # never an option: other users can read a command line
-KEYWORDS_ONLY = "none"
 _JOURNAL = "journal.sqlite3"
 
 
 def open_memory(
-    store: str, user: str, embedder: str, timezone: str | None = None, *, create: bool = False
+    settings: Settings,
+    *,
+    create: bool = False,
+    with_llm: bool = False,
+    now: datetime | None = None,
 ) -> "VividMemory":
     from vividmemory import StoreError, VividMemory
 
-    if not create and not _exists(store):
+    if not create and not has_store(settings):
         raise StoreError(
-            f"There is no store in {store}. Name one with --store, or start one with "
+            f"There is no store in {settings.store}. Name one with --store, or start one with "
             "`vividmemory remember` or `vividmemory import`."
         )
     return VividMemory(
-        store,
-        user=user,
-        embedder=engine_embedder(embedder),
+        settings.store,
+        user=settings.user,
+        profile=settings.profile,
+        embedder=engine_embedder(settings.embedder),
+        llm=engine_llm(settings) if with_llm else None,
         chroma=False,  # one command is over before an index would pay off
-        encryption_key=os.environ.get(KEY_VARIABLE),
-        timezone=timezone,
-    )
+        encryption_key=settings.encryption_key,
+        timezone=settings.timezone,
+        clock=(lambda: now) if now else None,
+        config=settings.sections,
+    ).scoped(workspace=settings.workspace)
+
+
+def open_without_encoder(settings: Settings, now: datetime | None = None) -> "VividMemory":
+    """For work that needs no vectors. It opens any store, and loads no model."""
+    return open_memory(settings._replace(embedder=KEYWORDS_ONLY), now=now)
 
 
 def engine_embedder(name: str) -> str | bool | None:
@@ -39,10 +51,25 @@ def engine_embedder(name: str) -> str | bool | None:
     return {DEFAULT_EMBEDDER: None, KEYWORDS_ONLY: False}.get(name.lower(), name)
 
 
-def _exists(store: str) -> bool:
+def engine_llm(settings: Settings) -> Callable[[str], str] | None:
+    from vividmemory import Config, InvalidInputError
+    from vividmemory.llm import openai_compatible
+
+    if not settings.llm_url and not settings.llm_model:
+        return None
+    if not settings.llm_url or not settings.llm_model:
+        raise InvalidInputError("An LLM needs both llm_url and llm_model. Set both, or neither.")
+    key = (settings.llm_key or "").strip()
+    if not (key.isascii() and key.isprintable()):  # the HTTP client's complaint would quote it
+        raise InvalidInputError("llm_key holds a character that no key has. Copy it again.")
+    timeout = Config(**settings.sections).llm.timeout_seconds
+    return openai_compatible(settings.llm_url, settings.llm_model, key, timeout)
+
+
+def has_store(settings: Settings) -> bool:
     from vividmemory import StoreError
 
     try:
-        return Path(store, _JOURNAL).expanduser().exists()
+        return Path(settings.store, _JOURNAL).expanduser().exists()
     except (OSError, RuntimeError) as error:  # RuntimeError: ~name has no home folder
-        raise StoreError(f"Cannot look into {store}: {error}. Check --store.") from error
+        raise StoreError(f"Cannot look into {settings.store}: {error}. Check --store.") from error

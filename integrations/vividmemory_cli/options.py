@@ -1,15 +1,14 @@
-"""The options that several subcommands share."""
+"""The options that several subcommands share, other than the settings."""
 
 import json
-import os
-from typing import Annotated, Any
+from datetime import UTC, date, datetime, time
+from typing import TYPE_CHECKING, Annotated, Any
+from zoneinfo import ZoneInfo
 
-import platformdirs
 from typer import BadParameter, Option
 
-DEFAULT_STORE = platformdirs.user_data_dir("vividmemory", appauthor=False)
-DEFAULT_USER = "default"
-DEFAULT_EMBEDDER = "default"
+if TYPE_CHECKING:
+    from vividmemory import Filters
 
 
 def _json_object(text: str) -> dict[str, Any]:
@@ -27,44 +26,69 @@ def metadata_option(help: str) -> Any:
     return Option(parser=_json_object, metavar="JSON", help=help)
 
 
-def _whereabouts(variable: str, default: str, metavar: str, help: str) -> Any:
-    """Typer takes an empty variable as unset, so a script's slip would write to the default."""
-
-    def refuse_empty_variable(value: str) -> str:
-        if value == default and os.environ.get(variable) == "":
-            raise BadParameter(f"{variable} is set but empty. Give it a value, or unset it.")
-        return value
-
-    return Option(envvar=variable, metavar=metavar, help=help, callback=refuse_empty_variable)
-
-
-Store = Annotated[
-    str, _whereabouts("VIVIDMEMORY_STORE", DEFAULT_STORE, "FOLDER", "The store's folder.")
-]
-User = Annotated[str, _whereabouts("VIVIDMEMORY_USER", DEFAULT_USER, "ID", "Whose memory to use.")]
-Embedder = Annotated[
-    str,
-    Option(
-        envvar="VIVIDMEMORY_EMBEDDER",
-        metavar="NAME",
-        help="default, none (keywords only) or a sentence-transformers model.",
-    ),
-]
-Timezone = Annotated[
-    str | None,
-    Option(
-        envvar="VIVIDMEMORY_TIMEZONE",
-        metavar="ZONE",
-        help="The user's time zone, such as Europe/Lisbon. Without it, a bare time is UTC.",
-    ),
-]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask for confirmation.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Report what would happen; change nothing.")]
+Now = Annotated[str | None, Option(metavar="DATE", help="Read as of this day or time.")]
 
-Since = Annotated[str | None, Option(metavar="DATE", help="Only from this day or time on.")]
-Until = Annotated[str | None, Option(metavar="DATE", help="Only up to this day or time.")]
-Kinds = Annotated[list[str] | None, Option(metavar="turn|note", help="Only this kind.")]
-Roles = Annotated[list[str] | None, Option(metavar="user|assistant", help="Only this role.")]
-Sessions = Annotated[
-    list[str] | None, Option(metavar="ID", help="Only this session. Repeat it for several.")
-]
-Matching = Annotated[Any, metadata_option("Only memories whose metadata holds these values.")]
+
+def filters(
+    since: Annotated[str | None, Option(metavar="DATE", help="Only from this time on.")] = None,
+    until: Annotated[str | None, Option(metavar="DATE", help="Only up to this time.")] = None,
+    kind: Annotated[list[str] | None, Option(metavar="turn|note", help="Only this kind.")] = None,
+    role: Annotated[
+        list[str] | None, Option(metavar="user|assistant", help="Only this role.")
+    ] = None,
+    session: Annotated[
+        list[str] | None, Option(metavar="ID", help="Only this session. Repeat it for several.")
+    ] = None,
+    metadata: Annotated[Any, metadata_option("Only those with these metadata values.")] = None,
+) -> "Filters":
+    unchecked: Any = {"kind": kind, "role": role}  # the engine names the valid ones
+    return {
+        "since": since,
+        "until": until,
+        "kind": unchecked["kind"],
+        "role": unchecked["role"],
+        "session": session,
+        "metadata": metadata,
+    }
+
+
+def time_zone(name: str | None) -> ZoneInfo | None:
+    from vividmemory import InvalidInputError
+
+    try:
+        return None if name is None else ZoneInfo(name)
+    except (LookupError, ValueError, OSError):
+        raise InvalidInputError(
+            f"Unknown time zone {name!r:.60}. Use an IANA name such as Europe/Lisbon."
+        ) from None
+
+
+def moment(now: str | None, timezone: str | None) -> datetime | None:
+    """`--now`. A bare day means its end, so that what was said on that day counts."""
+    from vividmemory import InvalidInputError
+
+    if now is None:
+        return None
+    try:
+        is_day = len(now) <= len("2026-03-09")
+        at = (
+            datetime.combine(date.fromisoformat(now), time.max)
+            if is_day
+            else datetime.fromisoformat(now)
+        )
+    except ValueError:
+        at = None
+    if at is None or not 1900 <= at.year < 3000:
+        raise InvalidInputError(
+            f"--now is not a date that can be read: {now!r:.60}. Give one such as 2026-03-09 or "
+            "2026-03-09T14:30:00+01:00."
+        )
+    return at if at.tzinfo else at.replace(tzinfo=time_zone(timezone) or UTC)
+
+
+def as_of(now: datetime | None, filters: "Filters") -> "Filters":
+    """What was said later was not known then."""
+    return {**filters, "where": lambda memory: memory.at <= now} if now else filters

@@ -8,11 +8,17 @@ from vividmemory_cli.app import app
 
 
 @pytest.fixture(autouse=True)
-def environment(monkeypatch, store):
+def environment(monkeypatch, store, tmp_path):
     """The test's own store, and none of the developer's settings."""
     for name in [name for name in os.environ if name.startswith("VIVIDMEMORY_")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("VIVIDMEMORY_STORE", str(store))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+
+
+@pytest.fixture
+def keywords_only(monkeypatch, environment):
+    monkeypatch.setenv("VIVIDMEMORY_EMBEDDER", "none")
 
 
 @pytest.fixture

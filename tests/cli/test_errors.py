@@ -20,6 +20,12 @@ from tests.support import unchanged
         (["recall", "bees", "--since", "soon"], "since is not a date"),
         (["context", "bees", "--budget", "-1"], "budget must be"),
         (["stats", "--timezone", "Mars/Olympus"], "Unknown time zone"),
+        (["recall", "bees", "--now", "soon"], "--now is not a date"),
+        (["list", "--now", "2026-03-09", "--timezone", "Mars"], "Unknown time zone"),
+        (["show", "nothing"], "No memory has the id"),
+        (["forget", "--yes"], "either the ids"),
+        (["forget", "x", "--all", "--yes"], "either the ids"),
+        (["stats", "--config", "absent.toml"], "Cannot read"),
         (["recall"], "Missing argument"),
     ],
 )
@@ -39,7 +45,9 @@ def test_an_empty_variable_does_not_mean_the_default(run, store, monkeypatch, va
     run("stats", "--user", "ana", "--store", store)
 
 
-@pytest.mark.parametrize("command", [["recall", "x"], ["context", "x"], ["stats"], ["reindex"]])
+@pytest.mark.parametrize(
+    "command", [["recall", "x"], ["context", "x"], ["stats"], ["reindex"], ["doctor"], ["sleep"]]
+)
 def test_only_a_write_starts_a_store(run, store, command):
     assert f"There is no store in {store}" in run(*command, code=1).stderr
     assert not store.exists()

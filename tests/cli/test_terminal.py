@@ -28,6 +28,30 @@ def test_stored_text_cannot_drive_the_terminal(run, memory, command):
     assert not [control for control in CONTROLS if control in output]
 
 
+def test_listing_and_showing_cannot_drive_the_terminal(run, memory):
+    (turn,) = memory.observe([user(HOSTILE, name=HOSTILE, session=HOSTILE)])
+    for result in run("list"), run("show", turn.id), run("forget", turn.id, code=2):
+        output = (result.stdout_bytes + result.stderr_bytes).decode()
+        assert "[bold]x[/bold]" in output
+        assert "\n 2. forged" not in output
+        assert not [control for control in CONTROLS if control in output]
+
+
+@pytest.mark.parametrize(("answer", "code", "left"), [(b"n\n", 1, 1), (b"y\n", 0, 0)])
+def test_a_terminal_is_asked_before_forgetting(data, keywords_only, answer, code, left):
+    pty = pytest.importorskip("pty")
+    id = data("remember", "I keep bees")["id"]
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, answer)
+    done = subprocess.run(
+        [COMMAND, "forget", id], stdin=terminal, capture_output=True, timeout=PATIENCE
+    )
+    os.close(keyboard)
+    os.close(terminal)
+    assert b"I keep bees" in done.stderr
+    assert (done.returncode, data("stats")["memories"]) == (code, left)
+
+
 def test_errors_and_tables_are_escaped_too(run):
     missing = run("stats", "--store", "\x1b[31m", code=1).stderr
     run("remember", "Hi")
@@ -53,7 +77,7 @@ def test_the_installed_command_on_a_terminal_without_chinese():
     [
         (["recall", "--help"], {"vividmemory", "numpy", "sqlalchemy", "rich"}),
         (["stats"], {"onnxruntime", "huggingface_hub", "rich"}),
-        (["recall", "bees"], {"rich"}),
+        (["recall", "bees"], {"rich", "pydantic_settings", "vividmemory.services.upkeep"}),
     ],
 )
 def test_a_cold_command_loads_only_what_it_needs(run, arguments, unneeded):

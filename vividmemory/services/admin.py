@@ -10,6 +10,7 @@ from vividmemory.interchange import native
 from vividmemory.interchange.formats import FORMATS, READERS, reader_for, recognise
 from vividmemory.interchange.output import write_lines
 from vividmemory.records.imports import ImportReport
+from vividmemory.records.upkeep import Check
 from vividmemory.services import checks
 from vividmemory.services.exporting import as_jsonl, as_markdown
 from vividmemory.services.importing import Progress, import_parcels
@@ -72,6 +73,18 @@ class Admin:
         """
         encoder = choose_encoder(embedder)
         return self._store.reindex(encoder, lambda memories: embed(encoder, memories))
+
+    def backup(self, path: str | os.PathLike[str]) -> None:
+        """Copy the whole store, even in use, to a new folder that opens with the same key."""
+        from vividmemory.storage.backup import back_up  # it loads SQLAlchemy
+
+        back_up(self._store.database, self._path(path))
+
+    def check(self, *, repair: bool = False) -> tuple[Check, ...]:
+        """Examine every user's records. `repair` rebuilds what is derived, and removes no words."""
+        from vividmemory.services.upkeep import check  # it loads SQLAlchemy
+
+        return check(self._scope, checks.flag(repair, "repair"))
 
     def _path(self, value: object) -> Path:
         if not isinstance(value, str | os.PathLike) or not str(value).strip() or "\0" in str(value):

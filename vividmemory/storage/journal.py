@@ -151,6 +151,10 @@ class Journal:
         signature: Signature | None = self._load(Signature | None, encoder)
         return signature
 
+    def decode(self, shape: Any, data: bytes) -> Any:
+        """One payload, as a type of record or as `bytes`."""
+        return self._unseal(data, bytes) if shape is bytes else self._load(shape, data)
+
     def set_encoder(self, connection: Connection, signature: Signature | None) -> None:
         data = _codec(Signature | None).dump_json(signature)
         connection.execute(store.update().values(encoder=self._cipher.seal(data)))

@@ -102,6 +102,11 @@ class Store:
             adopted = loaded.items.of(IdKey).get(ID_KEY)
         return adopted.key if adopted else None
 
+    @property
+    def database(self) -> Database:
+        """For upkeep, which must not depend on a view that may fail to load."""
+        return self._database
+
     def owns(self, path: Path) -> bool:
         journal, file = Path(self._database.place).resolve(), path.resolve()
         return file.parent == journal.parent and file.name.startswith(journal.name)

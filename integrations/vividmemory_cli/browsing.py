@@ -1,0 +1,109 @@
+"""The subcommands that look through memories, and remove them."""
+
+import json
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from vividmemory_cli import options, output
+from vividmemory_cli.opening import open_without_encoder
+from vividmemory_cli.settings import Settings
+
+if TYPE_CHECKING:
+    from vividmemory import Filters
+
+
+def list_memories(
+    settings: Settings,
+    filters: "Filters",
+    limit: Annotated[int, Option(metavar="N", help="The most memories to show.")] = 20,
+    offset: Annotated[int, Option(metavar="N", help="How many to pass over.")] = 0,
+    now: options.Now = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """List memories, newest first."""
+    then = options.moment(now, settings.timezone)
+    with open_without_encoder(settings, then) as memory:
+        page = memory.list(limit=limit, offset=offset, **options.as_of(then, filters))
+    if as_json:
+        output.show_json(page)
+        return
+    rows = [
+        (
+            one.id,
+            output.local_time(one.at, settings.timezone),
+            one.role or one.kind,
+            output.opening_words(one.content),
+        )
+        for one in page
+    ]
+    if rows:
+        output.show_columns(("id", "when", "kind", "text"), rows)
+    more = f" For more, pass --offset {end}." if (end := offset + len(page)) < page.total else ""
+    output.tell(f"{len(page):,} of {page.total:,} for the user {settings.user}.{more}")
+
+
+def show(
+    settings: Settings,
+    id: Annotated[str, Argument(help="A memory's id, from list or recall.")],
+    now: options.Now = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Show one memory in full, and how vivid it is."""
+    with open_without_encoder(settings, options.moment(now, settings.timezone)) as memory:
+        found, strength = memory.get(id), memory.reports.strength(id)
+    if as_json:
+        output.show_json({"memory": found, "strength": strength})
+        return
+    rows = {
+        "id": found.id,
+        "when": output.local_time(found.at, settings.timezone),
+        "kind": found.kind,
+        "speaker": found.speaker or found.role,
+        "session": found.session,
+        "scope": found.scope,
+        "privacy": found.privacy,
+        "importance": found.importance,
+        "emotion": found.emotion,
+        "vividness": f"{strength.vividness:.2f} ({strength.tier})",
+        "entities": ", ".join(found.entities),
+        "merged into": found.merged_into,
+        "metadata": found.metadata and json.dumps(found.metadata, ensure_ascii=False),
+    }
+    earlier = {f"wording {n}": revision.content for n, revision in enumerate(found.history, 1)}
+    output.show_table({label: value for label, value in rows.items() if value} | earlier)
+    output.show("")
+    for line in found.content.splitlines():
+        output.show(f"    {line}")  # indented, so that no line can pass for a field
+
+
+def forget(
+    settings: Settings,
+    ids: Annotated[list[str] | None, Argument(help="The memories' ids.")] = None,
+    everything: Annotated[bool, Option("--all", help="Erase all that the user has.")] = False,
+    yes: options.Yes = False,
+    as_json: options.AsJson = False,
+) -> None:
+    """Remove memories for good, with what was derived from them."""
+    from vividmemory import InvalidInputError, NotFoundError
+
+    if bool(ids) == everything:
+        raise InvalidInputError("Give either the ids of memories, or --all.")
+    with open_without_encoder(settings) as memory:
+        doomed = [memory.get(id) for id in dict.fromkeys(ids or ())]  # a wrong id stops them all
+        what = output.counted(len(doomed), "memory", "memories")
+        if everything:
+            what = f"all that the user {settings.user} has stored, in every workspace"
+        for one in () if yes else doomed:
+            output.tell(f"{one.id}  {output.opening_words(one.content)}")
+        output.confirm(f"Forget {what}? This cannot be undone.", yes=yes)
+        if everything:
+            memory.erase()
+        for one in doomed:
+            with suppress(NotFoundError):  # it went with one that it was derived from
+                memory.forget(one.id)
+    if as_json:
+        output.show_json({"forgotten": [one.id for one in doomed], "all": everything})
+    else:
+        output.show(f"Forgot {what}.")

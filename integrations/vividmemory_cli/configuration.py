@@ -1,0 +1,55 @@
+"""`vividmemory config`: the settings in force, and where each came from."""
+
+import json
+import re
+from typing import Annotated, Any
+
+from typer import Option
+
+from vividmemory_cli import options, output
+from vividmemory_cli.opening import engine_llm
+from vividmemory_cli.settings import SECRETS, Settings, default_file
+
+_MASK = "********"
+_URL_SECRETS = re.compile(r"(?<=://).*(?=@)|(?<=\?).+")  # a password, and a query
+
+
+def show_config(
+    settings: Settings,
+    everything: Annotated[bool, Option("--all", help="Include the engine's defaults.")] = False,
+    as_json: options.AsJson = False,
+) -> None:
+    """Check and show the settings, with secrets masked."""
+    from vividmemory.config import with_profile
+
+    engine = with_profile(settings.profile, settings.sections)
+    options.time_zone(settings.timezone)
+    engine_llm(settings)
+    values = {
+        name: _masked(name, value)
+        for name, value in settings._asdict().items()
+        if name not in ("sections", "file", "sources")
+    }
+    for section, table in engine.model_dump(mode="json", exclude={"count_tokens"}).items():
+        for key, value in table.items():
+            if everything or f"{section}.{key}" in settings.sources:
+                values[f"{section}.{key}"] = value
+    sources = {name: settings.sources.get(name, "default") for name in values}
+    if as_json:
+        output.show_json({"file": settings.file, "settings": values, "sources": sources})
+        return
+    rows = [(name, sources[name], _as_text(value)) for name, value in values.items()]
+    output.show_columns(("setting", "from", "value"), rows)
+    output.tell(f"Read {settings.file}." if settings.file else f"There is no {default_file()}.")
+
+
+def _masked(name: str, value: Any) -> Any:
+    if value and name in SECRETS:
+        return _MASK
+    return _URL_SECRETS.sub(_MASK, value) if value and name == "llm_url" else value
+
+
+def _as_text(value: object) -> str:
+    if value is None:
+        return "-"
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,75 @@
+"""Reading all of the journal row by row, so that one damaged record hides no other."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from sqlalchemy import Connection, select
+
+from vividmemory.embedding.encoder import Vectors
+from vividmemory.errors import StoreError
+from vividmemory.records import Strength
+from vividmemory.storage.changes import VECTOR_TYPE, Picture, Record
+from vividmemory.storage.journal import Journal
+from vividmemory.storage.kinds import TYPES
+from vividmemory.storage.schema import payloads, records, strengths
+
+_body, _vectors = payloads.alias("body"), payloads.alias("vectors")
+_KEPT = records.c.body.is_not(None)
+_ROWS = (
+    select(*records.c["owner", "id", "kind"], _body.c.data, _vectors.c.data, strengths.c.state)
+    .outerjoin(_body, _body.c.slot == records.c.body)
+    .outerjoin(_vectors, _vectors.c.slot == records.c.vectors)
+    .outerjoin(strengths, (strengths.c.owner == records.c.owner) & (strengths.c.id == records.c.id))
+    .where(_KEPT)
+)
+
+
+class Row(NamedTuple):
+    """A part that is missing or unreadable is None."""
+
+    owner: str
+    id: str
+    record: Record | None
+    numbers: Vectors | None
+    """Its vectors, end to end."""
+    strength: Strength | None
+
+
+def file_faults(connection: Connection) -> list[str]:
+    found = connection.exec_driver_sql("PRAGMA integrity_check").scalars()
+    return [fault for fault in found if fault != "ok"]
+
+
+def entangled(connection: Connection) -> set[str]:
+    """The records whose body is claimed twice. Rewriting the other claimant would erase it."""
+    slots = connection.execute(select(*records.c["id", "body", "vectors"]).where(_KEPT)).all()
+    claims = Counter(slot for _, *both in slots for slot in both)
+    return {id for id, body, _ in slots if claims[body] > 1}
+
+
+def rows(journal: Journal, connection: Connection) -> Iterator[Row]:
+    def decoded(shape: Any, data: object) -> Any:
+        if shape is None or not isinstance(data, bytes):
+            return None
+        try:
+            return journal.decode(shape, data)
+        except StoreError:
+            return None
+
+    for owner, id, kind, body, vectors, state in connection.execute(_ROWS):
+        if TYPES.get(kind) is Picture:
+            data = decoded(bytes, body) or b""
+            is_whole = journal.picture_id(owner, hashlib.sha256(data).hexdigest()) == id
+            record = Picture(data) if is_whole else None
+        else:
+            record = decoded(TYPES.get(kind), body)
+        yield Row(owner, id, record, _numbers(decoded(bytes, vectors)), decoded(Strength, state))
+
+
+def _numbers(data: bytes | None) -> Vectors | None:
+    if data is None or len(data) % VECTOR_TYPE.itemsize:
+        return None
+    return np.frombuffer(data, VECTOR_TYPE).astype(np.float32)
