@@ -26,6 +26,7 @@ from tests.support import unchanged
         (["forget", "--yes"], "either the ids"),
         (["forget", "x", "--all", "--yes"], "either the ids"),
         (["stats", "--config", "absent.toml"], "Cannot read"),
+        (["backup", "~no-such-person/copy"], "no home folder"),
         (["recall"], "Missing argument"),
     ],
 )

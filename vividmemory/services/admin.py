@@ -89,7 +89,11 @@ class Admin:
     def _path(self, value: object) -> Path:
         if not isinstance(value, str | os.PathLike) or not str(value).strip() or "\0" in str(value):
             raise InvalidInputError(f"path must be the path of a file, not {value!r:.40}.")
+        try:
+            path = Path(value).expanduser()
+        except RuntimeError:
+            raise InvalidInputError(f"{value} names no home folder. Give the full path.") from None
         # Even reading one does harm: closing it drops this process's SQLite locks.
-        if self._store.owns(path := Path(value).expanduser()):
+        if self._store.owns(path):
             raise InvalidInputError(f"{path} is a file of this store. Choose another.")
         return path
