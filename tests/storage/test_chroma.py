@@ -214,7 +214,8 @@ def test_a_low_limit_on_open_files_loses_no_index(store, whose):
         from vividmemory.storage import feeder, vectors
         feeder._START_AFTER, feeder._PAUSE_WHEN_BUSY, vectors.BATCH = 0, 0, 16
         resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
-        memory = open_memory(chroma=None if sys.argv[2] == "ours" else chromadb.EphemeralClient())
+        client = None if sys.argv[2] == "ours" else chromadb.EphemeralClient()
+        memory = open_memory(chroma=client, config={"cache": {"chroma_from": 16}})
         fill(memory, 1200)
         wait_for_chroma(memory, 1200)
         for crowd, more in ((range(20), 64), (range(20, 40), 0)):
