@@ -4,9 +4,12 @@ import re
 from ast import literal_eval
 from dataclasses import fields, is_dataclass
 from importlib import import_module
+from itertools import pairwise
 from typing import get_args
+from urllib.parse import unquote
 
 import pytest
+from markdown_it import MarkdownIt
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
@@ -87,6 +90,46 @@ def test_the_api_page_links_to_every_namespace(memory):
     assert links.keys() == {n for n, m in modules.items() if m.startswith("vividmemory.services")}
     for name, target in links.items():
         assert name in page(target)
+
+
+def parsed(path):
+    return MarkdownIt().enable("table").parse(path.read_text(encoding="utf-8"))
+
+
+def links_in(path):
+    inline = (child for token in parsed(path) for child in token.children or ())
+    targets = (token.attrGet("href") or token.attrGet("src") for token in inline)
+    return {target for target in targets if target and not re.match(r"\w+:", target)}
+
+
+def anchors_in(path):
+    """As GitHub makes them from headings."""
+    titles = (text.content for tag, text in pairwise(parsed(path)) if tag.type == "heading_open")
+    return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+
+
+def broken_links(path):
+    for link in links_in(path):
+        name, _, anchor = unquote(link).partition("#")
+        target = path.parent / (name or path.name)
+        if not target.exists() or (anchor and anchor not in anchors_in(target)):
+            yield link
+
+
+def test_every_relative_link_and_anchor_resolves():
+    pages = [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]
+    assert [(path.name, link) for path in pages for link in broken_links(path)] == []
+
+
+def test_a_missing_file_or_heading_is_a_broken_link(tmp_path):
+    path = tmp_path / "a.md"
+    path.write_text("# 1. `It` is\n[a](#1-it-is) [b](a.md#no) ![c](c.svg) `[d](d.md)`")
+    assert set(broken_links(path)) == {"a.md#no", "c.svg"}
+
+
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"^\| \[.+?\]\(docs/(.+?)\)", (ROOT / "README.md").read_text("utf-8"), re.M)
+    assert sorted(listed) == sorted(path.name for path in (ROOT / "docs").glob("*.md"))
 
 
 def first_example(name):

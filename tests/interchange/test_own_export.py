@@ -13,6 +13,7 @@ from tests.support import MirrorEncoder, contents, fill, unchanged, user, word
 from vividmemory import InvalidInputError
 from vividmemory.interchange import native
 from vividmemory.records import Insight, Reminder
+from vividmemory.records.items import Dismissal
 from vividmemory.records.knowledge import Cursor
 from vividmemory.records.organisation import Summary
 from vividmemory.services.consolidation import _unread
@@ -65,11 +66,13 @@ def live(memory, clock):
     away = memory.scoped(workspace="w")
     away.curate.move("workspace", [memory.remember("Tabs, not spaces").id])
     scope = memory._scope
+    cursor_id = scope.id_of("cursor", "global")
     with scope.writing() as write:  # what an LLM or many nights would have made
         cited = {"sources": (bees.id,), "text": "Bees"}
-        write.save(Cursor(id="c", position=write.view.positions[bees.id]))
+        write.save(Cursor(id=cursor_id, position=write.view.positions[bees.id]))
         write.save(Summary(id="s", path="hobby", members="m", **cited))
         write.save(Insight(id="i", kind="theme", at=clock(), **cited))
+        write.save(Dismissal(id="d"))
         write.save(Reminder(id="r", due=clock(), **cited))
     clock.advance(days=3)
     memory.reinforce([bees.id])
@@ -262,3 +265,25 @@ def test_in_markdown_stored_text_stays_text(memory, clock, tmp_path):
         assert words in html
     with pytest.raises(InvalidInputError, match="for reading"):
         memory.admin.import_file(page)
+
+
+def test_a_document_that_is_here_is_not_hidden_by_its_exported_namesake(memory, other, file):
+    old, _ = memory.documents.add([{"key": "a", "content": "Old"}, {"key": "b", "content": "B"}])
+    memory.categories.add("faq", old.id)
+    memory.admin.export(file)
+    other.documents.add([{"key": "a", "content": "New"}])
+    report = other.admin.import_file(file)
+    assert (report.memories, report.items) == (1, 0)
+    assert sorted(contents(other.documents.list())) == ["B", "New"]
+
+
+def test_markdown_tells_of_expiry_keys_and_each_scopes_own_facts(memory, tmp_path):
+    memory.remember("The door code", expires="2999-01-02")
+    memory.documents.add([{"key": "prefs", "content": "", "metadata": {"theme": "dark"}}])
+    memory.scoped(workspace="x").facts.add("app", "status", "live", at="2020-01-01")
+    memory.scoped(workspace="y").facts.add("app", "status", "draft", at="2021-01-01")
+    memory.admin.export(page := tmp_path / "page.md", format="markdown")
+    text = page.read_text(encoding="utf-8")
+    for words in "expires 2999-01-02", "key prefs", '"theme": "dark"', "# Facts in workspace:x":
+        assert words in text
+    assert "replaced by" not in text

@@ -3,7 +3,7 @@
 import inspect
 import shutil
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,9 +11,11 @@ import pytest
 from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 
-from tests.scopes.operations import OPERATIONS, QUERY, Model, picture
+from tests.scopes import operations
+from tests.scopes.operations import QUERY, TEXT, Model, picture
 from tests.support import user
 from vividmemory import Edit, InvalidInputError, NotFoundError, VividMemory
+from vividmemory.records.knowledge import Cursor
 
 # Each scope is named by a word that is in all of its records, and in no others.
 SCOPES = {
@@ -27,13 +29,51 @@ SCOPES = {
     "hoopoe": {"space": "handbook"},
     "ibex": {"space": "ana"},
 }
-# These change all of one user's scopes, and reindexing changes only vectors.
+# These change all of one user's scopes. Reindexing changes only vectors and positions.
 WHOLE_USER = {"sleep", "erase"}
 # What another scope made of a global memory goes with its words, place, category or a dispute.
 REMOVES_DERIVED = {"update", "forget", "curate.move", "curate.undo_move", "categories.remove"}
 REMOVES_DERIVED |= {"tasks.forget", "tasks.update_artifact", "lessons.forget", "curate.dispute"}
 # A user has one mood, with one log, and one count of sessions.
 PER_USER = {"Mind", "AuditEntry", "Tally"}
+
+
+def import_notes(memory, _ids):
+    with TemporaryDirectory() as folder:
+        Path(folder, "notes.txt").write_text(TEXT)
+        return memory.admin.import_file(Path(folder, "notes.txt"))
+
+
+def write_out(method):
+    """Only what it changes is watched: a backup holds all users, and an export has its own test."""
+
+    def operation(memory, _ids):
+        with TemporaryDirectory() as folder:
+            getattr(memory.admin, method)(Path(folder, "copy"))
+
+    return operation
+
+
+def use_collection(memory, _ids):
+    shelf = memory.documents.collection("shelf")
+    found = shelf.list(), shelf.search(QUERY), shelf.get(["manual"])
+    return found, shelf.add([{"key": "manual", "content": TEXT}]), shelf.forget(["manual"])
+
+
+# Every scope keeps a document under the same key.
+OPERATIONS = operations.OPERATIONS | {
+    "admin.backup": write_out("backup"),
+    "admin.check": lambda m, _: m.admin.check(repair=True),
+    "admin.export": write_out("export"),
+    "admin.import_file": import_notes,
+    "documents.add": lambda m, _: m.documents.add([{"key": "manual", "content": TEXT}]),
+    "documents.collection": use_collection,
+    "documents.forget": lambda m, _: m.documents.forget(["manual"]),
+    "documents.get": lambda m, _: m.documents.get(["manual"]),
+    "documents.list": lambda m, _: m.documents.list(),
+    "documents.renew": lambda m, _: m.documents.renew(["manual"]),
+    "documents.search": lambda m, _: m.documents.search(QUERY),
+}
 
 
 def opened(folder, model):
@@ -67,6 +107,9 @@ def furnish(view, word, common):
         view.curate.link(id, turn.id, word)
         fact = view.facts.add("Ines", "keeps", word, sources=[id])
     view.categories.summarise("ops")
+    manual = {"key": "manual", "content": f"Deploy the {word} router", "lifetime": timedelta(9)}
+    view.documents.add([manual])
+    view.documents.collection("shelf").add([manual])
     made = {
         "note": note,
         "turn": turn,
@@ -98,7 +141,7 @@ def world(tmp_path_factory):
     return folder, ids
 
 
-def state_of(view, word, with_derived):
+def state_of(view, word, with_derived, is_renumbered):
     """All that is stored in the view's own scope, read from beneath the public calls."""
     scope = view._scope
     with scope.reading() as stored:
@@ -110,8 +153,16 @@ def state_of(view, word, with_derived):
             if with_derived or own.keys() >= set(item.sources)
         ]
         strengths = [stored.strengths[id] for id in own]
+        if is_renumbered:  # a cursor's number changes, and what it has read must not
+            read = {
+                item.id: {id for id in own if stored.positions[id] <= item.position}
+                for item in items
+                if isinstance(item, Cursor)
+            }
+            items = [read, *(item for item in items if not isinstance(item, Cursor))]
     # A global memory is forgotten in every transcript of its user.
-    return own, items, strengths, view.sessions.transcript(view.session or word)[: 1 + with_derived]
+    transcript = view.sessions.transcript(view.session or word)[: 1 + with_derived]
+    return own, items, strengths, transcript, view.documents.collection("shelf").list()
 
 
 def is_own(word, actor):
@@ -149,16 +200,19 @@ def test_no_operation_crosses_a_wall(world, who, order, targets):
     ):
         view, views = memory.scoped(**who), {word: view_of(memory, word) for word in others}
         for name in [*order, "erase"]:
-            is_wide, derived = name in WHOLE_USER, name not in REMOVES_DERIVED
+            is_wide, how = (
+                name in WHOLE_USER,
+                (name not in REMOVES_DERIVED, name == "admin.reindex"),
+            )
             kept = [w for w in others if not is_wide or SCOPES[w].get("user") != who["user"]]
-            before = {word: state_of(views[word], word, derived) for word in kept}
+            before = {word: state_of(views[word], word, *how) for word in kept}
             model.prompts.clear()
             results = outcomes(name, view, [ids[word] for word in targets])
             seen = repr([results, [] if is_wide else model.prompts]).lower()
             assert not [w for w in hidden if w in seen or ids[w]["note"] in seen], name
             assert not [w for w in kept if w in hidden and w in repr(model.prompts)], name
             for word in kept:
-                assert state_of(views[word], word, derived) == before[word], (name, word)
+                assert state_of(views[word], word, *how) == before[word], (name, word)
 
 
 def outcomes(name, view, all_ids):
@@ -197,6 +251,18 @@ def test_each_operation_succeeds_in_its_own_scope(world, tmp_path, name):
     """Or the property would hold only because the calls are refused."""
     with opened(shutil.copytree(world[0], tmp_path / "store"), Model()) as memory:
         OPERATIONS[name](view_of(memory, "bittern"), world[1]["bittern"])
+
+
+@pytest.mark.parametrize("format", ["jsonl", "markdown"])
+def test_an_export_holds_one_user_or_one_space(world, tmp_path, format):
+    with opened(shutil.copytree(world[0], tmp_path / "store"), Model()) as memory:
+        for view, words in (
+            (memory.scoped(user="ana_", shared=["handbook"]), {"fossa", "gharial"}),
+            (memory.space("ana"), {"ibex"}),
+        ):
+            view.admin.export(tmp_path / "export", format=format)
+            text = (tmp_path / "export").read_text(encoding="utf-8")
+            assert {word for word in SCOPES if word in text} == words
 
 
 def test_a_reader_sees_the_words_of_its_own_scopes(world, tmp_path):
