@@ -1,8 +1,10 @@
 """`memory.documents`."""
 
+import io
 from datetime import timedelta
 
 import pytest
+from PIL import Image
 
 from tests.support import MirrorEncoder, bytes_on_disk, contents, unchanged, user, word
 from vividmemory import InvalidInputError
@@ -148,8 +150,39 @@ def test_an_export_keeps_keys_and_collections(memory, open_memory, tmp_path):
     memory.documents.collection("c").add([doc("a", lifetime=timedelta(days=1))])
     memory.admin.export(tmp_path / "all.jsonl")
     other = open_memory(tmp_path / "other", embedder=False)
-    other.documents.collection("c").add([doc("a", "A namesake")])
+    other.documents.add([doc("a", "A namesake outside the collection")])
     other.admin.import_file(tmp_path / "all.jsonl")
     assert other.documents.collection("c").get(["a"]) == memory.documents.collection("c").list()
     other.documents.collection("c").add([doc("a", SHIPPING)])
     assert contents(other.documents.collection("c").list()) == [SHIPPING]
+
+
+def test_a_sealed_document_stays_sealed_when_it_is_added_again(memory):
+    memory.documents.add([doc("a"), doc("blank", "")])
+    memory.curate.edit_all(kind="document", privacy="sealed")
+    memory.documents.add([doc("a"), doc("blank")])
+    assert keys(memory.documents.search("refunds")) == ["blank"]
+
+
+def test_a_picture_lasts_as_long_as_its_document(memory):
+    (stored,) = memory.documents.add([doc("a")])
+    Image.new("RGB", (8, 8), "red").save(picture := io.BytesIO(), "PNG")
+    sha256 = memory.images.attach(stored.id, picture.getvalue()).image
+    assert memory.documents.add([doc("a", SHIPPING)])[0].image == sha256
+    memory.documents.forget(["a"])
+    assert memory._scope.store.picture(memory._scope.owner, sha256) is None
+
+
+@pytest.mark.parametrize("blank", ["", " \n" * 400], ids=["empty", "long"])
+def test_a_blank_page_is_kept_checked_and_restored(open_memory, tmp_path, blank):
+    def fussy(texts):
+        assert all(map(str.strip, texts))
+        return MirrorEncoder()(texts)
+
+    memory, other = open_memory(embedder=fussy), open_memory(tmp_path / "other", embedder=fussy)
+    memory.documents.add([doc("a", blank)])
+    assert {check.status for check in memory.admin.check()} == {"ok"}
+    memory.admin.reindex(fussy)
+    memory.admin.export(tmp_path / "export.jsonl")
+    other.admin.import_file(tmp_path / "export.jsonl")
+    assert contents(other.documents.get(["a"])) == [blank]

@@ -1,5 +1,6 @@
 """An export for reading. Stored text is escaped, so it never becomes a heading, link or HTML."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass
@@ -21,12 +22,14 @@ def lines(memories: Iterable[Memory], sections: Mapping[str, Sequence[object]]) 
         yield from ("", f"## {day}")
         for memory in its_memories:
             yield from ("", _caption(memory), "", _quoted(memory.content))
+            if memory.document and memory.metadata:  # a store's value may be nowhere else
+                yield from ("", _quoted(json.dumps(memory.metadata, ensure_ascii=False)))
             for revision in reversed(memory.history):
                 yield from ("", f"Until {_shown(revision.replaced_at)}:", "")
                 yield _quoted(revision.content)
     for title, records in sections.items():
         if records:
-            yield from ("", f"# {title}", "")
+            yield from ("", f"# {_shown(title)}", "")
             yield from (f"- {_shown(record)}" for record in records)
 
 
@@ -37,6 +40,8 @@ def _caption(memory: Memory) -> str:
         f"importance {memory.importance}",
         memory.emotion != "neutral" and memory.emotion,
         memory.privacy != "open" and memory.privacy,
+        memory.expires_at and f"expires {_shown(memory.expires_at)}",
+        memory.document and f"key {memory.document.key}",
         memory.scope != "global" and memory.scope,
         memory.disputes and "disputed",
         memory.image and "has an image",

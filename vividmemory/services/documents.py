@@ -13,6 +13,7 @@ from vividmemory.records.documents import Document
 from vividmemory.records.memory import DocumentInfo
 from vividmemory.retrieval.selection import Selection
 from vividmemory.services import checks
+from vividmemory.services.forgetting import release_picture
 from vividmemory.services.perceiving import embed
 from vividmemory.services.scope import Scope
 from vividmemory.services.search import Search
@@ -42,13 +43,11 @@ class Documents:
         scope, now, place = self._scope, self._scope.now(), self._place
         drafts = {_info(d).key: d for d in (_draft(one, place, now) for one in documents)}
         outdated = [key for key in checks.ids(instead_of) if key not in drafts]
-        # Every row needs a vector, and some encoders refuse an empty text.
-        worded = [d if d.content.strip() else replace(d, content="-") for d in drafts.values()]
         encoder, stored = scope.store.encoder, []
-        vectors = embed(encoder, worded)
+        vectors = embed(encoder, list(drafts.values()))
         with scope.writing() as write:
             if scope.store.encoder is not encoder:  # a reindex came between
-                vectors = embed(scope.store.encoder, worded)
+                vectors = embed(scope.store.encoder, list(drafts.values()))
             view = write.view
             expired = map(view.memories.__getitem__, view.expired(now.timestamp()))
             _remove(write, [m for m in expired if m.document and m.scope == place])
@@ -58,7 +57,9 @@ class Documents:
                 if olds := [m for m in self._under(view, key) if write.has(m.id)]:
                     first = _info(old := olds.pop())
                     info = replace(info, added_at=first.added_at, number=first.number)
-                    new = replace(new, id=old.id)
+                    new = replace(new, id=old.id, image=old.image)
+                    if old.content.strip() and new.content.strip():  # a blank one is sealed by us
+                        new = replace(new, privacy=old.privacy)
                     _remove(write, olds)
                 stored.append(new := replace(new, document=info))
                 write.put(new, its_vectors)
@@ -181,6 +182,7 @@ def _remove(write: Write, documents: list[Memory]) -> None:
     for document in documents:
         if write.has(document.id):
             write.remove(document.id)
+            release_picture(write, document)
             for item in write.view.items.citing(document.id, Item):
                 write.remove(item.id)
             write.needs_scrub = True

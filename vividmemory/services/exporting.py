@@ -7,7 +7,16 @@ from typing import Any
 
 from vividmemory.interchange import markdown, native
 from vividmemory.mechanisms.versions import versions
-from vividmemory.records import Insight, Item, Memory, Reminder, Strength, TranscriptLine, work
+from vividmemory.records import (
+    GLOBAL,
+    Insight,
+    Item,
+    Memory,
+    Reminder,
+    Strength,
+    TranscriptLine,
+    work,
+)
 from vividmemory.records.items import IdKey
 from vividmemory.records.knowledge import Claim, ShortFact
 from vividmemory.records.organisation import Goal, Pin, Summary
@@ -50,10 +59,17 @@ def as_markdown(scope: Scope) -> Iterator[str]:
     with scope.reading() as view:
         memories = [replace(m, at=scope.local(m.at)) for m in view.memories.values()]
         sections: dict[str, list[object]] = {
-            "Facts": [version.fact for version in versions(view.items.of(Claim).values())],
+            **dict(_facts(list(view.items.of(Claim).values()))),
             **{title: list(view.items.of(kind).values()) for title, kind in _SECTIONS.items()},
         }
     return markdown.lines(sorted(memories, key=lambda memory: memory.at), sections)
+
+
+def _facts(claims: list[Claim]) -> Iterator[tuple[str, list[object]]]:
+    """Scope by scope, since what holds in one workspace replaces nothing in another."""
+    for home in sorted({claim.scope for claim in claims}):
+        told = versions(claim for claim in claims if claim.scope == home)
+        yield "Facts" if home == GLOBAL else f"Facts in {home}", [one.fact for one in told]
 
 
 def items_of(view: UserView) -> Iterator[Item]:

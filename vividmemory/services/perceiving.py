@@ -57,7 +57,8 @@ def embed(encoder: Encoder | None, memories: Sequence[Memory]) -> list[Vectors |
     if encoder is None or not memories:
         return [None] * len(memories)
     passages = [split_passages(memory.content) for memory in memories]
-    vectors = encoder.embed([text for texts in passages for text in texts])
+    # A blank document's row needs a vector too, and some encoders refuse an empty text.
+    vectors = encoder.embed([text if text.strip() else "-" for texts in passages for text in texts])
     return [vectors[a:b] for a, b in pairwise(accumulate(map(len, passages), initial=0))]
 
 

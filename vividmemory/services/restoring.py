@@ -20,6 +20,7 @@ from vividmemory.services.perceiving import embed
 from vividmemory.services.scope import Scope
 from vividmemory.services.unpacking import with_own_id
 from vividmemory.storage.kinds import KINDS
+from vividmemory.storage.view import UserView
 from vividmemory.storage.write import Write
 
 # These describe one life as a whole, and make no sense mixed with another's.
@@ -81,13 +82,14 @@ def _plan(scope: Scope, write: Write, backup: Backup) -> _Plan:
         if memory.id not in view.memories
         and not view.forgotten.isdisjoint((memory.id, *memory.cites))
     }
+    namesakes = _namesakes(view, backup)
     for record in backup.records.values():
         if isinstance(record, Item) and not plan.is_fresh and scope.id_key != backup.id_key:
             record = with_own_id(scope, record)
         sources = record.sources if isinstance(record, Item) else (record.id,)
-        if not plan.is_fresh and write.has(record.id):
+        if not plan.is_fresh and (write.has(record.id) or record.id in namesakes):
             plan.counts["already_there"] += 1
-        elif record.id in view.forgotten or not gone.isdisjoint(sources):
+        elif record.id in view.forgotten or any(id in gone or id in namesakes for id in sources):
             plan.counts["skipped"] += 1
         elif not plan.is_fresh and isinstance(record, _STATE):
             plan.unplaced[f"{KINDS[type(record)]} record"] += 1
@@ -105,6 +107,14 @@ def _plan(scope: Scope, write: Write, backup: Backup) -> _Plan:
             plan.counts["items"] += 1
             plan.lines.append(line)
     return plan
+
+
+def _namesakes(view: UserView, backup: Backup) -> set[str]:
+    """Its documents whose keys are taken here. They would hide the ones that have them."""
+    taken = {(m.scope, m.document.key) for m in view.memories.values() if m.document}
+    memories = (record for record in backup.records.values() if isinstance(record, Memory))
+    same = {m.id for m in memories if m.document and (m.scope, m.document.key) in taken}
+    return same - view.memories.keys()
 
 
 def _store(write: Write, backup: Backup, plan: _Plan, vectors: dict[str, Vectors | None]) -> None:

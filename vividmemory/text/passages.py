@@ -25,4 +25,4 @@ def split_passages(text: str) -> list[str]:
                 passages.append("")
                 size = len(part.encode())
             passages[-1] += part
-    return [passage.strip() for passage in passages if passage.strip()]
+    return [passage.strip() for passage in passages if passage.strip()] or [""]
