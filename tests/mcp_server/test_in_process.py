@@ -59,7 +59,7 @@ async def test_a_client_cannot_name_another_user(ana, mode):
     note, as_bob = bob.remember("I keep hens"), {"user_id": "bob", "user": "bob"}
     async with Client(create_server(ana), mode=mode) as client:
         found = await client.call_tool("recall", {"query": "hens", **as_bob})
-        assert found.structured_content == {"memories": []}
+        assert found.structured_content == {"memories": [], "facts": []}
         assert (await client.call_tool("forget", {"id": note.id, **as_bob})).is_error
         await client.call_tool("remember", {"content": "I keep bees", **as_bob})
     assert (contents(ana.list()), contents(bob.list())) == (["I keep bees"], ["I keep hens"])

@@ -19,10 +19,27 @@ def test_remember_recall_forget(memory):
                 "is_excerpt": False,
                 "is_disputed": False,
             }
-        ]
+        ],
+        "facts": [],
     }
     assert forget.run(memory, {"id": id}).forgotten == id
     assert recall.run(memory, {"query": "bees"}).memories == []
+
+
+def test_recall_finds_facts_and_puts_the_one_that_holds_first(use):
+    use("add_fact", subject="user", predicate="lives in", object="Zagreb", since="2020-01-01")
+    use("add_fact", subject="user", predicate="lives in", object="Porto", since="2024-05-01")
+    use("add_fact", subject="林悦", predicate="喜欢", object="乌龙茶")
+    new, old = use("recall", query="Where do I live?")["facts"]
+    assert (new["text"], new["until"]) == ("user lives in Porto", None)
+    assert (old["text"], old["until"]) == ("user lives in Zagreb", "2024-05-01")
+    assert use("recall", query="Where do I live?", limit=1)["facts"] == [new]
+    assert use("recall", query="Where do I live?", kind="turn")["facts"] == []
+    assert [fact["text"] for fact in use("recall", query="乌龙茶")["facts"]] == ["林悦 喜欢 乌龙茶"]
+    with pytest.raises(ToolError, match="an id from its memories"):
+        use("get", id=old["id"])
+    use("forget", id=old["id"])
+    assert use("recall", query="Zagreb")["facts"] == []
 
 
 def test_recall_obeys_its_limit(memory):

@@ -39,6 +39,7 @@ def test_a_fact_with_a_sealed_source_is_neither_named_nor_forgotten(plain, use, 
     clock.advance(days=1)
     assert use("add_fact", subject="I", predicate="lives in", object="Porto")["replaces"] is None
     assert use("about_entity", entity="user", as_of="2026-06-17")["facts"]["total"] == 0
+    assert use("recall", query="Zagreb")["facts"] == []
     with pytest.raises(ToolError):
         use("forget", id=fact.id)
     assert plain.facts.get(fact.id).object == "Zagreb"

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 _Function: TypeAlias = Callable[["VividMemory", Any], BaseModel]
 
-NO_SUCH_MEMORY = "No memory has that id. Call recall, and use an id from it."
+NO_SUCH_MEMORY = "No memory has that id. Call recall, and use an id from its memories."
 
 
 class ToolError(VividMemoryError):

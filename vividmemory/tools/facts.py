@@ -1,11 +1,16 @@
 """Add a fact, and ask about an entity."""
 
+import heapq
+from collections.abc import Set
 from datetime import date, datetime
 from typing import TYPE_CHECKING, Annotated
 
 from pydantic import BaseModel, Field
 
 from vividmemory.mechanisms.versions import normal
+from vividmemory.records.knowledge import Claim, Fact
+from vividmemory.services.claims import facts_to_tell
+from vividmemory.text.terms import terms
 from vividmemory.tools.arguments import Paging, text
 from vividmemory.tools.definition import tool
 from vividmemory.tools.results import Entry, Line, Listing, Saved, entry, local, page
@@ -34,6 +39,10 @@ class FactRow(BaseModel):
     id: str
     text: Line
     since: date
+
+
+class FoundFact(FactRow):
+    until: Annotated[date | None, Field(description="When it ended. Null while it holds.")]
 
 
 class AddedFact(Saved):
@@ -80,6 +89,35 @@ def about_entity(memory: "VividMemory", arguments: AboutArguments) -> About:
         facts=page([*jotted, *facts], arguments, lambda fact: _row(memory, *fact)),
         memories=page(memory.people.about(name), arguments, lambda one: entry(memory, one)),
     )
+
+
+def matching_facts(
+    memory: "VividMemory", query: str, recalled: Set[str], limit: int
+) -> list[FoundFact]:
+    """Those that share a word with the query, or come from a recalled memory.
+
+    Ended ones are listed too, because they still hold words that the user may want forgotten.
+    """
+    scope, words = memory._scope, set(terms(query))
+
+    def fit(fact: Fact) -> int:
+        is_cued = not recalled.isdisjoint(fact.sources)
+        return 2 * len(words.intersection(terms(str(fact)))) + is_cued
+
+    with scope.reading() as view:
+        facts = facts_to_tell(scope, view, view.items.of(Claim).values())
+    best = heapq.nlargest(
+        limit, filter(fit, facts), key=lambda one: (fit(one), not one.valid_to, one.valid_from)
+    )
+    return [
+        FoundFact(
+            id=fact.id,
+            text=str(fact),
+            since=local(memory, fact.valid_from).date(),
+            until=local(memory, fact.valid_to).date() if fact.valid_to else None,
+        )
+        for fact in best
+    ]
 
 
 def _row(memory: "VividMemory", id: str, words: str, since: datetime) -> FactRow:
