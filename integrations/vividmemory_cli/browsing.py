@@ -25,7 +25,8 @@ def list_memories(
     """List memories, newest first."""
     then = options.moment(now, settings.timezone)
     with open_without_encoder(settings, then) as memory:
-        page = memory.list(limit=limit, offset=offset, **options.as_of(then, filters))
+        view = memory.scoped(session=options.sole_session(filters))
+        page = view.list(limit=limit, offset=offset, **options.as_of(then, filters))
     if as_json:
         output.show_json(page)
         return
@@ -47,12 +48,14 @@ def list_memories(
 def show(
     settings: Settings,
     id: Annotated[str, Argument(help="A memory's id, from list or recall.")],
+    session: options.InSession = None,
     now: options.Now = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Show one memory in full, and how vivid it is."""
     with open_without_encoder(settings, options.moment(now, settings.timezone)) as memory:
-        found, strength = memory.get(id), memory.reports.strength(id)
+        view = memory.scoped(session=session)
+        found, strength = view.get(id), view.reports.strength(id)
     if as_json:
         output.show_json({"memory": found, "strength": strength})
         return
@@ -82,6 +85,7 @@ def forget(
     settings: Settings,
     ids: Annotated[list[str] | None, Argument(help="The memories' ids.")] = None,
     everything: Annotated[bool, Option("--all", help="Erase all that the user has.")] = False,
+    session: options.InSession = None,
     yes: options.Yes = False,
     as_json: options.AsJson = False,
 ) -> None:
@@ -90,8 +94,11 @@ def forget(
 
     if bool(ids) == everything:
         raise InvalidInputError("Give either the ids of memories, or --all.")
+    if everything and session is not None:
+        raise InvalidInputError("--all erases every session. Drop --session, or give ids.")
     with open_without_encoder(settings) as memory:
-        doomed = [memory.get(id) for id in dict.fromkeys(ids or ())]  # a wrong id stops them all
+        view = memory.scoped(session=session)
+        doomed = [view.get(id) for id in dict.fromkeys(ids or ())]  # a wrong id stops them all
         what = output.counted(len(doomed), "memory", "memories")
         if everything:
             what = f"all that the user {settings.user} has stored, in every workspace"
@@ -102,7 +109,7 @@ def forget(
             memory.erase()
         for one in doomed:
             with suppress(NotFoundError):  # it went with one that it was derived from
-                memory.forget(one.id)
+                view.forget(one.id)
     if as_json:
         output.show_json({"forgotten": [one.id for one in doomed], "all": everything})
     else:

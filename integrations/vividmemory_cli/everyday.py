@@ -45,7 +45,8 @@ def recall(
     """Find the memories that best match a query."""
     then = options.moment(now, settings.timezone)
     with open_memory(settings, now=then) as memory:
-        hits = memory.recall(query, limit, **options.as_of(then, filters))
+        view = memory.scoped(session=options.sole_session(filters))
+        hits = view.recall(query, limit, **options.as_of(then, filters))
     if as_json:
         output.show_json(hits)
     elif hits:
@@ -69,7 +70,8 @@ def context(
     """Print the block that a model would be given."""
     then = options.moment(now, settings.timezone)
     with open_memory(settings, now=then) as memory:
-        block = memory.context(query, budget, limit=limit, **options.as_of(then, filters))
+        view = memory.scoped(session=options.sole_session(filters))
+        block = view.context(query, budget, limit=limit, **options.as_of(then, filters))
     if as_json:
         output.show_json(block)
     elif block:

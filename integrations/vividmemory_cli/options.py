@@ -29,6 +29,9 @@ def metadata_option(help: str) -> Any:
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask for confirmation.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Report what would happen; change nothing.")]
+InSession = Annotated[
+    str | None, Option(metavar="ID", help="The session, for a memory that only it can see.")
+]
 Now = Annotated[str | None, Option(metavar="DATE", help="Read as of this day or time.")]
 
 
@@ -53,6 +56,12 @@ def filters(
         "session": session,
         "metadata": metadata,
     }
+
+
+def sole_session(filters: "Filters") -> str | None:
+    """Naming one session also opens what is scoped to it."""
+    named = list(filters.get("session") or ())
+    return named[0] if len(named) == 1 else None
 
 
 def time_zone(name: str | None) -> ZoneInfo | None:

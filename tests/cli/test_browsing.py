@@ -51,3 +51,15 @@ def test_forget_all_spares_other_users(run, data, ids):
 def test_a_workspace(run, data):
     run("remember", "Deploy on Fridays", "--workspace", "shop")
     assert (data("list")["total"], data("list", "--workspace", "shop")["total"]) == (0, 1)
+
+
+def test_naming_a_session_opens_what_is_scoped_to_it(open_memory, keywords_only, run, data):
+    club = open_memory(embedder=False).scoped(session="club", writes_to="session")
+    note, in_club = club.remember("The regatta starts at the quay"), ("--session", "club")
+    assert data("list")["total"] == 0
+    assert data("list", *in_club)["total"] == 1
+    for command in (("recall", "regatta"), ("context", "regatta"), ("show", note.id)):
+        assert note.content in run(*command, *in_club).stdout
+    assert "every session" in run("forget", "--all", "--yes", *in_club, code=2).stderr
+    run("forget", note.id, "--yes", *in_club)
+    assert club.list().total == 0
