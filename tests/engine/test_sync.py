@@ -138,3 +138,9 @@ def test_a_length_cap_cannot_expose_half_a_secret(open_memory):
 def test_remember_is_not_subject_to_the_sync_rules(open_memory):
     memory = open_memory(config={"sync": {"skip_filler": True, "ignore": ["thanks"]}})
     assert memory.remember("thanks").content == "thanks"
+
+
+def test_reasoning_in_the_middle_of_a_reply_is_left_out(memory):
+    reply = "Sure. <antThinking>Is this worth an artifact?</antThinking> Here it is."
+    (turn,) = memory.observe([{"role": "assistant", "content": reply}])
+    assert turn.content == "Sure. Here it is."

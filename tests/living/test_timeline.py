@@ -210,3 +210,9 @@ def test_a_period_in_words(memory):
     assert timeline.period("last week", "yesterday") == notes[1:]
     with pytest.raises(InvalidInputError, match="since"):
         timeline.period("last week or so")
+
+
+@pytest.mark.parametrize(("text", "count"), [("我喜欢在周末喝茶", 0), ("我这周末要去杭州", 1)])
+def test_a_habit_is_no_appointment(memory, text, count):
+    memory.remember(text)
+    assert len(memory.timeline.reminders()) == count

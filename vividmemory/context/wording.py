@@ -159,4 +159,4 @@ def _source(memory: Memory) -> str:
     if memory.speaker is None:
         return memory.role or memory.kind
     name = as_data(memory.speaker).replace(":", "：")
-    return name if memory.role == "user" else f"{name} ({memory.role})"
+    return f"{name} (assistant)" if memory.role == "assistant" else name

@@ -67,7 +67,7 @@ def _check_version(path: Path, version: object) -> None:
     if version > VERSION:
         raise InvalidInputError(
             f"{path} was written by a newer vividmemory (export version {version}; this one "
-            f"reads up to {VERSION}). Upgrade with: pip install -U vividmemory"
+            f"reads up to {VERSION}). Upgrade vividmemory to import it."
         )
 
 

@@ -1,5 +1,6 @@
 """Remembering to remember (Einstein & McDaniel 1990)."""
 
+import re
 from datetime import date, datetime, time
 
 from vividmemory.config.mechanisms import ProspectiveConfig
@@ -12,6 +13,7 @@ from vividmemory.text.statements import statements
 from vividmemory.text.terms import terms
 
 _MOST_REMINDERS = 5  # a pasted calendar is a document, and not fifty things to be told
+_IS_A_HABIT = re.compile("(?:喜欢|习惯|经常|通常|一般|总是)在?(?:周|星期|礼拜)").search
 
 
 def due_times(memory: Memory, now: datetime, rules: ProspectiveConfig) -> list[datetime]:
@@ -85,6 +87,8 @@ def _matters(memory: Memory, is_asked_for: bool, rules: ProspectiveConfig) -> bo
     if not memory.is_importance_given:
         if is_asked_for:
             return True
-        if memory.kind == "turn" and not statements(memory.content):
+        if _IS_A_HABIT(memory.content) or (
+            memory.kind == "turn" and not statements(memory.content)
+        ):
             return False
     return memory.importance >= rules.min_importance

@@ -141,7 +141,7 @@ class Scope:
         memory = view.memories.get(checks.text(id, "A memory's id"))
         if memory is None or not self.sees(memory):
             raise NotFoundError(
-                f"No memory has the id {id!r:.60}. Take ids from recall() or list(), as this user."
+                f"No memory has the id {id!r:.60}. Take ids from recall or list, as this user."
             )
         return memory
 

@@ -23,7 +23,9 @@ _MEDIA_BLOCKS = ("image", "audio", "video", "file", "document")
 _MEDIA_TOKENS = 800
 _SENT_BESIDE_CONTENT = ("name", "function_call", "reasoning_content")
 _MESSAGE_OVERHEAD = 4
-_INLINE_REASONING = re.compile(r"\A\s*<think>.*?(?:</think>\s*|\Z)", re.DOTALL)
+_INLINE_REASONING = re.compile(
+    r"\A\s*<think>.*?(?:</think>\s*|\Z)|<antThinking>.*?(?:</antThinking>\s*|\Z)", re.DOTALL
+)
 
 
 def role_of(message: Message) -> str:
