@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -59,7 +59,8 @@ def rows(journal: Journal, connection: Connection) -> Iterator[Row]:
         except StoreError:
             return None
 
-    for owner, id, kind, body, vectors, state in connection.execute(_ROWS):
+    rows: Iterable[Sequence[Any]] = connection.execute(_ROWS)
+    for owner, id, kind, body, vectors, state in rows:
         if TYPES.get(kind) is Picture:
             data = decoded(bytes, body) or b""
             is_whole = journal.picture_id(owner, hashlib.sha256(data).hexdigest()) == id
