@@ -13,6 +13,7 @@ _TIMEOUT_SECONDS = 3.0
 _DROPS_BEFORE_RESTART = 32
 _HNSW = {"space": "ip", "ef_search": 100}
 # An in-memory index that Chroma has "flushed" is gone for good once its cache evicts it.
+# The price is that each write then takes time in proportion to the collection's size.
 _NEVER_FLUSH = {"sync_threshold": 10**9}
 
 _inherited_chroma = False
@@ -129,7 +130,8 @@ class EmbeddedChroma(Chroma):
 
     def open(self, name: str) -> Any:
         self._live.add(name)
-        return _open(self._connect(), name, _HNSW | _NEVER_FLUSH | {"num_threads": 1})
+        # It may flush: our cache is too large to evict.
+        return _open(self._connect(), name, _HNSW | {"num_threads": 1})
 
     def drop(self, name: str) -> None:
         if name not in self._live:
