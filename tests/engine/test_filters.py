@@ -36,7 +36,7 @@ READS = {
         ({"role": "assistant"}, "black"),
         ({"role": ["user", "assistant"]}, "green black white"),
         ({"session": "a"}, "green black"),
-        ({"session": {"b", "unheard of"}}, "white"),
+        ({"session": ("b", "unheard of")}, "white"),
         ({"session": []}, ""),
         ({"metadata": {"app": "web"}}, "green black"),
         ({"metadata": {"app": "web", "n": 1}}, "green"),

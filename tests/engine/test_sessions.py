@@ -5,7 +5,7 @@ import random
 import pytest
 
 from tests.support import assistant, contents, tool_call, tool_result, unchanged, user
-from vividmemory.tools import recall
+from vividmemory.tools.everyday import recall
 
 CHAT = [
     {"role": "system", "content": "Be brief"},
