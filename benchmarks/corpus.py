@@ -18,7 +18,7 @@ EVERYDAY = Path(__file__).parent / "everyday"
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data" / "conversations"
 
 Part = Literal["fitted", "unseen"]
-"""The unseen part of a file is for reporting only: nothing is fitted or tuned on it."""
+"""The unseen part of a file is for reporting: no weight is fitted on it."""
 _T = TypeVar("_T")
 
 
