@@ -59,7 +59,8 @@ For example, a turn 1 that says "We moved to Tartu" gives:
 {_DATA}
 {_numbered(turns)}
 
-Reply with the JSON for these turns alone, with "memories" and "facts"."""
+What do these turns tell about the speakers? Do not repeat them. Reply with one JSON object that
+has exactly two keys, "memories" and "facts", and that begins: {{"memories": [{{"text":"""
 
 
 class Queries(_Reply):
@@ -72,8 +73,8 @@ Write two to four short, concrete search queries that together cover it, in its 
 
 For example, "How is work going?" gives {{"queries": ["my job", "my boss", "project deadline"]}}
 
-Reply with such JSON alone for this request:
-{_line(request=query[:LONGEST_TEXT])}"""
+The request is {json.dumps(query[:LONGEST_TEXT], ensure_ascii=False)}
+Reply with one JSON object that has exactly one key, "queries"."""
 
 
 class Verdict(_Reply):
