@@ -35,7 +35,7 @@ class Candidates:
         self.view, self.passages, self.query = view, view.passages, query
         self.words = match_words(view, query, allowed)
         self.dates = match_dates(view.passages, query)
-        self.vector, self._allowed = vector, allowed
+        self.vector, self.allowed = vector, allowed
         self.rows = self._choose(allowed, max(_SEEDS, 2 * limit))
         self._index = np.full(len(allowed), len(self.rows), np.int32)
         self._index[self.rows] = np.arange(len(self.rows))
@@ -81,6 +81,12 @@ class Candidates:
         return padded.take(self._surrounding_candidates, axis=0)
 
     @cached_property
+    def meaning(self) -> Scores:
+        """Cosines on a scale where unrelated text is at 0, whichever encoder made them."""
+        baseline = self.view.signature.baseline if self.view.signature else 0.0
+        return np.maximum(self.cosine - baseline, 0) / max(1 - baseline, 1e-6)
+
+    @cached_property
     def exact(self) -> Scores:
         """BM25, shaped (candidates, terms)."""
         return self._by_term(self.words.exact)
@@ -96,7 +102,7 @@ class Candidates:
         previous = self.surroundings[REACH - 1]
         asked = self.passages.traits.values[previous] & Trait.HAS_QUESTION.value
         is_reply: Mask = (
-            (asked != 0) & (self._voices(previous) != self.voice) & self._allowed[previous]
+            (asked != 0) & (self._voices(previous) != self.voice) & self.allowed[previous]
         )
         return is_reply
 

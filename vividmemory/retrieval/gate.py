@@ -20,7 +20,7 @@ class Clues:
 
     def __init__(self, found: Candidates) -> None:
         self._found, self._query = found, found.query
-        self._meaning = _meaning(found) * ~found.has(Trait.FILLER)
+        self._meaning = found.meaning * ~found.has(Trait.FILLER)
         emphasis = np.array([found.query.terms[term] for term in found.words.terms])
         # Half a term of doubt: one shared word out of one is less sure than four out of four.
         self._shares = emphasis / (emphasis.sum() + 0.5)
@@ -99,7 +99,7 @@ def best_match(found: Candidates) -> float:
 
 def has_bearing(found: Candidates) -> Mask:
     """It matches by itself in some way, or is said right after a passage that does."""
-    meaning = _meaning(found)
+    meaning = found.meaning
     best, by_words = meaning.max(initial=0), (found.exact + found.stand_ins).any(axis=1)
     # Only a prompt that speaks of the user is worth a guess.
     faintest = _FAINTEST_BEST_MEANING if found.query.is_personal else _FAINTEST_MEANING
@@ -108,17 +108,21 @@ def has_bearing(found: Candidates) -> Mask:
         own[[index for index in own.nonzero()[0] if _seems_outdated(found, index, own)]] = False
     if found.dates:
         own |= found.dates.within[found.rows] > 0
-    answers: Mask = found.is_reply & (found.around(own.astype(np.float64))[REACH - 1] > 0)
     says_nothing = Trait.FILLER if found.query.asks_about_asking else NOT_A_STATEMENT
-    bears: Mask = answers | (own & ~found.has(says_nothing))
+    bears: Mask = _replies_to(found, own) | (own & ~found.has(says_nothing))
     return bears
 
 
 def matches_firmly(found: Candidates) -> Mask:
     """By a word or clearly in meaning, itself or as the reply to a passage that does."""
-    own = (_meaning(found) >= _FIRM_MEANING) | (found.exact + found.stand_ins).any(axis=1)
-    firm: Mask = own | (found.is_reply & (found.around(own.astype(np.float64))[REACH - 1] > 0))
+    own = (found.meaning >= _FIRM_MEANING) | (found.exact + found.stand_ins).any(axis=1)
+    firm: Mask = own | _replies_to(found, own)
     return firm
+
+
+def _replies_to(found: Candidates, asked: Mask) -> Mask:
+    replies: Mask = found.is_reply & (found.around(asked.astype(np.float64))[REACH - 1] > 0)
+    return replies
 
 
 def _seems_outdated(found: Candidates, index: int, shown: Mask) -> bool:
@@ -127,9 +131,3 @@ def _seems_outdated(found: Candidates, index: int, shown: Mask) -> bool:
     later = (at > at[index]) & ~(shown | found.is_assistant | found.has(NOT_A_STATEMENT))
     row = int(found.rows[index])
     return any((found.likeness(new, row) or 0) >= _ALIKE for new in found.rows[later].tolist())
-
-
-def _meaning(found: Candidates) -> Scores:
-    """Cosines on a scale where unrelated text is at 0, whichever encoder made them."""
-    baseline = found.view.signature.baseline if found.view.signature else 0.0
-    return np.maximum(found.cosine - baseline, 0) / max(1 - baseline, 1e-6)

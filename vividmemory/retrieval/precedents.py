@@ -15,14 +15,12 @@ _LEAST_WORDS = 0.5  # enough by themselves, as they must be without an encoder
 
 def precedents(found: Candidates) -> list[Memory]:
     """The closest first."""
-    kinds, signature = found.passages.kind, found.view.signature
+    kinds = found.passages.kind
     if kinds.codes.keys().isdisjoint(_KINDS) or found.query.is_filler:
         return []
-    baseline = signature.baseline if signature else 0.0
-    meaning = np.maximum(found.cosine - baseline, 0) / max(1 - baseline, 1e-6)
     emphasis = np.array([found.query.terms[term] for term in found.words.terms])
     words = (found.exact + found.stand_ins > 0) @ emphasis / (emphasis.sum() + 0.5)
-    match = meaning + words / 2
+    match = found.meaning + words / 2
     is_work = kinds.table(_KINDS)[kinds.column.values[found.rows]]
     met = (is_work & ((match >= _LEAST_MATCH) | (words >= _LEAST_WORDS))).nonzero()[0]
     rows = found.rows[met[np.argsort(-match[met], kind="stable")]].tolist()

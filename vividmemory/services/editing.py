@@ -114,7 +114,7 @@ def _rescope(write: Write, targets: Mapping[str, str], staying: Container[str] =
     view = write.view
     for id in targets:
         drop_derived(write, view.memories[id], sparing=targets)
-        unmerge(write, view.memories[id])
+        unmerge(write, {id})
     for id, target in targets.items():
         old = view.memories[id]
         write.put(replace(write.memory(id), scope=target, merged_into=None), view.vectors_of(id))

@@ -37,9 +37,7 @@ def remove_memories(write: Write, memories: Sequence[Memory]) -> None:
         write.remove(memory.id)
         for item in write.view.items.citing(memory.id, Item):
             write.remove(item.id)
-    for other in write.view.memories.values():
-        if other.merged_into in gone and write.has(other.id):
-            write.amend(replace(write.memory(other.id), merged_into=None))
+    unmerge(write, gone)
     for memory in gone.values():
         _take_back_restating(write, memory)
         release_picture(write, memory)
@@ -71,10 +69,10 @@ def drop_derived(write: Write, memory: Memory, sparing: Container[str] = ()) -> 
             remove_memories(write, made)
 
 
-def unmerge(write: Write, lead: Memory) -> None:
-    """What was kept under it stands by itself again."""
+def unmerge(write: Write, leads: Container[str]) -> None:
+    """What was kept under them stands by itself again."""
     for other in write.view.memories.values():
-        if other.merged_into == lead.id and write.has(other.id):
+        if other.merged_into in leads and write.has(other.id):
             write.amend(replace(write.memory(other.id), merged_into=None))
 
 

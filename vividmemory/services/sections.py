@@ -40,7 +40,6 @@ from vividmemory.services.reinforcing import may_volunteer, wander
 from vividmemory.services.reminding import due_reminders, near_reminders
 from vividmemory.services.scope import Scope
 from vividmemory.services.search import Search
-from vividmemory.storage.column import Mask
 from vividmemory.storage.view import UserView
 
 _CUES = 3  # the best so many hits may bring something else to mind
@@ -284,7 +283,7 @@ class Sections:
         view = self._view
         told = (
             memory
-            for memory in weightiest_first(view, self._allowed)
+            for memory in weightiest_first(view, self._found.allowed)
             if may_volunteer(self._scope, view, memory, self._now, even_cold=True)
         )
         return [
@@ -316,13 +315,9 @@ class Sections:
                 return self._wording.lesson(lesson, memory)
         return None
 
-    @cached_property
-    def _allowed(self) -> Mask:
-        return self._search.selection.mask(self._view)
-
     def _may_offer(self, memory: Memory) -> bool:
         """Whether it may be told unasked, under the call's filters."""
-        is_allowed = self._allowed[self._view.rows[memory.id][0]]
+        is_allowed = self._found.allowed[self._view.rows[memory.id][0]]
         return bool(is_allowed) and memory.privacy == "open" and not memory.disputes
 
 

@@ -143,7 +143,7 @@ def _store_change(scope: Scope, write: Write, new: Memory) -> Memory:
         write.set_strength(new.id, replace(write.strength(new.id), is_cold=False))
     if (new.privacy, new.expires_at) != (old.privacy, old.expires_at):
         drop_derived(write, old)
-        unmerge(write, old)
+        unmerge(write, {old.id})
         new = replace(new, merged_into=None)
         _pass_limits_on(scope, write, old, new)
     if new.disputes > old.disputes:
@@ -175,7 +175,7 @@ def _drop_what_the_words_gave(scope: Scope, write: Write, old: Memory, new: Memo
             write.save(replace(reminder, text=passage_for(new, reminder.due)))
         else:
             write.remove(reminder.id)
-    unmerge(write, old)
+    unmerge(write, {old.id})
     since = strength.reinforced_at if strength.recalls else new.at
     write.set_strength(old.id, replace(strength, reinforced_at=since, is_cold=False))
 
