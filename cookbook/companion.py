@@ -4,6 +4,9 @@ import tempfile
 import textwrap
 from datetime import UTC, datetime, timedelta
 from random import Random
+from typing import Any
+
+import models
 
 from vividmemory import Memory, VividMemory
 
@@ -41,15 +44,30 @@ class Clock:
         return self.now
 
 
+class Voice:
+    """The companion's model. Its replies are not stored, so any model sees the same 90 days."""
+
+    def __init__(self, client: Any, model: str) -> None:
+        self.client, self.model = client, model
+
+    def reply(self, block: str, text: str) -> str:
+        messages = [
+            {"role": "system", "content": "You are Ana's companion. Reply warmly and briefly."},
+            {"role": "user", "content": f"{block}\n\n{text}".strip()},
+        ]
+        response = self.client.chat.completions.create(model=self.model, messages=messages)
+        return response.choices[0].message.content
+
+
 def turn(memory: VividMemory, text: str) -> tuple[Memory, str]:
-    """What an adapter does around a model call. A model would be sent the block and the text."""
+    """What an adapter does around a model call."""
     block = memory.context(text, limit=2)
     (stored,) = memory.observe([{"role": "user", "name": "Ana", "content": text}])
     memory.reinforce(recalled.id for recalled in block.memories)
     return stored, block.text
 
 
-def live(memory: VividMemory, clock: Clock, day: int) -> list[str]:
+def live(memory: VividMemory, voice: Voice, clock: Clock, day: int) -> list[str]:
     """One evening's talk and the night after it, as lines to print."""
     lines = []
     clock.now = START + timedelta(day - 1)
@@ -58,6 +76,7 @@ def live(memory: VividMemory, clock: Clock, day: int) -> list[str]:
         lines.append(f"Ana: {text}")
         if text.endswith("?"):
             lines += (f"  | {row}" for row in block.splitlines() or ["(nothing comes to mind)"])
+            lines.append(f"Model: {voice.reply(block, text)}")
         else:
             flashbulb = ", flashbulb" if stored.flashbulb else ""
             lines.append(
@@ -85,14 +104,15 @@ def look_back(memory: VividMemory) -> None:
 
 
 def main() -> None:
+    voice = Voice(*models.openai_client(models.command_line(__doc__).parse_args().model))
     clock = Clock()
     with (
         tempfile.TemporaryDirectory(prefix="vividmemory-companion-") as store,
         VividMemory(store, user="ana", profile="companion", clock=clock, rng=Random(0)) as memory,
     ):
-        print("Each turn gets a block for the model. It is shown, after bars, for Ana's questions.")
+        print("The model answers Ana's questions. The block that it gets is shown after bars.")
         for day in range(1, DAYS + 1):
-            if lines := live(memory, clock, day):
+            if lines := live(memory, voice, clock, day):
                 print(f"\nDay {day}, {clock.now:%Y-%m-%d}")
             for line in lines:
                 hanging = "    |   " if line.startswith("  |") else "      "

@@ -10,6 +10,8 @@ import textwrap
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+import models
+
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
 
@@ -53,12 +55,12 @@ FRAMEWORKS = [
 
 
 def run_step(step: str, store: str, model_name: str | None) -> None:
-    from demo_models import Witness, chat_model
+    from demo_models import Witness
 
     from vividmemory import VividMemory, VividMemoryError
 
     witness = Witness()
-    model = chat_model(model_name, witness)
+    model = models.langchain_model(model_name, callbacks=[witness])
     print(f"\n=== Process {os.getpid()}: {step} ===")
     try:
         with VividMemory(store) as memory:
@@ -89,7 +91,7 @@ def show_block(received: str) -> None:
 
 def run_both_steps(model_name: str | None) -> None:
     if model_name is None:
-        print("Using a stand-in model, which cannot answer. The frameworks and memory are real.")
+        print("Using a stand-in model, which only quotes. The frameworks and memory are real.")
         print('For a real model: make demo ARGS="--model provider:name"', flush=True)
     else:
         print(f"Using the model {model_name}.", flush=True)
@@ -102,16 +104,9 @@ def run_both_steps(model_name: str | None) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--model",
-        metavar="PROVIDER:NAME",
-        help="a real model, such as openai:gpt-4o-mini or ollama:llama3.2",
-    )
+    parser = models.command_line(__doc__)
     parser.add_argument("--step", nargs=2, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
-    if arguments.model is not None and not re.fullmatch(r"[^:]+:.+", arguments.model):
-        sys.exit(f"Error: Give provider:name, such as openai:gpt-4o-mini, not {arguments.model!r}.")
     if arguments.step:
         step, store = arguments.step
         run_step(step, store, arguments.model)

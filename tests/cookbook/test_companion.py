@@ -4,15 +4,13 @@ import re
 
 import pytest
 
-from tests.support import ROOT, run_python
-
-RUN = "import runpy, sys; runpy.run_path(sys.argv[1], run_name='__main__')"
+from tests.cookbook.running import run_recipe
 
 
 @pytest.fixture(scope="module")
 def story():
     """What it prints under each heading."""
-    output = run_python(RUN, ROOT / "cookbook" / "companion.py", PYTHONUTF8="1")[0]
+    output = run_recipe("companion")
     parts = (part.partition("\n") for part in output.split("\n\n"))
     return {heading.partition(",")[0]: body for heading, _, body in parts}
 

@@ -130,23 +130,3 @@ def test_a_missing_file_or_heading_is_a_broken_link(tmp_path):
 def test_the_readme_lists_every_page():
     listed = re.findall(r"^\| \[.+?\]\(docs/(.+?)\)", (ROOT / "README.md").read_text("utf-8"), re.M)
     assert sorted(listed) == sorted(path.name for path in (ROOT / "docs").glob("*.md"))
-
-
-def first_example(name):
-    names = {}
-    exec(re.search(r"```python\n(.*?)```", page(name), re.DOTALL)[1], names)
-    return names
-
-
-def test_the_examples_run(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    example = first_example("api")
-    assert example["best"].content == "I moved to Porto"
-    assert "peanuts" in example["prompt"]
-    (tmp_path / "scopes").mkdir()
-    with monkeypatch.context() as patch:
-        patch.chdir(tmp_path / "scopes")
-        example = first_example("scopes")
-    assert (example["before"], example["after"]) == (1, 2)
-    with first_example("configuration")["memory"] as memory:
-        assert memory.config.block.budget == 400

@@ -1,0 +1,152 @@
+"""The samples in the README and in every page of docs/, run as they are written.
+
+A page's blocks run in order, in one folder and one namespace that starts with `model`, `llm` and
+`memory`. A comment at the end of a `print` line states what it prints. Of a shell block, the
+`vividmemory` and `export` lines run. Fence what cannot run as `text`.
+"""
+
+import ast
+import asyncio
+import inspect
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+import zipfile
+from collections import defaultdict
+from io import StringIO
+from pathlib import Path
+
+import pytest
+import uvicorn
+from markdown_it import MarkdownIt
+from typer.testing import CliRunner
+
+from tests.cookbook.running import models
+from tests.support import ROOT
+from vividmemory import VividMemory
+from vividmemory_cli.app import app
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+# Any other name, such as "py" or "bash", would let a sample slip past.
+LANGUAGES = {"python", "sh", "text", "json", "toml", "yaml", "ini", "sql", "dockerfile", "nginx"}
+STATED = re.compile(r"\s*print\(.*\)  # (.*)")
+
+
+def blocks(page):
+    return [token for token in MarkdownIt().parse(page.read_text("utf-8")) if token.type == "fence"]
+
+
+def run_python(page, block, names):
+    source = "\n" * (block.map[0] + 1) + block.content  # so that a traceback shows the page's line
+    printed = defaultdict(StringIO)
+
+    def record(*values, **options):
+        print(*values, **options | {"file": printed[inspect.currentframe().f_back.f_lineno]})
+
+    names["print"] = record
+    code = compile(source, page, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+    if awaitable := eval(code, names):
+        asyncio.run(awaitable)
+    for number, line in enumerate(source.splitlines(), 1):
+        if stated := STATED.fullmatch(line):
+            assert printed[number].getvalue().strip() == stated[1], f"{page.name}:{number}"
+
+
+def run_shell(block, environment):
+    for line in block.content.replace("\\\n", " ").splitlines():
+        if exported := re.match(r"export (\w+)=", line):
+            script = f'{line}\nprintf %s "${exported[1]}"'
+            environment[exported[1]] = subprocess.check_output(script, shell=True, text=True)
+        elif call := re.fullmatch(r"((?:\w+=\S+ )*)vividmemory (.*?)(?: [>|] .*)?", line):
+            settings = dict(word.split("=", 1) for word in shlex.split(call[1]))
+            arguments = shlex.split(call[2], comments=True)
+            result = CliRunner().invoke(app, arguments, env=environment | settings)
+            assert result.exit_code == 0, f"{line}\n{result.output}{result.exception!r}"
+
+
+def run_page(page):
+    names = {"model": models.langchain_model(None), "llm": models.llamaindex_llm(None)}
+    names["memory"] = VividMemory("supplied", user="ana")
+    environment = {}
+    for block in blocks(page):
+        assert block.info in LANGUAGES, f"{page.name}:{block.map[0] + 1} needs a known language"
+        if block.info == "python":
+            run_python(page, block, names)
+        elif block.info == "sh":
+            run_shell(block, environment)
+
+
+def write_the_readers_files():
+    """Those that the samples name."""
+    said = "I moved to Porto"
+    Path("chat.jsonl").write_text(json.dumps({"role": "user", "content": said}))
+    dump = [{"memory": said, "user_id": user} for user in ("ana", "bo")]
+    Path("dump.json").write_text(json.dumps({"results": dump}))
+    Path("old_store").write_text(json.dumps({"results": dump[:1]}))
+    Path(".vividmemory-workspace").write_text("shop")
+    message = {"author": {"role": "user"}, "content": {"content_type": "text", "parts": [said]}}
+    with zipfile.ZipFile("chatgpt-export.zip", "w") as export:
+        export.writestr(
+            "conversations.json", json.dumps([{"mapping": {"1": {"message": message}}}])
+        )
+
+
+@pytest.fixture(autouse=True)
+def readers_folder(tmp_path, monkeypatch):
+    """None of the developer's settings or stores, and nothing left open afterwards."""
+    monkeypatch.chdir(tmp_path)
+    write_the_readers_files()
+    for name in [name for name in os.environ if name.startswith("VIVIDMEMORY_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("VIVIDMEMORY_STORE", str(tmp_path / "default"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    opened, open_store = [], VividMemory.__init__
+
+    def open_and_note(memory, *arguments, **options):
+        open_store(memory, *arguments, **options)
+        opened.append(memory)
+
+    monkeypatch.setattr(VividMemory, "__init__", open_and_note)
+    yield
+    for memory in opened:
+        memory.close()
+
+
+@pytest.fixture(autouse=True)
+def servers_stop_at_once(monkeypatch):
+    """A sample that serves would never return. Its client hangs up, or it is told to stop."""
+
+    async def stop(server):
+        pass
+
+    monkeypatch.setattr(uvicorn.Server, "main_loop", stop)
+    with Path(os.devnull).open() as nothing:
+        monkeypatch.setattr(sys, "stdin", nothing)
+        yield
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda p: p.name)
+def test_the_samples_run(page):
+    run_page(page)
+
+
+@pytest.mark.parametrize(
+    ("language", "sample", "error"),
+    [
+        ("python", "memory.no_such_verb()", AttributeError),
+        ("python", "await memory.aget('no such id')", LookupError),
+        ("python", "print(1 + 1)  # 3", AssertionError),
+        ("python", "if False:\n    print(2)  # 2", AssertionError),
+        ("py", "print(2)", AssertionError),
+        ("sh", "vividmemory recall bees --no-such-option", AssertionError),
+    ],
+)
+def test_a_wrong_sample_is_noticed(tmp_path, language, sample, error):
+    page = tmp_path / "page.md"
+    page.write_text(f"# A page\n\n```{language}\n{sample}\n```\n")
+    with pytest.raises(error):
+        run_page(page)
