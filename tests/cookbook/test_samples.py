@@ -33,6 +33,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 # Any other name, such as "py" or "bash", would let a sample slip past.
 LANGUAGES = {"python", "sh", "text", "json", "toml", "yaml", "ini", "sql", "dockerfile", "nginx"}
 STATED = re.compile(r"\s*print\(.*\)  # (.*)")
+DATABASE = re.compile(r"postgres(?:ql)?(?:\+\w+)?://[^\s\"']*")
 
 
 def blocks(page):
@@ -67,12 +68,16 @@ def run_shell(block, environment):
             assert result.exit_code == 0, f"{line}\n{result.output}{result.exception!r}"
 
 
-def run_page(page):
+def run_page(page, database_url=None):
     names = {"model": models.langchain_model(None), "llm": models.llamaindex_llm(None)}
     names["memory"] = VividMemory("supplied", user="ana")
     environment = {}
     for block in blocks(page):
         assert block.info in LANGUAGES, f"{page.name}:{block.map[0] + 1} needs a known language"
+        if block.info in ("python", "sh") and DATABASE.search(block.content):
+            # Never the server that the page names, which may be the developer's own.
+            assert database_url, f"{page.name} needs run_page(page, a test database's URL)"
+            block.content = DATABASE.sub(database_url, block.content)
         if block.info == "python":
             run_python(page, block, names)
         elif block.info == "sh":
@@ -141,6 +146,7 @@ def test_the_samples_run(page):
         ("python", "await memory.aget('no such id')", LookupError),
         ("python", "print(1 + 1)  # 3", AssertionError),
         ("python", "if False:\n    print(2)  # 2", AssertionError),
+        ("python", "url = 'postgresql://db/memory'", AssertionError),
         ("py", "print(2)", AssertionError),
         ("sh", "vividmemory recall bees --no-such-option", AssertionError),
     ],
@@ -150,3 +156,9 @@ def test_a_wrong_sample_is_noticed(tmp_path, language, sample, error):
     page.write_text(f"# A page\n\n```{language}\n{sample}\n```\n")
     with pytest.raises(error):
         run_page(page)
+
+
+def test_a_samples_database_is_replaced_by_the_tests_own(tmp_path):
+    page = tmp_path / "page.md"
+    page.write_text('```python\nprint("postgresql://me@db/memory")  # ours\n```\n')
+    run_page(page, database_url="ours")
