@@ -1,5 +1,6 @@
 """The clock stands at 09:00 on Wednesday 17 June 2026."""
 
+import json
 from datetime import UTC, datetime
 
 import pytest
@@ -169,3 +170,75 @@ def test_a_block_does_not_go_through_the_reminders_of_the_past(memory, monkeypat
     monkeypatch.setattr(reminding, "_due", lambda one: looked_at.append(one) or due(one))
     memory.context(UNRELATED)
     assert 0 < len(looked_at) < 40
+
+
+DENTIST = "I see the dentist on Thursday"
+
+
+@pytest.mark.parametrize("is_one_call", [False, True])
+@pytest.mark.parametrize(
+    ("plan", "change", "due"),
+    [
+        (DENTIST, "The dentist is now on Friday", "19 00:00"),
+        (DENTIST, "Actually, my dentist appointment was moved to Monday.", "22 00:00"),
+        (DENTIST, "They rescheduled the dentist for 3pm on June 25", "25 00:00"),
+        (DENTIST, "The dentist is on Saturday instead", "20 00:00"),
+        (DENTIST, "Thursday's dentist visit got pushed back to Friday", "19 00:00"),
+        (DENTIST, "The dentist is now today", None),
+        ("The demo is on June 19", "Sam moved the demo from Friday to Tuesday", "23 00:00"),
+        ("My flight to Oslo is on Friday", "My flight is postponed until Sunday", "21 00:00"),
+        ("Remind me about the party on Friday", "The party is Saturday now", "20 00:00"),
+        ("我周四去看牙医", "牙医改到周五了", "19 00:00"),
+        ("我周六去体检", "体检的时间从周六提前到明天了", "18 00:00"),
+        ("The party is on Friday", "The party on Friday is cancelled", None),
+    ],
+)
+def test_a_plan_that_moves_takes_its_reminder_along(open_memory, plan, change, due, is_one_call):
+    memory, turns = open_memory(embedder=False), [user(plan, importance=5), user(change)]
+    for batch in [turns] if is_one_call else [turns[:1], turns[1:]]:
+        memory.observe(batch)
+    assert times_due(memory) == ([due] if due else [])
+    assert {one.text for one in memory.timeline.reminders()} <= {change}
+
+
+@pytest.mark.parametrize(
+    ("plans", "turn"),
+    [
+        ([DENTIST], user("The party is now on Friday")),
+        ([DENTIST], user("I also see the dentist on Friday")),
+        ([DENTIST], user("Was the dentist moved to Friday?")),
+        ([DENTIST], user("The dentist wasn't moved to Friday")),
+        ([DENTIST], user("The dentist might be moved to Friday")),
+        ([DENTIST], user("It was moved to Friday")),
+        ([DENTIST], user("The dentist is now on Thursday at four")),
+        ([DENTIST], user("The dentist was moved from June 23 to June 25")),
+        ([DENTIST], user("The dentist is now on Friday", name="Bo")),
+        ([DENTIST], assistant("The dentist is now on Friday")),
+        ([DENTIST, "Tim sees the dentist on Saturday"], user("The dentist is now on Monday")),
+        (["I fly to Porto on Thursday"], user("I'm moving to Porto until Sunday")),
+        (["Remind me tomorrow to buy a cake for the party"], user("The party is now on Sunday")),
+        (["我周四去看牙医"], user("牙医没有改到周五")),
+    ],
+)
+def test_what_does_not_clearly_move_a_plan_keeps_its_reminder(open_memory, plans, turn):
+    memory = open_memory(embedder=False)
+    memory.observe(user(plan, importance=5) for plan in plans)
+    memory.observe([turn])
+    assert set(plans) <= {one.text for one in memory.timeline.reminders()}
+
+
+def test_a_plan_moves_again_whatever_was_on_an_earlier_day(open_memory, clock):
+    memory = open_memory(embedder=False)
+    memory.remember(DENTIST)
+    clock.advance(days=7)
+    for text in (DENTIST, "The dentist is now on Friday", "The dentist was moved to Monday"):
+        memory.observe([user(text)])
+    assert times_due(memory) == ["18 00:00", "29 00:00"]
+
+
+def test_an_imported_history_leaves_only_the_last_day_of_a_plan(open_memory, tmp_path):
+    file = tmp_path / "chat.json"
+    file.write_text(json.dumps([user(DENTIST), user("The dentist is now on Friday")]))
+    memory = open_memory(embedder=False)
+    memory.admin.import_file(file)
+    assert times_due(memory) == ["19 00:00"]

@@ -2,19 +2,17 @@
 
 from collections import deque
 from dataclasses import replace
-from datetime import datetime
 from itertools import islice
 
 from vividmemory.mechanisms import at_encoding
 from vividmemory.mechanisms.chemistry import Modifiers
-from vividmemory.mechanisms.prospective import due_times, passage_for
 from vividmemory.mechanisms.vividness import first_strength
-from vividmemory.records import NEUTRAL, Memory, Pad, Reminder
+from vividmemory.records import NEUTRAL, Memory, Pad
 from vividmemory.services.feelings import Feelings
 from vividmemory.services.perceiving import Perceived
-from vividmemory.services.reminding import withdraw
+from vividmemory.services.reminding import follow_plans
 from vividmemory.services.scope import Scope
-from vividmemory.storage.write import Write, new_id
+from vividmemory.storage.write import Write
 from vividmemory.text.terms import overlap, terms
 
 _COMPARED_LENGTH = 2_000
@@ -47,8 +45,7 @@ class Encoding:
         self._write.set_strength(memory.id, strength)
         self._recent.append((memory.id, words))
         if sets_reminders:
-            withdraw(self._write, memory, self._now)
-            set_reminders(self._scope, self._write, memory, self._now)
+            follow_plans(self._scope, self._write, [memory], self._now)
         return memory
 
     def _feel(self, memory: Memory) -> tuple[Pad, Modifiers]:
@@ -105,13 +102,3 @@ class Encoding:
         if theirs != other.importance:
             self._write.amend(replace(other, importance=theirs))
         return replace(memory, importance=ours)
-
-
-def set_reminders(scope: Scope, write: Write, memory: Memory, now: datetime) -> None:
-    for due in due_times(memory, now, scope.config.prospective):
-        write.save(reminder_of(memory, due))
-
-
-def reminder_of(memory: Memory, due: datetime) -> Reminder:
-    text = passage_for(memory, due)
-    return Reminder(id=new_id(), scope=memory.scope, sources=(memory.id,), text=text, due=due)

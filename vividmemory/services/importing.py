@@ -17,6 +17,7 @@ from vividmemory.records.imports import ImportProblem, ImportReport
 from vividmemory.records.work import Work
 from vividmemory.services.encoding import Encoding
 from vividmemory.services.perceiving import writing_perceived
+from vividmemory.services.reminding import follow_plans
 from vividmemory.services.scope import Scope
 from vividmemory.services.unpacking import Arrival, Unpacker, has_unknown_emotion
 from vividmemory.storage.view import UserView
@@ -135,9 +136,11 @@ class _Run:
         with writing_perceived(scope, [one.memory for one in wanted.values()]) as (write, read):
             new, counts = self._new(write.view, arrivals, items)  # another may have been faster
             encoding = Encoding(scope, write)
-            for perceived, arrival in zip(read, wanted.values(), strict=True):
-                if arrival.memory.id in new:
-                    encoding.add(perceived, arrival.sets_reminders)
+            added = [
+                encoding.add(one, sets_reminders=False) for one in read if one.memory.id in new
+            ]
+            plans = (memory for memory in added if wanted[memory.id].sets_reminders)
+            follow_plans(scope, write, plans, scope.now())
             for id, arrival in wanted.items():
                 if id in new:
                     _keep_what_was_given(write, arrival)

@@ -1,16 +1,25 @@
-"""Which reminders a block tells of, and firing and withdrawing them."""
+"""Setting, firing and withdrawing reminders, and which of them a block tells of."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
-from datetime import datetime
+from datetime import date, datetime
+from itertools import chain
 
-from vividmemory.mechanisms.prospective import is_due, is_withdrawn, waits_until_told, worded_at
+from vividmemory.mechanisms.prospective import (
+    due_times,
+    is_due,
+    is_withdrawn,
+    passage_for,
+    waits_until_told,
+    worded_at,
+)
+from vividmemory.mechanisms.rescheduling import after_moving, left_behind, reschedulings
 from vividmemory.mechanisms.vividness import DAY
 from vividmemory.records import Memory, Reminder
 from vividmemory.services.scope import Scope
 from vividmemory.storage.view import UserView
-from vividmemory.storage.write import Write
+from vividmemory.storage.write import Write, new_id
 from vividmemory.text.plans import refusals
 from vividmemory.text.terms import tokens
 
@@ -77,18 +86,58 @@ def fire(write: Write, reminders: Iterable[Reminder], now: datetime) -> list[Rem
     return [replace(reminder, fired_at=now) for reminder in due.values()]
 
 
-def withdraw(write: Write, memory: Memory, now: datetime) -> None:
-    """Remove the earlier reminders that this memory refuses or calls off."""
-    waiting = write.view.items.of(Reminder)
-    if not waiting or memory.role == "assistant":
-        return
-    for refusal in refusals(memory.content, worded_at(memory, now).date()):
-        for reminder in waiting.values():
-            if reminder.fired_at is None and reminder.scope == memory.scope:
-                source = write.view.memories[reminder.sources[0]]
-                is_theirs = source.speaker == memory.speaker and source.at <= memory.at
-                if is_theirs and is_withdrawn(reminder, refusal, now):
+def follow_plans(scope: Scope, write: Write, memories: Iterable[Memory], now: datetime) -> None:
+    """Set the reminders of new memories, and remove the earlier ones that they call off or move."""
+    stored, rules = write.view.items.of(Reminder), scope.config.prospective
+    new: dict[str, Reminder] = {}  # saved last, since a later memory may take one back
+    for memory in memories:
+        times = due_times(memory, now, rules)
+        if (stored or new) and memory.role != "assistant":
+            waiting = (one for one in stored.values() if write.has(one.id))
+            outdated, moved_to = _outdated(write, memory, chain(waiting, new.values()), now)
+            for reminder in outdated.values():
+                if new.pop(reminder.id, None) is None:
                     write.remove(reminder.id)
+            if moved_to and rules.enabled:
+                times = after_moving(times, outdated.values(), moved_to, now)
+        new |= {one.id: one for one in (reminder_of(memory, due) for due in times)}
+    for reminder in new.values():
+        write.save(reminder)
+
+
+def set_reminders(scope: Scope, write: Write, memory: Memory, now: datetime) -> None:
+    for due in due_times(memory, now, scope.config.prospective):
+        write.save(reminder_of(memory, due))
+
+
+def reminder_of(memory: Memory, due: datetime) -> Reminder:
+    text = passage_for(memory, due)
+    return Reminder(id=new_id(), scope=memory.scope, sources=(memory.id,), text=text, due=due)
+
+
+def _outdated(
+    write: Write, memory: Memory, reminders: Iterable[Reminder], now: datetime
+) -> tuple[dict[str, Reminder], list[date]]:
+    """The speaker's own that it refuses or moves, and the days to which it moves any."""
+    said = worded_at(memory, now)
+    refused = refusals(memory.content, said.date())
+    moves = reschedulings(memory.content, said.date())
+    if not (refused or moves):
+        return {}, []
+    theirs = [
+        one
+        for one in reminders
+        if one.fired_at is None and one.scope == memory.scope
+        if (source := write.memory(one.sources[0])).speaker == memory.speaker
+        if source.at <= memory.at
+    ]
+    outdated = [one for one in theirs if any(is_withdrawn(one, no, now) for no in refused)]
+    days = []
+    for move in moves:
+        if left := left_behind(move, theirs, said):
+            outdated += left
+            days.append(move.to.start)
+    return {one.id: one for one in outdated}, days
 
 
 def _first(scope: Scope, view: UserView, by_time: Iterable[Reminder]) -> list[Reminder]:

@@ -173,7 +173,9 @@ class Tasks:
             state=checks.remark(state, "state") or old.state,
         )
         text = _artifact_text(new.name, new.description, new.state)
-        writer.update(self._scope, new.memory_id, text, {"at": new.at}, along_with=new)
+        writer.update(
+            self._scope, new.memory_id, text, {"at": new.at}, lambda write: write.save(new)
+        )
         return new
 
     def overview(self, project: str | None = None) -> ProjectOverview:

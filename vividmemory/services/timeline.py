@@ -6,9 +6,9 @@ from datetime import timedelta
 from vividmemory.errors import InvalidInputError
 from vividmemory.records import Memory, Moment, Period, Reminder
 from vividmemory.services import checks
-from vividmemory.services.encoding import Encoding, reminder_of
+from vividmemory.services.encoding import Encoding
 from vividmemory.services.perceiving import writing_perceived
-from vividmemory.services.reminding import fire
+from vividmemory.services.reminding import fire, reminder_of
 from vividmemory.services.scope import Scope
 from vividmemory.services.writer import draft
 from vividmemory.text.dates import find_dates

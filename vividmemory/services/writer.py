@@ -1,6 +1,6 @@
 """The everyday verbs that store something."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, get_args
 
@@ -9,7 +9,6 @@ from vividmemory.mechanisms.at_encoding import estimate_importance, is_flashbulb
 from vividmemory.mechanisms.prospective import due_times, passage_for
 from vividmemory.mechanisms.vividness import reinforced
 from vividmemory.records import (
-    Item,
     Kind,
     Memory,
     Message,
@@ -22,10 +21,11 @@ from vividmemory.records import (
 from vividmemory.records.knowledge import Claim
 from vividmemory.services import checks
 from vividmemory.services.details import checked
-from vividmemory.services.encoding import Encoding, set_reminders
+from vividmemory.services.encoding import Encoding
 from vividmemory.services.forgetting import drop_derived, made_of_tasks, unmerge
 from vividmemory.services.perceiving import Perceived, writing_perceived
 from vividmemory.services.quotes import forget_in_transcripts
+from vividmemory.services.reminding import follow_plans, set_reminders
 from vividmemory.services.scope import Scope
 from vividmemory.services.sync import storable, turns_of
 from vividmemory.storage.view import UserView
@@ -60,9 +60,12 @@ def observe(scope: Scope, messages: Iterable[Message], session: str | None) -> l
         in_order = [new[id] for id in dict.fromkeys(turn.id for turn in turns) if id in new]
         with writing_perceived(scope, in_order) as (write, perceived):
             encoding, view = Encoding(scope, write), write.view
-            for turn in perceived:
-                if not view.has_row(turn.memory.id):  # or another thread or process was faster
-                    encoding.add(turn)
+            added = [
+                encoding.add(turn, sets_reminders=False)
+                for turn in perceived
+                if not view.has_row(turn.memory.id)  # or another thread or process was faster
+            ]
+            follow_plans(scope, write, added, scope.now())
             stored |= {id: write.memory(id) for id in new if id not in view.forgotten}
     return [
         stored[turn.id]
@@ -77,7 +80,7 @@ def update(
     id: str,
     content: str | None,
     details: Mapping[str, Any],
-    along_with: Item | None = None,
+    along_with: Callable[[Write], None] | None = None,
 ) -> Memory:
     if content is None and not checked(scope, details):
         raise InvalidInputError(
@@ -94,7 +97,7 @@ def update(
             if scope.find(write.view, id) != old:
                 continue  # changed while we were embedding: start from the newer state
             if along_with:
-                write.save(along_with)
+                along_with(write)
             return store_reworded(scope, write, reread[0]) if reread else amend(scope, write, new)
 
 
