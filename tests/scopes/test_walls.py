@@ -34,6 +34,7 @@ WHOLE_USER = {"sleep", "erase"}
 # What another scope made of a global memory goes with its words, place, category or a dispute.
 REMOVES_DERIVED = {"update", "forget", "curate.move", "curate.undo_move", "categories.remove"}
 REMOVES_DERIVED |= {"tasks.forget", "tasks.update_artifact", "lessons.forget", "curate.dispute"}
+REMOVES_DERIVED |= {"lessons.update"}
 # A user has one mood, with one log, and one count of sessions.
 PER_USER = {"Mind", "AuditEntry", "Tally"}
 

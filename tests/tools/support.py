@@ -64,6 +64,7 @@ def examples(memory, words="bees"):
         "switch_project": {"project": "apiary"},
         "add_lesson": new_lesson,
         "list_lessons": {},
+        "update_lesson": {"id": lesson, "strategy": "Go very slowly"},
         "record_attempt": {"id": lesson, "action": "Went slowly", "succeeded": False},
         "add_solution": {"problem": "Ants", "solution": "Cinnamon"},
         "find_solutions": {"problem": "The hives leak"},

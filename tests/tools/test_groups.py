@@ -104,6 +104,8 @@ def test_tasks_and_lessons(use):
     (lesson,) = use("list_lessons")["items"]
     use("record_attempt", id=lesson["id"], action="Waited for sun", succeeded=True)
     assert [lesson["is_failing"], use("list_lessons")["items"][0]["is_failing"]] == [True, False]
+    use("update_lesson", id=lesson["id"], strategy="Wait for a dry week")
+    assert use("list_lessons")["items"][0]["memory"]["text"].endswith("Wait for a dry week")
     use("add_solution", problem="Paint peels", solution="Prime first")
     assert "Prime first" in use("find_solutions", problem="The paint peels")["solutions"][0]["text"]
 

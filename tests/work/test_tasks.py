@@ -1,7 +1,7 @@
 import pytest
 
-from tests.support import contents
-from vividmemory import NotFoundError
+from tests.support import MirrorEncoder, contents
+from vividmemory import InvalidInputError, NotFoundError
 
 
 @pytest.fixture
@@ -191,3 +191,31 @@ def test_lifting_a_tasks_limits_keeps_an_actions_own(memory):
     memory.update(task.memory_id, privacy="open", expires="never")
     assert (memory.get(plain).privacy, memory.get(plain).expires_at) == ("private", None)
     assert memory.get(secret) == own
+
+
+def test_a_lesson_is_reworded_and_stays_its_tasks(memory):
+    task = memory.tasks.start("Build the image")
+    failed = memory.tasks.fail(task.id, "no space left on device")
+    lesson = memory.lessons.update(failed.id, strategy="prune old layers first")
+    assert (lesson.trigger, lesson.attempts) == (failed.trigger, failed.attempts)
+    text = memory.context("no space left on device").text
+    assert "prune old layers first" in text and "another way" not in text
+    assert "another way" in memory.get(lesson.memory_id).history[0].content
+    assert memory.lessons.update(lesson.id, trigger="磁盘已满").strategy == lesson.strategy
+    assert "prune" in memory.context("磁盘已满").text
+    for nothing in ({}, {"strategy": " "}):
+        with pytest.raises(InvalidInputError):
+            memory.lessons.update(lesson.id, **nothing)
+    memory.tasks.forget(task.id)
+    assert memory.lessons.list() == []
+
+
+def test_rewording_a_lesson_keeps_an_attempt_that_came_meanwhile(open_memory):
+    def embedder(texts):
+        if any("retry" in text for text in texts):
+            memory.lessons.record(lesson.id, "waited", True)
+        return MirrorEncoder()(texts)
+
+    memory = open_memory(embedder=embedder)
+    lesson = memory.lessons.add("Deploys", "the router is down", "wait")
+    assert memory.lessons.update(lesson.id, strategy="retry").attempts

@@ -3,10 +3,11 @@
 import builtins
 from dataclasses import replace
 
+from vividmemory.errors import InvalidInputError
 from vividmemory.mechanisms.vividness import steadied, tier
 from vividmemory.records import Memory
 from vividmemory.records.work import Attempt, Desk, Lesson
-from vividmemory.services import checks
+from vividmemory.services import checks, writer
 from vividmemory.services.forgetting import remove_memory
 from vividmemory.services.linking import cross_link
 from vividmemory.services.recording import recording
@@ -43,6 +44,23 @@ class Lessons:
                 if include_faded or lesson.is_failing or not _is_cold(self._scope, view, lesson)
             ]
         return sorted(lessons, key=lambda lesson: (lesson.is_failing, lesson.at))[::-1]
+
+    def update(self, id: str, *, trigger: str | None = None, strategy: str | None = None) -> Lesson:
+        """Its attempts stay, and its memory's history keeps how it was worded before."""
+        if trigger is None and strategy is None:
+            raise InvalidInputError("Nothing to update. Pass trigger or strategy.")
+        scope, old = self._scope, self.get(id)
+        trigger = checks.optional_prose(trigger, "trigger") or old.trigger
+        strategy = checks.optional_prose(strategy, "strategy") or old.strategy
+
+        def reworded(lesson: Lesson) -> Lesson:
+            return replace(lesson, trigger=trigger, strategy=strategy)
+
+        def save(write: Write) -> None:  # read again: an attempt may have come meanwhile
+            write.save(reworded(scope.find_item(write.view, Lesson, id)))
+
+        writer.update(scope, old.memory_id, lesson_text(reworded(old)), {}, save)
+        return self.get(id)
 
     def record(self, id: str, action: str, succeeded: bool, diagnosis: str | None = None) -> Lesson:
         """Note how an attempt went. A failure keeps it vivid; a success steadies its cause."""

@@ -11,6 +11,8 @@ from vividmemory.tools.results import Done, Entry, Listing, Saved, entry, page
 if TYPE_CHECKING:
     from vividmemory.engine import VividMemory
 
+_NO_LESSON = "No lesson has that id. Call list_lessons, and use an id from it."
+
 
 class NewLesson(BaseModel):
     topic: Annotated[str, text(200, "What it is about.")]
@@ -23,6 +25,12 @@ class AttemptArguments(BaseModel):
     action: Annotated[str, text(1000, "What you tried.")]
     succeeded: Annotated[bool, Field(description="Whether it worked.")]
     diagnosis: Annotated[str | None, text(1000, "Why it did or did not work.")] = None
+
+
+class UpdateLessonArguments(BaseModel):
+    id: Annotated[str, id_from("list_lessons")]
+    trigger: Annotated[str | None, text(500, "The situation that calls for it.")] = None
+    strategy: Annotated[str | None, text(1000, "What to do then.")] = None
 
 
 class AddSolutionArguments(BaseModel):
@@ -68,11 +76,14 @@ def list_lessons(memory: "VividMemory", arguments: Paging) -> Listing[LessonRow]
     )
 
 
-@tool(
-    "adds",
-    idempotent=False,
-    if_not_found="No lesson has that id. Call list_lessons, and use an id from it.",
-)
+@tool("destroys", if_not_found=_NO_LESSON)
+def update_lesson(memory: "VividMemory", arguments: UpdateLessonArguments) -> Done:
+    """Replace a lesson's strategy or trigger, once you know better. Its attempts stay."""
+    memory.lessons.update(arguments.id, trigger=arguments.trigger, strategy=arguments.strategy)
+    return Done()
+
+
+@tool("adds", idempotent=False, if_not_found=_NO_LESSON)
 def record_attempt(memory: "VividMemory", arguments: AttemptArguments) -> Done:
     """Say how it went when you applied a lesson."""
     memory.lessons.record(arguments.id, arguments.action, arguments.succeeded, arguments.diagnosis)
@@ -93,4 +104,4 @@ def find_solutions(memory: "VividMemory", arguments: FindSolutionsArguments) -> 
     return Solutions(solutions=[entry(memory, memory.get(one.memory_id)) for one in found])
 
 
-TOOLS = (add_lesson, list_lessons, record_attempt, add_solution, find_solutions)
+TOOLS = (add_lesson, list_lessons, update_lesson, record_attempt, add_solution, find_solutions)
