@@ -1,5 +1,6 @@
 import pytest
 
+from tests.knowledge.support import Model, distilled, durable
 from tests.support import MirrorEncoder, contents, finds_by_meaning, unchanged, user, word
 from vividmemory import InvalidInputError, NotFoundError
 
@@ -128,3 +129,73 @@ def test_forgetting_reaches_the_transcripts_of_where_it_has_been_and_no_others(s
     view.curate.move("session", [note.id])
     view.forget(note.id)
     assert [one.sessions.transcript("chat") for one in (shop, blog)] == [[], [user(FLY)]]
+
+
+def test_pins_and_goals_move_there_and_back(shop, blog, store):
+    pin, goal, note = shop.pins.add("Use tabs"), shop.goals.add("Ship it"), shop.remember(FLY)
+    shop.goals.link(goal.id, note.id)
+    with unchanged(store), pytest.raises(NotFoundError):
+        blog.curate.move("global", [pin.id])
+    move = shop.curate.move("global", [pin.id, goal.id])
+    assert "Use tabs" in blog.context("Hello").text
+    assert blog.goals.memories(goal.id) == []
+    published = shop.curate.move("global", [note.id])
+    assert contents(blog.goals.memories(goal.id)) == [FLY]
+    for id in (published.id, move.id):
+        shop.curate.undo_move(id)
+    assert (blog.pins.list(), blog.goals.list()) == ([], [])
+    assert (shop.pins.list(), shop.goals.list()) == ([pin], [goal])
+    assert shop.goals.memories(goal.id) == [note]
+
+
+def consolidated(view, *turns):
+    """Two notes, and the id of a sentence that was made of some of them."""
+    ids = [view.remember(text).id for text in (FLY, "We deploy on Mondays")]
+    text = "They deploy the shop to Fly" + (" on Mondays" if 2 in turns else "")
+    made = view.scoped(llm=Model(distilled(durable(text, *turns)))).facts.consolidate()
+    return *ids, *made.memories
+
+
+def test_a_consolidated_sentence_follows_its_turn_there_and_back(shop, blog):
+    turn, _, sentence = consolidated(shop, 1)
+    move = shop.curate.move("global", [turn])
+    assert list(dict(move.origins)) == [turn, sentence]
+    assert blog.get(sentence).scope == "global"
+    shop.curate.undo_move(move.id)
+    assert (shop.get(sentence).scope, blog.list().total) == ("workspace:shop", 0)
+
+
+def test_a_sentence_is_published_only_with_the_last_of_its_turns(shop):
+    first, second, sentence = consolidated(shop, 1, 2)
+    move = shop.curate.move("global", [first])
+    assert shop.get(sentence).scope == "workspace:shop"
+    shop.curate.move("global", [second])
+    assert shop.get(sentence).scope == "global"
+    shop.curate.undo_move(move.id)
+    assert shop.get(sentence).scope == "workspace:shop"
+
+
+def test_a_sentence_that_no_scope_may_read_whole_is_removed(shop):
+    view = shop.scoped(session="s")
+    first, _, _ = consolidated(view, 1, 2)
+    view.curate.move("session", [first])
+    assert view.list(kind="fact").total == 0
+
+
+def test_undoing_does_not_publish_a_sentence_that_was_put_away_before(memory, shop):
+    turn, _, sentence = consolidated(memory, 1)
+    shop.curate.move("workspace", [sentence])
+    shop.curate.undo_move(shop.curate.move("workspace", [turn]).id)
+    assert shop.get(sentence).scope == "workspace:shop"
+
+
+def test_every_sessions_own_memories_can_be_made_global(memory, shop):
+    for name in ("club", "读书会"):
+        memory.scoped(session=name, writes_to="session").remember(f"Notes of {name}")
+    memory.observe([user(FLY)], session="chat")
+    shop.observe([user(FLY)], session="the shop's")
+    memory.scoped(user="bob").observe([user(FLY)], session="bob's")
+    assert memory.sessions.list() == ["club", "读书会", "chat"]
+    for name in memory.sessions.list():
+        memory.scoped(session=name).curate.move("global", session=name)
+    assert memory.list().total == 3

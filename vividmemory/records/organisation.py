@@ -74,10 +74,10 @@ class Tally(Item):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Move(Item):
-    """Memories going to another scope. Once stored, it is the backup from which to undo that."""
+    """Records going to another scope. Once stored, it is the backup from which to undo that."""
 
     to: str
     origins: tuple[tuple[str, str], ...]
-    """Each memory's id, and the scope that it was in."""
+    """Each memory's, pin's or goal's id, and the scope that it was in."""
     stayed: tuple[str, ...] = ()
-    """The items about them that were in `to` already, which undoing leaves there."""
+    """The records about them that were in `to` already, which undoing leaves there."""

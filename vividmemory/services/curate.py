@@ -131,7 +131,7 @@ class Curate:
         dry_run: bool = False,
         **filters: Unpack[Filters],
     ) -> Move:
-        """Move these memories, or those that pass the filters, to another scope of this view."""
+        """Move these memories, pins and goals, or the memories that pass the filters."""
         return editing.move(self._scope, to, ids, filters, checks.flag(dry_run, "dry_run"))
 
     def moves(self) -> list[Move]:

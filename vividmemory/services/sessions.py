@@ -1,10 +1,11 @@
 """`memory.sessions`: their start and end, and transcripts kept apart from long-term memory."""
 
+import builtins
 import json
 from collections.abc import Iterable
 from typing import Any
 
-from vividmemory.records import Message, Mode, TranscriptLine
+from vividmemory.records import Memory, Message, Mode, TranscriptLine
 from vividmemory.records.organisation import Tally
 from vividmemory.services import checks, handover, reader
 from vividmemory.services.handover import SessionEnd, SessionStart
@@ -20,7 +21,9 @@ class Sessions:
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
 
-    def transcript(self, session: str, *, budget: int | None = None) -> list[dict[str, Any]]:
+    def transcript(
+        self, session: str, *, budget: int | None = None
+    ) -> builtins.list[dict[str, Any]]:
         """Oldest first. With a budget, the newest messages that fit that many tokens."""
         lines = self._scope.store.transcript(self._scope.owner, self._thread(session))
         messages = [line.message for line in lines]
@@ -69,6 +72,13 @@ class Sessions:
             scope, name, text, reader.budget_of(scope, budget), reader.mode_of(scope, mode)
         )
 
+    def list(self) -> builtins.list[str]:
+        """Those that have stored memories which this view reads, or would read in that session."""
+        with self._scope.reading() as view:
+            memories = sorted(view.memories.values(), key=lambda memory: memory.at)
+        names = (self._name_of(memory) for memory in memories)
+        return [name for name in dict.fromkeys(names) if name is not None]
+
     def count(self) -> int:
         """How many were started."""
         with self._scope.reading() as view:
@@ -87,10 +97,16 @@ class Sessions:
         after_session(self._scope, name)
         return ended
 
+    def _name_of(self, memory: Memory) -> str | None:
+        level, _, name = memory.scope.partition(":")
+        if level == "session":
+            return name if self._scope.in_session(name).sees(memory) else None
+        return memory.session if self._scope.sees(memory) else None
+
     def _thread(self, session: str) -> str:
         return json.dumps([self._scope.workspace, checks.name(session, "session")])
 
-    def _lines(self, session: str, messages: Iterable[Message]) -> list[TranscriptLine]:
+    def _lines(self, session: str, messages: Iterable[Message]) -> builtins.list[TranscriptLine]:
         thread, lines = self._thread(session), []
         for message in message_list(messages):
             role_of(message)  # these two refuse what could not be read back
