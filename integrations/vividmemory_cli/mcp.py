@@ -26,6 +26,9 @@ def serve(
         Option(metavar="GROUPS", help="Add groups of tools, such as goals,pins, or all."),
     ] = None,
     read_only: Annotated[bool, Option("--read-only", help="Offer only tools that read.")] = False,
+    session: Annotated[
+        str | None, Option(metavar="ID", help="Work in this session, and see what is scoped to it.")
+    ] = None,
     http: Annotated[
         bool,
         Option("--http", help=f"Serve HTTP on {_LOOPBACK}, with the token in {TOKEN_VARIABLE}."),
@@ -59,6 +62,7 @@ def serve(
             "store": str(Path(os.path.expanduser(settings.store)).absolute()),  # noqa: PTH111 (it never raises)
             "user": settings.user,
             "workspace": settings.workspace,
+            "session": session,
             "embedder": settings.embedder,
             "timezone": settings.timezone,
             "config": settings.file,
@@ -73,7 +77,9 @@ def serve(
         )
     else:
         with open_memory(settings, create=not read_only, with_llm=True) as memory:
-            server = create_server(memory, groups=groups, read_only=read_only)
+            server = create_server(
+                memory.scoped(session=session), groups=groups, read_only=read_only
+            )
             if http:
                 _serve_http(http_app(server, os.environ[TOKEN_VARIABLE]), port)
             else:

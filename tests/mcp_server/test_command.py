@@ -156,3 +156,16 @@ def test_a_missing_extra_names_its_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "mcp", None)
     monkeypatch.delitem(sys.modules, "vividmemory_mcp")
     assert 'pip install "vividmemory[mcp]"' in run(code=1).stderr
+
+
+async def test_a_session_opens_what_is_scoped_to_it_and_no_others(store, open_memory):
+    memory = open_memory(embedder=False)
+    for name in ("club", "choir"):
+        memory.scoped(session=name, writes_to="session").remember(f"The {name} meets in the attic")
+    launch = configuration("--store", store, "--embedder", "none", "--session", "club")
+    async with Client(StdioServerParameters(**launch, env=dict(os.environ))) as client:
+        found = await client.call_tool("recall", {"query": "attic"})
+        await client.call_tool("remember", {"content": "I keep bees"})
+    texts = [one["text"] for one in found.structured_content["memories"]]
+    assert texts == ["The club meets in the attic"]
+    assert contents(memory.list(session="club")) == ["I keep bees"]
