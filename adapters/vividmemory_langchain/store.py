@@ -28,6 +28,7 @@ from langgraph.store.base import (
 from vividmemory import Document, DocumentInfo, InvalidInputError, Memory, VividMemory
 from vividmemory_langchain.filters import compile_filter
 from vividmemory_langchain.identity import Identity, UserSource
+from vividmemory_langchain.place import placed
 
 Index = Sequence[str] | Literal[False]
 
@@ -83,11 +84,12 @@ class VividStore(BaseStore):
         return await asyncio.to_thread(self.batch, list(ops))
 
     def _owner(self) -> VividMemory:
-        if self._has_one_owner:
-            return self._memory
         config = var_child_runnable_config.get() or {}
         runtime = get_runtime() if "configurable" in config else None
-        return self._memory.scoped(user=self._identity.resolve(runtime or Runtime()))
+        if self._has_one_owner:
+            return placed(self._memory, runtime)
+        user = self._identity.resolve(runtime or Runtime())
+        return placed(self._memory.scoped(user=user), runtime)
 
     def _document(self, key: str, op: PutOp) -> Document:
         if not isinstance(op.value, Mapping):

@@ -174,3 +174,29 @@ def test_the_deliberate_differences(ana, clock):
 def test_a_mistake_is_refused(mistake, ana):
     with pytest.raises(InvalidInputError):
         mistake(VividStore(ana))
+
+
+@pytest.mark.parametrize(
+    ("view", "seen"),
+    [
+        (lambda memory: memory, [None, None, None, "shop"]),
+        (lambda memory: memory.scoped(user="ana"), [None, None, None, "shop"]),
+        (lambda memory: memory.scoped(writes_to="global"), [None, "shop", "blog", "nowhere"]),
+        (lambda memory: memory.space("app"), [None, "shop", "blog", "nowhere"]),
+    ],
+)
+def test_a_runs_workspace_has_items_of_its_own(run, open_memory, view, seen):
+    found = []
+
+    def swap(state, runtime):
+        item = runtime.store.get(NOTES, "last")
+        found.append(item and item.value["text"])
+        runtime.store.put(NOTES, "last", {"text": state["messages"][-1].content})
+
+    graph = StateGraph(MessagesState).add_node(swap).add_edge(START, "swap")
+    graph = graph.compile(store=VividStore(view(open_memory(embedder=False))))
+    for name in ("shop", "blog"):
+        run(graph, say(name), {"configurable": {"user_id": "ana", "workspace_id": name}})
+    run(graph, say("nowhere"), as_user())
+    run(graph, say("again"), as_user(), context={"workspace_id": "shop"})
+    assert found == seen
