@@ -86,6 +86,20 @@ def dialogue(messages: Sequence[BaseMessage]) -> list[dict[str, Any]]:
     ]
 
 
+def history_for(
+    asked: Sequence[BaseMessage], messages: Sequence[BaseMessage]
+) -> list[dict[str, Any]]:
+    """What `prefetch` takes: all that was said, and what tools have returned in this turn."""
+    turn = takewhile(lambda m: not (is_from_user(m) or is_answer(m)), reversed(messages))
+    results = [
+        {"role": "tool", "content": str(m.text), "is_error": m.status == "error"}
+        for m in turn
+        if isinstance(m, ToolMessage)
+    ]
+    # A follow-up is read in the light of the history's end, which must not be itself.
+    return [*dialogue([*asked, *(m for m in messages if m not in asked)]), *reversed(results)]
+
+
 def to_transcript(message: BaseMessage) -> dict[str, Any]:
     """An OpenAI-style dict, with whatever else rebuilds the message under "langchain"."""
     message = message_chunk_to_message(message)

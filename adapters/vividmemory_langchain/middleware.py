@@ -25,6 +25,7 @@ from vividmemory_langchain.identity import Identity, UserSource
 from vividmemory_langchain.messages import (
     dialogue,
     has_just_forgotten,
+    history_for,
     is_answer,
     is_from_model,
     pending_messages,
@@ -155,8 +156,7 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
         question = turn["question"]
         if question is None:
             return request, turn
-        # A follow-up is read in the light of the history's end, which must not be itself.
-        history = dialogue([*asked, *(m for m in request.messages if m not in asked)])
+        history = history_for(asked, request.messages)
         block = self._bridge.prefetch(
             memory, question["text"], history=history, person=question.get("speaker")
         )

@@ -15,6 +15,7 @@ from vividmemory_langchain.identity import Identity, UserSource
 from vividmemory_langchain.messages import (
     dialogue,
     has_just_forgotten,
+    history_for,
     is_answer,
     pending_messages,
     role_of,
@@ -68,8 +69,7 @@ class MemoryNodes:
         memory = self._view(turn, runtime)
         self._bridge.store(memory, dialogue(asked))
         query = "\n".join(filter(None, dict.fromkeys(message_text(m.content) for m in asked)))
-        # A follow-up is read in the light of the history's end, which must not be itself.
-        history = dialogue([*asked, *(m for m in messages if m not in asked)])
+        history = history_for(asked, messages)
         block = self._bridge.prefetch(memory, query, history=history, person=asked[-1].name)
         turn["recalled_ids"] = [recalled.id for recalled in block.memories]
         return {"recalled": block.text, "vividmemory_node_turn": turn}

@@ -272,3 +272,25 @@ def test_recall_options_narrow_the_block(options, shown, memory, ana, model):
     agent.invoke(say("Tell me about my cat"), as_user())
     assert model.last_block.count("My cat") in shown
     assert "Tell me about my cat" in stored(ana)
+
+
+def test_a_tools_error_brings_its_lesson_into_the_one_block_for_that_turn(ana, cat, clock, run):
+    @tool
+    def build() -> str:
+        """Build it."""
+        return "Step 4/9: COPY . .\nERROR: write /var/lib/docker: no space left on device"
+
+    lesson = ana.lessons.add("Docker builds", "the disk is full", "prune old layers first")
+    clock.advance(days=2)
+    model = ScriptedModel(script=[call("build"), call("weather")])
+    middleware = [MemoryMiddleware(ana, raise_errors=True)]
+    agent = create_agent(
+        model, [build, weather], middleware=middleware, checkpointer=InMemorySaver()
+    )
+    for _ in range(2):
+        run(agent, say(ASK_CAT), as_user())
+    assert [[("prune" in one, CAT in one) for one in blocks] for blocks in model.blocks] == [
+        [(told, True)] for told in (False, True, True, False)
+    ]
+    assert ana.reports.strength(lesson.memory_id).recalls == 1
+    assert not any("no space" in one.content for one in ana.list())

@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.support import assistant, user
+from tests.support import assistant, tool_call, tool_result, user
 from tests.work.mishaps import MISHAPS
 from vividmemory import VividMemory
 
@@ -111,3 +111,51 @@ def test_a_sealed_lesson_is_never_told(open_memory):
     memory.update(lesson.memory_id, privacy="sealed")
     assert "kick" not in memory.context("vault jammed", mode="coding").text
     assert "kick" not in memory.sessions.start().pack.text
+
+
+DISK = "Step 4/9: COPY . .\n" * 900 + "ERROR: write /var/lib/docker: no space left on device\ndone"
+CALL = assistant(None, tool_calls=[tool_call("1")])
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [CALL, tool_result("1", DISK)],
+        [CALL, tool_result("1", DISK), CALL, tool_result("1", "README.md")],
+        [CALL, tool_result("1", "No space left on device") | {"is_error": True}],
+        [CALL, tool_result("1", '{"rows": [], "error": "no space left on device"}')],
+        [
+            assistant([{"type": "tool_use", "id": "1"}]),
+            user([{"type": "tool_result", "content": [{"type": "text", "text": DISK}]}]),
+        ],
+    ],
+    ids=["log", "earlier step", "flag", "json", "blocks"],
+)
+def test_a_tools_error_calls_for_its_lesson(today, steps):
+    block = today.context("Go ahead", history=[user("Go ahead"), *steps])
+    assert "prune old layers first" in block.text
+    assert {memory.kind for memory in block.memories} == {"lesson"}
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [CALL, tool_result("1", DISK), assistant("The disk is full.")],
+        [CALL, tool_result("1", "Built the Docker image with 0 errors")],
+        [CALL, tool_result("1", '{"built": "the Docker image", "error": null}')],
+        [CALL, tool_result("1", "Error: I keep bees on the roof")],
+        [CALL, tool_result("1", None), tool_result("2", {"rows": 3})],
+    ],
+    ids=["answered", "success", "json", "no lesson", "no text"],
+)
+def test_other_tool_results_call_for_nothing(today, steps):
+    assert not today.context("Go ahead", history=[user("Go ahead"), *steps])
+
+
+def test_a_tools_error_in_chinese_finds_an_open_solution_and_no_sealed_one(open_memory):
+    memory = open_memory(embedder=False)
+    solution = memory.tasks.add_solution("数据库连接超时", "重启连接池")
+    history = [CALL, tool_result("1", "开始同步\n错误：数据库连接超时")]
+    assert "重启连接池" in memory.context("继续", history=history).text
+    memory.update(solution.memory_id, privacy="sealed")
+    assert not memory.context("继续", history=history)

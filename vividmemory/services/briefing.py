@@ -1,11 +1,12 @@
 """Choosing what a block may say, the weightiest first."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from vividmemory.context.block import Line
 from vividmemory.context.wording import Wording, distinct
 from vividmemory.records import ContextBlock, Mode
+from vividmemory.records.work import Lesson, Solution
 from vividmemory.services.search import Search
 from vividmemory.services.sections import Sections
 
@@ -56,6 +57,8 @@ class Briefing:
     previous: ContextBlock | None = None
     is_opening: bool = False
     """At the start of a session, all that stands is told without a cue."""
+    setbacks: Sequence[str] = ()
+    """Errors that tools have just reported. They call for lessons and solutions alone."""
 
     def lines(self) -> list[Line]:
         scope = self.search.scope
@@ -84,10 +87,24 @@ class Briefing:
                     ]
             hits, summaries = sections.hits, sections.summaries()
             lines = {hit.memory.id: sections.recalled(hit) for hit in hits}
+        offer.called_for += self._remedies(search, wording)
         best = distinct(search.finished(hits), search.scope.config.block)
         offer.recalled = [lines[hit.memory.id] for hit in best]
         offer.recalled[_BEST:_BEST] = summaries
         return offer
+
+    def _remedies(self, search: Search, wording: Wording) -> list[Line]:
+        if not self.setbacks:
+            return []
+        with search.scope.reading() as view:
+            if not view.items.of(Lesson) and not view.items.of(Solution):
+                return []
+        lines: list[Line] = []
+        for error in self.setbacks:
+            lookup = replace(search, text=error, earlier=[])
+            with lookup.gathering() as found:
+                lines += Sections(lookup, found, wording, [], None, False).precedents()
+        return lines
 
     def _volunteered(self) -> Sequence[_Section]:
         usual = _VOLUNTEERED[self.mode]
