@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support import assistant, contents, user
+from vividmemory import Config, EncoderError
 
 
 def first(memory, query, **options):
@@ -149,3 +150,24 @@ def test_the_cross_encoder_preset_reads_the_best_hits_again(open_memory):
     assert usual[texts[0]] > usual[texts[1]] == 0
     assert bonuses(cross_encoder_weight=0.6)[texts[0]] == pytest.approx(2 * usual[texts[0]])
     assert bonuses(cross_encoder_depth=1)[texts[1]] is None
+
+
+@pytest.mark.slow
+def test_the_cross_encoder_is_the_one_that_is_named(open_memory, tmp_path):
+    library = pytest.importorskip("sentence_transformers", reason="needs the extra of that name")
+    texts = ["The ferry to the island leaves at nine", "I get seasick on the ferry to the island"]
+    contrary = library.CrossEncoder(Config().recall.cross_encoder)
+    contrary.model.classifier.weight.data.neg_()
+    contrary.save(str(tmp_path / "contrary"))
+
+    def ranked(**settings):
+        settings |= {"preset": "cross-encoder", "cross_encoder_weight": 5}
+        memory = open_memory(embedder=False, config={"recall": settings})
+        for text in texts:
+            memory.remember(text)
+        return [hit.excerpt for hit in memory.recall("When does the ferry leave?")]
+
+    assert ranked() == ranked(cross_encoder=str(tmp_path / "contrary"))[::-1] == texts
+    (tmp_path / "empty").mkdir()
+    with pytest.raises(EncoderError, match="Cannot load the model"):
+        ranked(cross_encoder=str(tmp_path / "empty"))
