@@ -127,7 +127,8 @@ class Bridge:
         if self._prefetch:
             visible = [*history, {"role": "user", "content": query}]
             if len(query.strip()) < self._min_query_length:
-                query, visible = "", []  # it recalls nothing, but pins and what is due still hold
+                # It recalls nothing, but pins, what is due and a tool's errors still count.
+                query, visible = "", [one for one in history if one.get("role") == "tool"]
             with self.guard("recall", memory):
                 return memory.context(
                     query,

@@ -83,3 +83,11 @@ async def test_an_async_run_keeps_them_off_the_event_loop(build):
     await build(user=lambda _: threads.append(threading.get_ident()) or "ana").ainvoke(say(CAT))
     assert threads
     assert threading.get_ident() not in threads
+
+
+@pytest.mark.parametrize("said", ["Go ahead", "y"])
+def test_a_failed_tool_call_brings_its_lesson(run, build, model, ana, said):
+    ana.lessons.add("Tools", "forecast is not a valid tool", "call weather")
+    model.script = [call("forecast")]
+    run(build(raise_errors=True), say(said), as_user())
+    assert ["call weather" in "".join(blocks) for blocks in model.blocks] == [False, True]

@@ -10,6 +10,7 @@ from vividmemory.text.plans import requests
 from vividmemory.text.statements import compiled, statements
 from vividmemory.text.terms import terms, whole_words
 
+_LONGEST_CLAUSE = 300
 _HINT = (
     r"(?i)\b(?:now|instead|mov|postpon|resched|rebook|push|chang|shift|delay|brought|put )"
     r"|[改推延挪调换]|提前"
@@ -47,10 +48,13 @@ class Rescheduling(NamedTuple):
 
 def reschedulings(text: str, today: date) -> list[Rescheduling]:
     """What it says has moved: "The dentist is now on Friday", "体检改到周五了"."""
-    if not compiled(_HINT).search(text):
-        return []
-    clauses = (one for said in statements(text) for one in compiled(_CLAUSE_BREAK).split(said))
-    return [found for clause in clauses for found in _told_in(clause, today)]
+    return [
+        found
+        for said in statements(text)
+        for clause in compiled(_CLAUSE_BREAK).split(said)
+        if len(clause) <= _LONGEST_CLAUSE and compiled(_HINT).search(clause)
+        for found in _told_in(clause, today)
+    ]
 
 
 def left_behind(move: Rescheduling, waiting: Sequence[Reminder], said: datetime) -> list[Reminder]:

@@ -1,7 +1,7 @@
 """What has gone wrong in the turn that is under way, going by its tools' results."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import takewhile
+from itertools import chain, islice, takewhile
 from typing import Any
 
 from vividmemory.records import Message
@@ -11,25 +11,21 @@ from vividmemory.text.statements import compiled
 _MOST = 3
 _MOST_LINES = 3
 _LONGEST_LINE = 300
-_READ = 10_000  # characters at each end of a result
+_RESULTS_READ = 10
+_READ = 4_000  # characters at each end of a result
 _FAILS = (
-    r"(?i)(?<!\b0 )(?<!\bno )(?<!\")(?:\w{0,40}(?:error|exception)|\bfail(?:ed|ure)|\bfatal|\bpanic"
-    r"|\bdenied|\brefused|\btimed out|\bnot found|\bno such|\bcannot|\bcould not|\bunable to)\b"
-    r"(?!\"?: ?(?:null|none|false|0)\b)"
-    r"|\"error\": ?[\"{]|错误|失败|异常|报错|超时|拒绝|找不到|无法"
+    r'(?i)(?<!\b0 )(?<!\bno )(?<!")(?:error|exception|fail(?:ed|ure)|fatal|panic|denied|refused'
+    r"|timed out|not found|no such|cannot|could not|unable to)\b"
+    r'(?!"?: ?(?:null|none|false|0)\b)|"error": ?["{]'
+    r"|错误|失败|异常|报错|超时|拒绝|找不到|无法"
 )
 
 
 def setbacks(messages: Sequence[Message]) -> list[str]:
     """The latest errors since the assistant last answered, newest first."""
-    found: dict[str, None] = {}
-    for message in takewhile(lambda one: not _is_answer(one), reversed(messages)):
-        for result in _results(message):
-            if error := _error_in(result):
-                found[error] = None
-            if len(found) == _MOST:
-                return list(found)
-    return list(found)
+    turn = takewhile(lambda message: not _is_answer(message), reversed(messages))
+    results = islice(chain.from_iterable(map(_results, turn)), _RESULTS_READ)
+    return list(dict.fromkeys(filter(None, map(_error_in, results))))[:_MOST]
 
 
 def _blocks(message: Message, kind: str) -> list[Mapping[str, Any]]:

@@ -5,10 +5,12 @@ from dataclasses import dataclass, field, replace
 
 from vividmemory.context.block import Line
 from vividmemory.context.wording import Wording, distinct
-from vividmemory.records import ContextBlock, Mode
+from vividmemory.records import ContextBlock, Message, Mode
 from vividmemory.records.work import Lesson, Solution
+from vividmemory.retrieval.setbacks import setbacks
 from vividmemory.services.search import Search
 from vividmemory.services.sections import Sections
+from vividmemory.services.sync import storable
 
 _Section = Callable[[Sections], Iterable[Line]]
 _BEST = 3  # so many recalled memories go before anything that is only volunteered
@@ -57,8 +59,8 @@ class Briefing:
     previous: ContextBlock | None = None
     is_opening: bool = False
     """At the start of a session, all that stands is told without a cue."""
-    setbacks: Sequence[str] = ()
-    """Errors that tools have just reported. They call for lessons and solutions alone."""
+    history: Sequence[Message] = ()
+    """Errors among its tool results call for lessons and solutions, and for nothing else."""
 
     def lines(self) -> list[Line]:
         scope = self.search.scope
@@ -94,14 +96,14 @@ class Briefing:
         return offer
 
     def _remedies(self, search: Search, wording: Wording) -> list[Line]:
-        if not self.setbacks:
+        if not self.history:
             return []
         with search.scope.reading() as view:
             if not view.items.of(Lesson) and not view.items.of(Solution):
                 return []
         lines: list[Line] = []
-        for error in self.setbacks:
-            lookup = replace(search, text=error, earlier=[])
+        for error in setbacks(self.history):
+            lookup = replace(search, text=storable(error), earlier=[])
             with lookup.gathering() as found:
                 lines += Sections(lookup, found, wording, [], None, False).precedents()
         return lines

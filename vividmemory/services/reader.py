@@ -19,7 +19,6 @@ from vividmemory.records import (
     Preset,
     Stats,
 )
-from vividmemory.retrieval.setbacks import setbacks
 from vividmemory.services import checks
 from vividmemory.services.briefing import Briefing
 from vividmemory.services.scope import Scope
@@ -75,8 +74,7 @@ def context(
     selection, earlier = scope.select(filters, set(visible or ())), _last_exchange(visible, text)
     search = Search(scope, text, selection, limit, _preset(scope, preset), earlier, _path(focus))
     person = checks.optional_name(person, "person") or _last_speaker(messages or [])
-    errors = list(map(storable, setbacks(messages or [])))
-    lines = Briefing(search, mode_of(scope, mode), person, previous, setbacks=errors).lines()
+    lines = Briefing(search, mode_of(scope, mode), person, previous, history=messages or ()).lines()
     block = build_block(lines, budget, scope.count_tokens)
     return _with_changes(scope, block, previous) if previous else block
 

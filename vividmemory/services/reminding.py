@@ -121,7 +121,7 @@ def _outdated(
     """The speaker's own that it refuses or moves, and the days to which it moves any."""
     said = worded_at(memory, now)
     refused = refusals(memory.content, said.date())
-    moves = reschedulings(memory.content, said.date())
+    moves = reschedulings(memory.content, said.date()) if memory.dates else []
     if not (refused or moves):
         return {}, []
     theirs = [
