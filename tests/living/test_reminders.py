@@ -209,6 +209,7 @@ def test_a_plan_that_moves_takes_its_reminder_along(open_memory, plan, change, d
         ([DENTIST], user("Was the dentist moved to Friday?")),
         ([DENTIST], user("The dentist wasn't moved to Friday")),
         ([DENTIST], user("The dentist might be moved to Friday")),
+        ([DENTIST], user("Last time the dentist was moved to June 10")),
         ([DENTIST], user("It was moved to Friday")),
         ([DENTIST], user("The dentist is now on Thursday at four")),
         ([DENTIST], user("The dentist was moved from June 23 to June 25")),

@@ -1,16 +1,17 @@
 """A plan that moves to another day takes its reminder along."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
 from vividmemory.records import Period, Reminder
-from vividmemory.text.dates import find_dates
+from vividmemory.text.dates import DateMention, find_dates
 from vividmemory.text.plans import requests
 from vividmemory.text.statements import compiled, statements
 from vividmemory.text.terms import terms, whole_words
 
 _LONGEST_CLAUSE = 300
+_HALF_A_YEAR = timedelta(days=183)  # "was moved to June 10" is last week, and not next year
 _HINT = (
     r"(?i)\b(?:now|instead|mov|postpon|resched|rebook|push|chang|shift|delay|brought|put )"
     r"|[改推延挪调换]|提前"
@@ -89,27 +90,28 @@ def _is_of(move: Rescheduling, reminder: Reminder, today: date) -> bool:
 
 
 def _told_in(clause: str, today: date) -> Iterator[Rescheduling]:
-    spans = [(mention.start, mention.end) for mention in find_dates(clause, today)]
-    for start, end in spans:
-        lead = clause[:start]
-        forms = (*_MOVES, _IS_ON) if compiled(_AFTER_ALL).match(clause, end) else _MOVES
+    mentions = find_dates(clause, today)
+    for mention in mentions:
+        lead, is_marked = clause[: mention.start], compiled(_AFTER_ALL).match(clause, mention.end)
+        forms = (*_MOVES, _IS_ON) if is_marked else _MOVES
         match = next(filter(None, (compiled(form).fullmatch(lead) for form in forms)), None)
         if match is None or compiled(_DOUBT).search(lead):
             continue
         # In "Sam moved the demo", the plan comes after the verb.
         named = _subject(match.groupdict().get("object", ""), today)
-        if subject := named or _subject(match["plan"], today):
-            others = (clause[slice(*span)] for span in spans if span != (start, end))
-            away_from = frozenset(day for words in others for day in _coming(words, today))
-            for to in _coming(clause[start:end], today):
-                yield Rescheduling(subject, to, away_from)
+        subject, to = named or _subject(match["plan"], today), _coming(clause, mention, today)
+        if subject and to.end >= today:
+            others = (_coming(clause, one, today) for one in mentions if one is not mention)
+            yield Rescheduling(subject, to, frozenset(others))
         return
 
 
-def _coming(words: str, today: date) -> list[Period]:
+def _coming(clause: str, mention: DateMention, today: date) -> Period:
     """Read in the future tense: in "was moved to Monday", only the moving is past."""
+    words = clause[mention.start : mention.end]
     sentence = f"It will be {words}" if words.isascii() else f"将在{words}"
-    return [mention.period for mention in find_dates(sentence, today)]
+    ahead = (one.period for one in find_dates(sentence, today))
+    return next((one for one in ahead if one.start - today <= _HALF_A_YEAR), mention.period)
 
 
 def _subject(words: str, today: date) -> frozenset[str]:
