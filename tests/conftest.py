@@ -3,6 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from hypothesis import settings
 
+from tests.servers import postgres as servers
 from vividmemory import VividMemory
 
 pytest.register_assert_rewrite("tests.support")
@@ -24,13 +25,34 @@ class Clock:
         self.now += timedelta(**duration)
 
 
+@pytest.fixture(autouse=True)
+def no_key_from_the_environment(monkeypatch):
+    monkeypatch.delenv("VIVIDMEMORY_ENCRYPTION_KEY", raising=False)
+
+
 @pytest.fixture
 def clock():
     return Clock()
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--postgres", action="store_true", help="Keep every test's store in PostgreSQL."
+    )
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if not servers.programs():
+        pytest.skip("PostgreSQL is not installed (apt-get install postgresql)")
+    with servers.running(fsync="off") as server:  # no test cuts the power
+        yield server
+
+
 @pytest.fixture
-def store(tmp_path):
+def store(request, tmp_path):
+    if request.config.getoption("--postgres"):
+        return request.getfixturevalue("postgres").new_store()
     return tmp_path / "store"
 
 

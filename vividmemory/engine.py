@@ -7,9 +7,8 @@ import os
 from collections.abc import Callable, Coroutine, Iterable, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime, tzinfo
-from pathlib import Path
 from random import Random
-from typing import Any, ParamSpec, Self, TypeVar, Unpack, get_args
+from typing import Any, Literal, ParamSpec, Self, TypeVar, Unpack, get_args
 
 from vividmemory.config import Config, Profile, with_profile
 from vividmemory.embedding.choose import choose_encoder
@@ -61,6 +60,7 @@ class _DefaultUser(str):
 
 
 _DEFAULT_USER = _DefaultUser("default")
+_KEY_VARIABLE = "VIVIDMEMORY_ENCRYPTION_KEY"
 
 
 def _in_thread(verb: Callable[_P, _R]) -> Callable[_P, Coroutine[Any, Any, _R]]:
@@ -78,7 +78,7 @@ def _in_thread(verb: Callable[_P, _R]) -> Callable[_P, Coroutine[Any, Any, _R]]:
 
 
 class VividMemory:
-    """Long-term memory in a folder, as one user sees it. Threads and processes may share it."""
+    """Long-term memory in a folder or PostgreSQL, as one user sees it. Processes may share it."""
 
     def __init__(
         self,
@@ -90,7 +90,7 @@ class VividMemory:
         llm: Any = None,
         tagger: Callable[[str], str | None] | None = None,
         chroma: Any = None,
-        encryption_key: str | None = None,
+        encryption_key: str | Literal[False] | None = None,
         timezone: str | tzinfo | None = None,
         clock: Callable[[], datetime] | None = None,
         rng: Random | None = None,
@@ -98,12 +98,12 @@ class VividMemory:
     ) -> None:
         """Open the store, creating it if need be. `docs/api.md` describes each keyword."""
         from vividmemory.storage.chroma import choose_chroma
+        from vividmemory.storage.places import open_database
         from vividmemory.storage.store import Store  # SQLAlchemy is a third of our import time
 
         settings = with_profile(profile, config)
         name, zone = str(checks.name(user, "user")), checks.time_zone(timezone)
-        if encryption_key is not None:
-            checks.filled_text(encryption_key, "encryption_key")
+        key = _chosen_key(encryption_key)
         for keyword, function in {"clock": clock, "tagger": tagger}.items():
             if function is not None and not callable(function):
                 raise InvalidInputError(
@@ -114,7 +114,7 @@ class VividMemory:
         model = choose_llm(llm)
         encoder, index = choose_encoder(embedder), choose_chroma(chroma)
         self._scope = Scope(
-            store=Store(_folder(store), encryption_key, encoder, index, settings.cache),
+            store=Store(open_database(store), key, encoder, index, settings.cache),
             config=settings,
             clock=clock or functools.partial(datetime.now, UTC),
             rng=rng or Random(),
@@ -275,7 +275,7 @@ class VividMemory:
 
     def erase(self) -> None:
         """Remove all that this user has stored, in every session and workspace."""
-        forgetting.erase(self._scope)
+        self._scope.store.erase(self._scope.owner)
 
     def stats(self) -> Stats:
         return reader.stats(self._scope)
@@ -412,7 +412,11 @@ class VividMemory:
         return f"<VividMemory user={self.user!r}>"
 
 
-def _folder(store: object) -> Path:
-    if not isinstance(store, str | os.PathLike) or not str(store).strip() or "://" in str(store):
-        raise InvalidInputError('The store must be the path of a folder, such as "./memory".')
-    return Path(store)
+def _chosen_key(given: str | Literal[False] | None) -> str | None:
+    if given is False:
+        return None
+    if given is not None:
+        return checks.filled_text(given, "encryption_key")
+    # An empty variable is a script's slip, which must not make a store that is not encrypted.
+    found = os.environ.get(_KEY_VARIABLE)
+    return None if found is None else checks.filled_text(found, _KEY_VARIABLE)

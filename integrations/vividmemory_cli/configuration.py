@@ -46,7 +46,11 @@ def show_config(
 def _masked(name: str, value: Any) -> Any:
     if value and name in SECRETS:
         return _MASK
-    return _URL_SECRETS.sub(_MASK, value) if value and name == "llm_url" else value
+    return (
+        _URL_SECRETS.sub(_MASK, value)
+        if value and name in ("llm_url", "store") and "://" in value
+        else value
+    )
 
 
 def _as_text(value: object) -> str:

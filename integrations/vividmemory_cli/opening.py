@@ -34,7 +34,7 @@ def open_memory(
         embedder=engine_embedder(settings.embedder),
         llm=engine_llm(settings) if with_llm else None,
         chroma=False,  # one command is over before an index would pay off
-        encryption_key=settings.encryption_key,
+        encryption_key=settings.encryption_key or False,
         timezone=settings.timezone,
         clock=(lambda: now) if now else None,
         config=settings.sections,
@@ -70,6 +70,6 @@ def has_store(settings: Settings) -> bool:
     from vividmemory import StoreError
 
     try:
-        return Path(settings.store, _JOURNAL).expanduser().exists()
+        return "://" in settings.store or Path(settings.store, _JOURNAL).expanduser().exists()
     except (OSError, RuntimeError) as error:  # RuntimeError: ~name has no home folder
         raise StoreError(f"Cannot look into {settings.store}: {error}. Check --store.") from error

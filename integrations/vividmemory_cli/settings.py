@@ -60,7 +60,7 @@ def _option(metavar: str, help: str) -> Any:
 
 def load(
     store: Annotated[
-        str | None, _option("FOLDER", f"The store's folder, if not {_DEFAULT_STORE}.")
+        str | None, _option("FOLDER|URL", f"The store, if not {_DEFAULT_STORE}.")
     ] = None,
     user: Annotated[str | None, _option("ID", "Whose memory to use.")] = None,
     workspace: Annotated[str | None, _option("NAME", "Work in this workspace.")] = None,

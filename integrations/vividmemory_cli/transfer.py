@@ -1,6 +1,7 @@
 """The subcommands that move memories in and out."""
 
 import os
+import warnings
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -8,7 +9,7 @@ from typer import Argument, Exit, Option
 
 from vividmemory_cli import options, output
 from vividmemory_cli.opening import has_store, open_memory, open_without_encoder
-from vividmemory_cli.settings import KEYWORDS_ONLY, Settings
+from vividmemory_cli.settings import KEYWORDS_ONLY, Settings, variable
 
 if TYPE_CHECKING:
     from vividmemory import ImportReport
@@ -72,8 +73,10 @@ def export(
     with open_without_encoder(settings) as memory:
         if os.path.isfile(os.path.expanduser(file)):  # noqa: PTH111, PTH113 (they never raise)
             output.confirm(f"Replace {file}?", yes=yes)
-        with output.working_on("Exporting"):
+        with output.working_on("Exporting"), warnings.catch_warnings(record=True) as raised:
             memory.admin.export(file, format=chosen)
+    for warning in raised:
+        output.tell(f"Warning: {warning.message}")
     if as_json:
         output.show_json({"file": file, "format": chosen, "user": settings.user})
     else:
@@ -95,6 +98,28 @@ def backup(
         output.show_json({"folder": folder, "encrypted": settings.encryption_key is not None})
     else:
         output.show(f"Backed up to {folder}. Open it with --store.")
+
+
+def restore(
+    settings: Settings,
+    folder: Annotated[str, Argument(help="A folder that `vividmemory backup` made.")],
+    yes: options.Yes = False,
+    as_json: options.AsJson = False,
+) -> None:
+    """Put the whole store back to a backup of it, or fill a new store from any backup.
+
+    If the backup has another key than the store, give that in VIVIDMEMORY_BACKUP_KEY.
+    """
+    with open_memory(settings._replace(embedder=KEYWORDS_ONLY), create=True) as memory:
+        if memory.admin.users():
+            output.confirm("Discard all that any user has stored since the backup?", yes=yes)
+        with output.working_on("Restoring"):
+            memory.admin.restore(folder, encryption_key=os.environ.get(variable("backup_key")))
+        users = len(memory.admin.users())
+    if as_json:
+        output.show_json({"folder": folder, "users": users})
+    else:
+        output.show(f"Restored {output.counted(users, 'user', 'users')} from {folder}.")
 
 
 def _tally(report: "ImportReport") -> str:

@@ -8,9 +8,12 @@ import pytest
 from tests.support import assistant, unchanged, user
 
 BEES, PORTO = "I keep bees", "I moved to Porto"
-FIRST = "(SELECT {} FROM records WHERE vectors IS NOT NULL ORDER BY position LIMIT 1)"
+FIRST = "(SELECT {} FROM vividmemory_records WHERE vectors IS NOT NULL ORDER BY position LIMIT 1)"
 BODY, VECTORS = FIRST.format("body"), FIRST.format("vectors")
-OTHER_VECTORS = "(SELECT data FROM payloads WHERE slot = (SELECT max(vectors) FROM records))"
+OTHER_VECTORS = (
+    "(SELECT data FROM vividmemory_payloads"
+    " WHERE slot = (SELECT max(vectors) FROM vividmemory_records))"
+)
 
 
 @pytest.fixture
@@ -46,15 +49,18 @@ def test_a_sound_store_is_left_alone(doctor, memory, store):
 @pytest.mark.parametrize(
     ("script", "check"),
     [
-        (f"UPDATE payloads SET data = x'00' WHERE slot = {VECTORS}", "index"),
-        (f"UPDATE payloads SET data = zeroblob(length(data)) WHERE slot = {VECTORS}", "index"),
-        (f"UPDATE payloads SET data = {OTHER_VECTORS} WHERE slot = {VECTORS}", "index"),
-        ("UPDATE records SET vectors = NULL", "index"),
-        ("DELETE FROM strengths", "strengths"),
-        ("UPDATE strengths SET state = x'00'", "strengths"),
+        (f"UPDATE vividmemory_payloads SET data = x'00' WHERE slot = {VECTORS}", "index"),
         (
-            "CREATE INDEX stale ON records(position); PRAGMA writable_schema=ON; UPDATE "
-            "sqlite_schema SET sql = 'CREATE INDEX stale ON records(kind)' WHERE name = 'stale'",
+            f"UPDATE vividmemory_payloads SET data = zeroblob(length(data)) WHERE slot = {VECTORS}",
+            "index",
+        ),
+        (f"UPDATE vividmemory_payloads SET data = {OTHER_VECTORS} WHERE slot = {VECTORS}", "index"),
+        ("UPDATE vividmemory_records SET vectors = NULL", "index"),
+        ("DELETE FROM vividmemory_strengths", "strengths"),
+        ("UPDATE vividmemory_strengths SET state = x'00'", "strengths"),
+        (
+            "CREATE INDEX stale ON vividmemory_records(position); PRAGMA writable_schema=ON; UPDATE "
+            "sqlite_schema SET sql = 'CREATE INDEX stale ON vividmemory_records(kind)' WHERE name = 'stale'",
             "file",
         ),
     ],
@@ -70,8 +76,8 @@ def test_what_is_derived_is_rebuilt(doctor, damage, recalled, script, check):
 @pytest.mark.parametrize(
     "script",
     [
-        f"UPDATE payloads SET data = substr(data, 1, 60) WHERE slot = {BODY}",
-        "UPDATE records SET vectors = body",
+        f"UPDATE vividmemory_payloads SET data = substr(data, 1, 60) WHERE slot = {BODY}",
+        "UPDATE vividmemory_records SET vectors = body",
     ],
 )
 def test_no_repair_touches_a_store_with_damaged_words(doctor, damage, store, script):
@@ -81,7 +87,7 @@ def test_no_repair_touches_a_store_with_damaged_words(doctor, damage, store, scr
 
 
 def test_no_repair_drops_the_vectors_for_want_of_an_encoder(doctor, damage, store):
-    damage(f"UPDATE payloads SET data = x'00' WHERE slot = {VECTORS}")
+    damage(f"UPDATE vividmemory_payloads SET data = x'00' WHERE slot = {VECTORS}")
     with unchanged(store):
         found = doctor("--repair", "--embedder", "none", code=1)
     assert found == {"encoder": "skipped", "index": "failed"}

@@ -249,6 +249,6 @@ def test_a_journal_that_was_cut_short(memory, store, note):
 @pytest.mark.parametrize("key", [None, "open sesame"])
 def test_a_damaged_record(open_memory, store, key):
     open_memory(encryption_key=key, embedder=False).remember("I keep bees")
-    sql(store, "UPDATE payloads SET data = ?", b"rubbish")
+    sql(store, "UPDATE vividmemory_payloads SET data = ?", b"rubbish")
     with refused(store, "damaged: restore it from a backup", StoreError):
         open_memory(encryption_key=key, embedder=False).list()

@@ -26,7 +26,7 @@ def saved(image, format="PNG", **options):
 
 
 def pictures_in(store):
-    return len(sql(store, "SELECT id FROM records WHERE kind = 'picture'"))
+    return len(sql(store, "SELECT id FROM vividmemory_records WHERE kind = 'picture'"))
 
 
 def test_the_bounds_of_the_three_tiers():

@@ -20,10 +20,10 @@ def before_write(monkeypatch):
     def before_write(nth, action):
         numbers = count()
 
-        def interrupted(store, owner):
+        def interrupted(*arguments):
             if next(numbers) == nth:
                 action()
-            return writing(store, owner)
+            return writing(*arguments)
 
         def watched(night):
             monkeypatch.setattr(Store, "writing", interrupted)

@@ -1,14 +1,14 @@
 import pytest
 
 from tests.support import contents, fill, word
-from vividmemory.storage.journal import Journal
+from vividmemory.storage.ledger import Ledger
 
 
 @pytest.fixture
 def must_load(monkeypatch):
     """Says whether a read had to fetch records from the journal."""
-    loads, changes = [], Journal.changes
-    monkeypatch.setattr(Journal, "changes", lambda *a, **k: loads.append(1) or changes(*a, **k))
+    loads, changes = [], Ledger.changes
+    monkeypatch.setattr(Ledger, "changes", lambda *a, **k: loads.append(1) or changes(*a, **k))
 
     def must_load(view):
         loads.clear()

@@ -18,7 +18,7 @@ from tests.support import (
     wait_until,
     word,
 )
-from vividmemory.storage.journal import Journal
+from vividmemory.storage.ledger import Ledger
 
 PRELUDE = """
         import os, signal, sys, threading
@@ -94,15 +94,15 @@ def test_racing_updates_lose_no_wording(memory):
 
 
 def test_ctrl_c_in_the_middle_of_a_write_leaves_none_of_it(memory, open_memory, monkeypatch):
-    save = Journal.save
+    last_step = Ledger._stand
 
     def interrupted(*arguments):
-        save(*arguments)
+        last_step(*arguments)
         raise KeyboardInterrupt
 
     fill(memory, 1)
     with monkeypatch.context() as patch:
-        patch.setattr(Journal, "save", interrupted)
+        patch.setattr(Ledger, "_stand", interrupted)
         for write in (lambda: fill(memory, 5, start=1), memory.erase):
             with pytest.raises(KeyboardInterrupt):
                 write()

@@ -23,7 +23,7 @@ def test_a_key_hides_every_word_name_and_vector(open_memory, store, key):
     everything = {*PRIVATE.encode().split(), stored_vector}
     disk = bytes_on_disk(store)
     visible = {secret for secret in everything if secret in disk}
-    assert visible == (set() if key else everything - {b"anabela"})
+    assert visible == (set() if key else everything)
     assert KEY.encode() not in disk
 
     reopened = open_memory(**options).scoped(**scope)

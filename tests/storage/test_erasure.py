@@ -9,7 +9,7 @@ import pytest
 
 from tests.support import MirrorEncoder, bytes_on_disk, contents, python, user, wait_until, word
 from vividmemory import NotFoundError
-from vividmemory.storage import database
+from vividmemory.storage import sqlite
 
 
 @pytest.mark.parametrize("verb", ["forget", "erase"])
@@ -87,11 +87,11 @@ def test_forget_waits_its_turn_behind_another_processs_checkpoint(open_memory, s
 
 
 def test_a_reader_that_keeps_the_bytes_alive_is_reported(open_memory, store, monkeypatch, caplog):
-    monkeypatch.setattr(database, "_PATIENCE_SECONDS", 0.05)
+    monkeypatch.setattr(sqlite, "PATIENCE_SECONDS", 0.05)
     memory = open_memory(embedder=False)
     note = memory.remember("codeword plumbago")
     with closing(sqlite3.connect(store / "journal.sqlite3")) as reader:
-        reader.execute("BEGIN").execute("SELECT * FROM users").fetchall()
+        reader.execute("BEGIN").execute("SELECT * FROM vividmemory_users").fetchall()
         memory.forget(note.id)
     assert "keeps forgotten bytes" in caplog.text
     assert not memory.list()

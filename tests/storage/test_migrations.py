@@ -22,11 +22,13 @@ def old_store(open_memory):
 
 
 def add_colour(connection):
-    connection.exec_driver_sql("ALTER TABLE records ADD COLUMN colour TEXT DEFAULT 'red'")
+    connection.exec_driver_sql(
+        "ALTER TABLE vividmemory_records ADD COLUMN colour TEXT DEFAULT 'red'"
+    )
 
 
 def fail_halfway(connection):
-    connection.exec_driver_sql("DELETE FROM strengths")
+    connection.exec_driver_sql("DELETE FROM vividmemory_strengths")
     connection.exec_driver_sql("DROP TABLE no_such_table")
 
 
@@ -49,7 +51,9 @@ def test_an_old_store_is_migrated_once_and_keeps_its_memories(
     upgrade(add_colour)
     for _ in range(2):  # adding the column twice would fail
         assert contents(open_memory().recall("bees")) == ["I keep bees"]
-    assert sql(store, "SELECT format, colour FROM vividmemory, records") == [(FORMAT + 1, "red")]
+    assert sql(store, "SELECT format, colour FROM vividmemory, vividmemory_records") == [
+        (FORMAT + 1, "red")
+    ]
     upgrade()
     with pytest.raises(StoreVersionError):
         open_memory()
@@ -58,7 +62,9 @@ def test_an_old_store_is_migrated_once_and_keeps_its_memories(
 def test_a_new_store_goes_through_every_migration(open_memory, store, upgrade):
     upgrade(add_colour)
     open_memory().remember("I keep bees")
-    assert sql(store, "SELECT format, colour FROM vividmemory, records") == [(FORMAT + 1, "red")]
+    assert sql(store, "SELECT format, colour FROM vividmemory, vividmemory_records") == [
+        (FORMAT + 1, "red")
+    ]
 
 
 def test_a_migration_that_fails_halfway_undoes_the_whole_upgrade(

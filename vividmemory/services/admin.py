@@ -1,6 +1,7 @@
 """`memory.admin`: moving a user's records in and out, and work on the whole store."""
 
 import os
+import warnings
 from pathlib import Path
 from typing import Any, Literal
 
@@ -15,7 +16,7 @@ from vividmemory.services import checks
 from vividmemory.services.exporting import as_jsonl, as_markdown
 from vividmemory.services.importing import Progress, import_parcels
 from vividmemory.services.perceiving import embed
-from vividmemory.services.restoring import restore
+from vividmemory.services.restoring import import_own
 from vividmemory.services.scope import Scope
 
 
@@ -46,7 +47,7 @@ class Admin:
                 read = reader_for(name, checks.optional_name(from_user, "from_user") or "")
                 return import_parcels(self._scope, name, read(source), dry_run, progress)
             if name == native.NAME:
-                return restore(self._scope, source, dry_run, progress)
+                return import_own(self._scope, source, dry_run, progress)
             return import_parcels(self._scope, name, READERS[name].read(source), dry_run, progress)
         except OSError as error:
             if error.filename is None:  # not the source's
@@ -65,6 +66,12 @@ class Admin:
         target, writers = self._path(path), {"jsonl": as_jsonl, "markdown": as_markdown}
         as_lines = writers[checks.one_of(format, "format", writers)]
         write_lines(target, as_lines(self._scope))
+        if self._store.journal.keys.key is not None:
+            warnings.warn(
+                f"The store is encrypted, and the export {target} is not. Keep it safe, or use "
+                "a backup, which stays encrypted.",
+                stacklevel=2,
+            )
 
     def reindex(self, embedder: Any = None) -> int:
         """Embed every user's memories with `embedder`, which the store then uses.
@@ -78,7 +85,32 @@ class Admin:
         """Copy the whole store, even in use, to a new folder that opens with the same key."""
         from vividmemory.storage.backup import back_up  # it loads SQLAlchemy
 
-        back_up(self._store.database, self._path(path))
+        back_up(self._store.journal, self._path(path))
+
+    def restore(self, path: str | os.PathLike[str], *, encryption_key: str | None = None) -> None:
+        """Put the whole store, even in use, back to a backup of it, or fill an empty one from any.
+
+        The store keeps its key. `encryption_key` is the backup's, if that is another.
+        """
+        folder = self._path(path)
+        self._path(folder / "journal.sqlite3")  # a store is no backup of itself
+        if encryption_key is not None:
+            checks.filled_text(encryption_key, "encryption_key")
+        self._store.restore(folder, encryption_key)
+
+    def change_key(self, new_key: str) -> None:
+        """Encrypt the whole store under a new key, whether or not it had one.
+
+        It is one transaction. Other processes must then open the store again.
+        """
+        from vividmemory.storage.resealing import change_key  # it loads SQLAlchemy
+
+        checks.filled_text(new_key, "new_key")
+        change_key(self._store.journal, new_key)
+
+    def users(self) -> list[str]:
+        """Everybody who has stored something since they were last erased, in order of name."""
+        return self._store.journal.user_names()
 
     def check(self, *, repair: bool = False) -> tuple[Check, ...]:
         """Examine every user's records. `repair` rebuilds what is derived, and removes no words."""
@@ -94,6 +126,6 @@ class Admin:
         except RuntimeError:
             raise InvalidInputError(f"{value} names no home folder. Give the full path.") from None
         # Even reading one does harm: closing it drops this process's SQLite locks.
-        if self._store.owns(path):
+        if self._store.database.owns(path):
             raise InvalidInputError(f"{path} is a file of this store. Choose another.")
         return path

@@ -18,11 +18,6 @@ def forget(scope: Scope, id: str) -> None:
         remove_memory(write, scope.find(write.view, id))
 
 
-def erase(scope: Scope) -> None:
-    with scope.writing() as write:
-        write.erase()
-
-
 def remove_memory(write: Write, memory: Memory) -> None:
     remove_memories(write, [memory])
 

@@ -42,7 +42,7 @@ class _Plan:
         )
 
 
-def restore(scope: Scope, path: Path, dry_run: bool, progress: Progress | None) -> ImportReport:
+def import_own(scope: Scope, path: Path, dry_run: bool, progress: Progress | None) -> ImportReport:
     backup = load_backup(path)
     if backup.space != scope.space:
         where = "a user" if backup.space is None else f"memory.space({backup.space!r:.60})"

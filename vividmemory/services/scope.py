@@ -50,7 +50,7 @@ class Scope:
     """The space that it is, in place of a user."""
     llm: Llm | None = None
 
-    @cached_property
+    @property
     def owner(self) -> str:
         if self.space is not None:
             return self.store.journal.opaque("space", self.space)
@@ -120,7 +120,7 @@ class Scope:
         return self.store.reading(self.owner)
 
     def writing(self) -> AbstractContextManager[Write]:
-        return self.store.writing(self.owner)
+        return self.store.writing(self.owner, self.user if self.space is None else None)
 
     def sees(self, record: Memory | Item) -> bool:
         expires_at = record.expires_at if isinstance(record, Memory) else None

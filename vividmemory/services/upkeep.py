@@ -13,7 +13,7 @@ from vividmemory.records import Memory, Strength
 from vividmemory.records.upkeep import Check
 from vividmemory.services.perceiving import embed
 from vividmemory.services.scope import Scope
-from vividmemory.storage import audit
+from vividmemory.storage import audit, pairing
 from vividmemory.storage.changes import Changes
 from vividmemory.storage.store import Store
 from vividmemory.text.passages import split_passages
@@ -84,19 +84,18 @@ class _Survey:
 def _examine(store: Store) -> tuple[Check, ...]:
     try:
         with store.database.snapshot() as connection:
-            if faults := audit.file_faults(connection):
+            if faults := store.database.faults(connection):
                 remedy = "A repair rebuilds SQLite's indexes. Failing that, restore a backup."
                 return _unsound(f"SQLite reports: {faults[0]}. {remedy}")
-            stored = store.journal.encoder(connection)
-            signature = None if stored is None else store.journal.signature(stored)
-            survey = _Survey(signature, stored is not None, audit.entangled(connection))
+            signature = pairing.recorded(connection, store.journal.codec(connection))
+            survey = _Survey(signature, pairing.is_paired(connection), audit.entangled(connection))
             for row in audit.rows(store.journal, connection):
                 survey.take(row)
     except StoreError as error:
         return _unsound(str(error))
     encoder = _check_encoder(store.encoder, survey)
     return (
-        Check("file", "ok", "SQLite finds no fault."),
+        Check("file", "ok", "The database reports no fault."),
         Check("records", "failed", f"Unreadable: {_some(survey.damaged)}. {_RESTORE}")
         if survey.damaged
         else Check("records", "ok", f"Read {survey.records:,}."),
@@ -171,7 +170,7 @@ def _rebuild_file_indexes(store: Store) -> bool:
     try:
         with store.database.transaction() as connection:
             connection.exec_driver_sql("REINDEX")
-            if audit.file_faults(connection):
+            if store.database.faults(connection):
                 return False
             connection.commit()
     except StoreError:  # the caller reports the fault that it found
@@ -189,6 +188,6 @@ def _renew_strengths(scope: Scope) -> None:
                 arousal = row.record.feeling.arousal
                 renewed[row.owner][row.id] = first_strength(now, arousal, 1, scope.config.vividness)
         for owner, states in renewed.items():
-            since = journal.counters(connection, owner).change
-            journal.save(connection, owner, Changes(since + 1, strengths=states), since)
+            ledger = journal.ledger(connection, owner)
+            ledger.save(Changes(ledger.change + 1, strengths=states))
         connection.commit()

@@ -1,8 +1,8 @@
 """Reading all of the journal row by row, so that one damaged record hides no other."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from hashlib import sha256
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,11 +38,6 @@ class Row(NamedTuple):
     strength: Strength | None
 
 
-def file_faults(connection: Connection) -> list[str]:
-    found = connection.exec_driver_sql("PRAGMA integrity_check").scalars()
-    return [fault for fault in found if fault != "ok"]
-
-
 def entangled(connection: Connection) -> set[str]:
     """The records whose body is claimed twice. Rewriting the other claimant would erase it."""
     slots = connection.execute(select(*records.c["id", "body", "vectors"]).where(_KEPT)).all()
@@ -51,19 +46,21 @@ def entangled(connection: Connection) -> set[str]:
 
 
 def rows(journal: Journal, connection: Connection) -> Iterator[Row]:
+    codec = journal.codec(connection)
+
     def decoded(shape: Any, data: object) -> Any:
         if shape is None or not isinstance(data, bytes):
             return None
         try:
-            return journal.decode(shape, data)
+            return codec.unseal(data) if shape is bytes else codec.load(shape, data)
         except StoreError:
             return None
 
-    rows: Iterable[Sequence[Any]] = connection.execute(_ROWS)
+    rows: Iterable[Sequence[Any]] = connection.execute(_ROWS.execution_options(yield_per=500))
     for owner, id, kind, body, vectors, state in rows:
         if TYPES.get(kind) is Picture:
             data = decoded(bytes, body) or b""
-            is_whole = journal.picture_id(owner, hashlib.sha256(data).hexdigest()) == id
+            is_whole = journal.ledger(connection, owner).picture_id(sha256(data).hexdigest()) == id
             record = Picture(data) if is_whole else None
         else:
             record = decoded(TYPES.get(kind), body)

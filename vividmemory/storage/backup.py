@@ -1,16 +1,20 @@
-"""Copying a store while it is in use."""
+"""Backing up and restoring a store in use. A backup is a store in a folder, whatever its source."""
 
-import sqlite3
 import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from vividmemory.errors import InvalidInputError, StoreError
-from vividmemory.storage.database import FILE_NAME, Database
+from sqlalchemy import Connection, select
+
+from vividmemory.errors import EncryptionKeyError, InvalidInputError, StoreError
+from vividmemory.storage.journal import Journal, Keys, read_keys, up_to_date
+from vividmemory.storage.resealing import copy_rows
+from vividmemory.storage.schema import records, store, users
+from vividmemory.storage.sqlite import FILE_NAME, SqliteDatabase
 
 
-def back_up(database: Database, folder: Path) -> None:
-    """Page for page and from one snapshot, so it is consistent, and encrypted as the store is."""
+def back_up(journal: Journal, folder: Path) -> None:
+    """From one snapshot, so it is consistent, and without unsealing, so it stays encrypted."""
     try:
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
             raise InvalidInputError(
@@ -19,23 +23,81 @@ def back_up(database: Database, folder: Path) -> None:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         # Half a copy must never pass for a store.
         with tempfile.TemporaryDirectory(".partial", ".vividmemory-", folder) as scratch:
-            (partial := Path(scratch, FILE_NAME)).touch(mode=0o600)
-            _copy(database, partial, folder)
-            partial.rename(folder / FILE_NAME)
+            _copy_out(journal, Path(scratch))
+            Path(scratch, FILE_NAME).rename(folder / FILE_NAME)
     except OSError as error:
         raise InvalidInputError(
             f"Cannot write to {folder}: {error.strerror}. Choose another place."
         ) from error
 
 
-def _copy(database: Database, file: Path, folder: Path) -> None:
-    with database.connect() as connection:
-        source = connection.connection.driver_connection
-        assert source is not None
-        try:
-            with closing(sqlite3.connect(file)) as copy:
-                source.backup(copy)
-        except sqlite3.Error as error:
-            raise StoreError(
-                f"Cannot copy the store to {folder}: {error}. Check that there is room for it."
-            ) from error
+def restore(journal: Journal, folder: Path, key: str | None) -> None:
+    """Replace all that the store holds, in one transaction. It keeps its own key."""
+    if not (folder / FILE_NAME).is_file():
+        raise InvalidInputError(f"There is no backup in {folder}. Name the folder that was made.")
+    with closing(SqliteDatabase(folder)) as backup, up_to_date(backup) as source:
+        theirs, ours = _keys_of_backup(source, key, journal.keys, backup.place), journal.keys
+        if faults := backup.faults(source):
+            raise StoreError(f"{backup.place} is damaged ({faults[0]}). Use another backup.")
+        with journal.database.transaction() as target:
+            codec = journal.codec(target)
+            if theirs.secret != ours.secret:
+                _check_is_empty(target, folder)
+                ours = ours._replace(secret=theirs.secret, sealed_secret=codec.seal(theirs.secret))
+            counters = _counters(target)
+            copy_rows(source, target, lambda data: codec.seal(theirs.codec.unseal(data)))
+            _reset_views(target, counters)
+            journal.commit_keys(target, ours)
+    journal.database.scrub(deep=True)
+
+
+def _copy_out(journal: Journal, folder: Path) -> None:
+    with (
+        closing(SqliteDatabase(folder)) as copy,
+        up_to_date(copy) as target,
+        journal.database.snapshot() as source,
+    ):
+        journal.codec(source)  # which checks that the format is still ours
+        keys = source.execute(select(store.c.salt, store.c.secret)).mappings().one()
+        target.execute(store.update().values(**keys))
+        copy_rows(source, target)
+        target.commit()
+
+
+def _keys_of_backup(source: Connection, key: str | None, ours: Keys, place: str) -> Keys:
+    salt, secret = source.execute(select(store.c.salt, store.c.secret)).one()
+    if secret is None:
+        raise StoreError(f"{place} is empty, and no backup. Use another.")
+    if salt is None:
+        return read_keys(source, None, place)
+    if ours.key is None:
+        raise EncryptionKeyError(
+            "The backup is encrypted, and this store is not. Restore it into an encrypted store."
+        )
+    try:
+        return read_keys(source, key or ours.key, place)
+    except EncryptionKeyError:
+        raise EncryptionKeyError(
+            "The key does not open the backup. Give the one that it was made under."
+        ) from None
+
+
+def _check_is_empty(target: Connection, folder: Path) -> None:
+    if target.execute(select(records.c.id).limit(1)).first():
+        raise InvalidInputError(
+            f"{folder} is a backup of another store, and this one is not empty. Restore it into "
+            "a new store, or move single users with export and import."
+        )
+
+
+def _counters(connection: Connection) -> dict[str, int]:
+    return {row.owner: row.change for row in connection.execute(select(users))}
+
+
+def _reset_views(target: Connection, before: dict[str, int]) -> None:
+    """Counters go on rising, so that every process's views start again."""
+    restored = _counters(target)
+    beyond = max([0, *before.values(), *restored.values()]) + 1
+    if newer := [{"owner": owner} for owner in before.keys() - restored.keys()]:
+        target.execute(users.insert().values(change=0, reset=0), newer)
+    target.execute(users.update().values(change=beyond, reset=beyond))

@@ -1,4 +1,4 @@
-"""The one codec that every payload passes through."""
+"""The one cipher that every payload passes through."""
 
 import base64
 import hashlib
@@ -9,7 +9,7 @@ _ROUNDS = 600_000
 
 
 class Cipher:
-    """The codec of a store without a key: it changes nothing."""
+    """The cipher of a store without a key: it changes nothing."""
 
     def seal(self, data: bytes) -> bytes:
         return data
@@ -35,7 +35,7 @@ class FernetCipher(Cipher):
             return self._fernet.decrypt(data.rstrip())
         except InvalidToken:
             raise EncryptionKeyError(
-                "The encryption key does not open this store. Pass the key it was created with."
+                "The encryption key does not open this store. Pass the key that it was last given."
             ) from None
 
 
@@ -43,9 +43,12 @@ def choose_cipher(key: str | None, salt: bytes | None) -> Cipher:
     if key is not None and salt is not None:
         return FernetCipher(key, salt)
     if salt is not None:
-        raise EncryptionKeyError("This store is encrypted. Pass its encryption_key.")
+        raise EncryptionKeyError(
+            "This store is encrypted. Pass its encryption_key, or set VIVIDMEMORY_ENCRYPTION_KEY."
+        )
     if key is not None:
         raise EncryptionKeyError(
-            "This store is not encrypted. Open it without encryption_key, or use a new folder."
+            "This store is not encrypted. Open it without encryption_key, or encrypt it first "
+            "with `vividmemory encrypt`."
         )
     return Cipher()

@@ -30,36 +30,39 @@ def _create_tables(connection: Connection) -> None:
         *(Column(name, LargeBinary) for name in ("salt", "secret", "encoder")),
     )
     Table(
-        "users",
+        "vividmemory_users",
         tables,
         Column("owner", Text, primary_key=True),
         *(Column(name, BigInteger, nullable=False) for name in ("change", "reset")),
+        Column("name", BigInteger),
         sqlite_with_rowid=False,
     )
     Table(
-        "records",
+        "vividmemory_records",
         tables,
         *(Column(name, Text, primary_key=True) for name in ("owner", "id")),
         *(Column(name, Text, nullable=False) for name in ("kind", "thread")),
         *(Column(name, BigInteger, nullable=False) for name in ("position", "change")),
         *(Column(name, BigInteger) for name in ("body", "vectors")),
-        Index("records_by_change", "owner", "thread", "change"),
+        Index("vividmemory_records_by_change", "owner", "thread", "change"),
     )
     Table(
-        "strengths",
+        "vividmemory_strengths",
         tables,
         *(Column(name, Text, primary_key=True) for name in ("owner", "id")),
         Column("change", BigInteger, nullable=False),
         Column("state", LargeBinary, nullable=False),
-        Index("strengths_by_change", "owner", "change"),
+        Index("vividmemory_strengths_by_change", "owner", "change"),
     )
     Table(
-        "payloads",
+        "vividmemory_payloads",
         tables,
         Column("slot", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
         Column("data", LargeBinary, nullable=False),
     )
     tables.create_all(connection)
+    if connection.dialect.name == "postgresql":  # or ANALYZE keeps samples of users' text
+        connection.exec_driver_sql("ALTER TABLE vividmemory_payloads ALTER data SET STATISTICS 0")
     connection.execute(store.insert().values(format=0))
 
 
@@ -69,20 +72,26 @@ MIGRATIONS: list[Callable[[Connection], None]] = [_create_tables]
 def pending_migrations(connection: Connection, place: str) -> list[Callable[[Connection], None]]:
     """What the database still needs. Raises, having changed nothing, if it is not ours to use."""
     tables = inspect(connection).get_table_names()
-    if not tables:
-        return MIGRATIONS
     if schema.store.name not in tables:
-        raise StoreError(
-            f"{place} is another program's database, not a vividmemory store. "
-            "Choose another folder."
-        )
-    version: int = connection.execute(select(schema.store.c.format)).scalar_one()
+        if tables and connection.dialect.name == "sqlite":
+            raise StoreError(
+                f"{place} is another program's database, not a vividmemory store. "
+                "Choose another folder."
+            )
+        return MIGRATIONS
+    version = connection.execute(select(schema.store.c.format)).scalar()
+    if not isinstance(version, int):
+        raise StoreError(f"{place} is damaged: restore it from a backup.")
+    check_format(version, place)
+    return MIGRATIONS[version:]
+
+
+def check_format(version: int, place: str) -> None:
     if version > len(MIGRATIONS):
         raise StoreVersionError(
             f"{place} was written by a newer vividmemory (format {version}; this version reads "
             f"up to {len(MIGRATIONS)}). Upgrade vividmemory to open it."
         )
-    return MIGRATIONS[version:]
 
 
 def migrate(connection: Connection, place: str) -> None:
@@ -92,7 +101,7 @@ def migrate(connection: Connection, place: str) -> None:
         except Exception as error:
             raise StoreError(
                 f"Cannot bring {place} to format {len(MIGRATIONS)}: "
-                f"{getattr(error, 'orig', error)}. It is left as it was: check the disk and try "
+                f"{error.__cause__ or error}. It is left as it was: check the disk and try "
                 "again, or go on with the earlier vividmemory."
             ) from error
     connection.execute(schema.store.update().values(format=len(MIGRATIONS)))

@@ -10,6 +10,8 @@ _APPEND = payloads.insert().returning(payloads.c.slot, sort_by_parameter_order=T
 _AT_SLOT = payloads.c.slot == bindparam("at")
 _SIZE = select(func.length(payloads.c.data)).where(_AT_SLOT)
 _OVERWRITE = payloads.update().where(_AT_SLOT)
+_ZERO = _OVERWRITE.values(data=func.zeroblob(func.length(payloads.c.data)))
+_DELETE = payloads.delete().where(_AT_SLOT)
 
 
 def append(connection: Connection, blobs: Sequence[bytes]) -> list[int]:
@@ -24,13 +26,12 @@ def replace(connection: Connection, slot: int | None, body: bytes) -> int:
     if slot is not None and len(body) <= size:
         connection.execute(_OVERWRITE, {"at": slot, "data": body.ljust(size)})
         return slot
-    zero(connection, [slot])
+    remove(connection, [slot])
     # A record that grew once tends to grow again.
     return append(connection, [body.ljust(len(body) * 3 // 2)])[0]
 
 
-def zero(connection: Connection, slots: Iterable[int | None]) -> None:
+def remove(connection: Connection, slots: Iterable[int | None]) -> None:
     if used := [{"at": slot} for slot in slots if slot is not None]:
-        connection.execute(
-            _OVERWRITE.values(data=func.zeroblob(func.length(payloads.c.data))), used
-        )
+        # PostgreSQL overwrites nothing in place, so there zeros would only take up room.
+        connection.execute(_ZERO if connection.dialect.name == "sqlite" else _DELETE, used)

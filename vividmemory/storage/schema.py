@@ -1,6 +1,7 @@
 """The journal's tables, as the newest migration leaves them.
 
 No plain column holds a user's text or name: all of that is in `payloads`, behind the cipher.
+Their names share a prefix, since a PostgreSQL database may be an application's too.
 """
 
 from sqlalchemy import BigInteger, Column, Integer, LargeBinary, MetaData, Table, Text
@@ -17,15 +18,16 @@ store = Table(
 )
 
 users = Table(
-    "users",
+    "vividmemory_users",
     _tables,
     Column("owner", Text, primary_key=True),
     Column("change", BigInteger),  # raised by every write
     Column("reset", BigInteger),  # views older than this change must start again
+    Column("name", BigInteger),  # a payload; null for a shared space, and once the user is erased
 )
 
 records = Table(
-    "records",
+    "vividmemory_records",
     _tables,
     Column("owner", Text, primary_key=True),
     Column("id", Text, primary_key=True),
@@ -38,7 +40,7 @@ records = Table(
 )
 
 strengths = Table(
-    "strengths",
+    "vividmemory_strengths",
     _tables,
     Column("owner", Text, primary_key=True),
     Column("id", Text, primary_key=True),
@@ -46,10 +48,10 @@ strengths = Table(
     Column("state", LargeBinary),
 )
 
-# Rows are appended or overwritten at the same length, never resized or deleted: only then does
-# SQLite leave no stray copy of them in the file.
+# In SQLite, rows are appended or overwritten at the same length, never resized or deleted: only
+# then does it leave no stray copy of them in the file.
 payloads = Table(
-    "payloads",
+    "vividmemory_payloads",
     _tables,
     Column("slot", Integer, primary_key=True),
     Column("data", LargeBinary),

@@ -10,9 +10,7 @@ from vividmemory.storage.vectors import keys_of
 from vividmemory.storage.view import UserView
 
 if TYPE_CHECKING:
-    from sqlalchemy import Connection
-
-    from vividmemory.storage.journal import Journal
+    from vividmemory.storage.ledger import Ledger
 
 _I = TypeVar("_I", bound=Item)
 
@@ -24,16 +22,14 @@ def new_id() -> str:
 class Write:
     """Collects changes to make at once. `view` is up to date, and shows none of them yet."""
 
-    def __init__(
-        self, journal: "Journal", connection: "Connection", owner: str, view: UserView
-    ) -> None:
+    def __init__(self, ledger: "Ledger", view: UserView) -> None:
         self.view = view
         self.changes = Changes(view.change)
         self.has_new_text = False
         self.needs_scrub = False
         self.dead_keys: list[str] = []
         """What the vectors of forgotten and reworded memories are called in Chroma."""
-        self._journal, self._connection, self._owner = journal, connection, owner
+        self._ledger = ledger
         self._entries: dict[str, Entry] = {}
 
     def has(self, id: str) -> bool:
@@ -84,12 +80,11 @@ class Write:
         self._enter(id, None)
 
     def add_picture(self, sha256: str, data: bytes) -> None:
-        if self._journal.picture(self._connection, self._owner, sha256) is None:
-            id = self._journal.picture_id(self._owner, sha256)
-            self._enter(id, Picture(data)).is_new = True
+        if self._ledger.picture(sha256) is None:
+            self._enter(self._ledger.picture_id(sha256), Picture(data)).is_new = True
 
     def remove_picture(self, sha256: str) -> None:
-        self.remove(self._journal.picture_id(self._owner, sha256))
+        self.remove(self._ledger.picture_id(sha256))
 
     def remove(self, id: str) -> None:
         """It must have been stored by an earlier write."""
@@ -99,18 +94,11 @@ class Write:
         entry.leaves_a_row = self.view.has_row(id)
         self.changes.strengths.pop(id, None)
 
-    def erase(self) -> None:
-        self._journal.erase(self._connection, self._owner)
-        self.changes.upto += 1
-        self.changes.reset = self.needs_scrub = True
-
     def transcript(self, session: str) -> dict[str, TranscriptLine]:
-        thread = self._journal.thread_of(self._owner, session)
-        return self._journal.lines(self._connection, self._owner, thread)
+        return self._ledger.transcript(session)
 
     def transcripts(self) -> list[dict[str, TranscriptLine]]:
-        threads = self._journal.threads(self._connection, self._owner)
-        return [self._journal.lines(self._connection, self._owner, thread) for thread in threads]
+        return self._ledger.transcripts()
 
     def _bury_vectors(self, id: str) -> None:
         if id in self.view.memories:
