@@ -142,7 +142,7 @@ class Bridge:
 
     def reinforce(self, memory: VividMemory, ids: Iterable[str]) -> None:
         """Call it once a turn, with what was injected."""
-        if self._sync and (ids := list(ids)):
+        if self._sync and (ids := checks.ids(ids)):
             with self.guard("write", memory):
                 try:
                     memory.reinforce(ids)

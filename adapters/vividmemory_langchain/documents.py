@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
 from typing import Any, Self
 from uuid import NAMESPACE_OID, uuid5
@@ -34,16 +34,19 @@ class DocumentKeeper(BaseModel):
         self, documents: Iterable[Document], *, ids: Sequence[str] | None = None
     ) -> list[str]:
         """Add or replace all or none. One with no id gets one from its text and metadata."""
-        documents = list(documents)
-        if not all(isinstance(document, Document) for document in documents):
-            raise InvalidInputError("Pass a list of LangChain Documents.")
-        if ids is not None and (isinstance(ids, str) or len(ids) != len(documents)):
-            raise InvalidInputError(f"Pass a list of {len(documents)} ids, one for each document.")
-        keys = list(map(_id_of, documents) if ids is None else ids)
-        self.memory.documents.add(
-            {"key": key, "content": document.page_content, "metadata": document.metadata}
-            for key, document in zip(keys, documents, strict=True)
-        )
+        keys: list[str] = []
+
+        def keyed() -> Iterator[Any]:  # lazily, so that the engine's limit on a batch holds
+            for document in documents:
+                if not isinstance(document, Document):
+                    raise InvalidInputError("Pass a list of LangChain Documents.")
+                key = ids[len(keys)] if ids and len(keys) < len(ids) else _id_of(document)
+                keys.append(key)
+                yield {"key": key, "content": document.page_content, "metadata": document.metadata}
+            if ids is not None and (isinstance(ids, str) or len(ids) != len(keys)):
+                raise InvalidInputError(f"Pass a list of {len(keys)} ids, one for each document.")
+
+        self.memory.documents.add(keyed())
         return keys
 
     def get_by_ids(self, ids: Sequence[str], /) -> list[Document]:

@@ -38,8 +38,7 @@ _MEDIA = ("image", "audio", "video", "document")
 _BLOCK: TypeAdapter[ContentBlock] = TypeAdapter(ContentBlock)
 _CODE_RESULT = "Result of executing the code given:"
 # ReActAgent puts all its steps as one message, which ends with a thought and the answer.
-_REACT_TRACE = re.compile(r"Thought: (?:.*\nThought: )?.*?\nAnswer: (?P<answer>.*)", re.DOTALL)
-_DIRECT_RESULT = re.compile(r"\nObservation: (.*)\nThought: \1\nAnswer: \1\Z", re.DOTALL)
+_OBSERVATION, _THOUGHT, _ANSWER = "\nObservation: ", "\nThought: ", "\nAnswer: "
 
 
 def to_lines(messages: Iterable[ChatMessage]) -> list[Line]:
@@ -169,11 +168,30 @@ def _tool_calls(message: ChatMessage, native: Line) -> list[Line]:
 
 def _own_words(answer: ChatMessage) -> str:
     text = answer.content or ""
-    returned_directly = "tool_call_id" in answer.additional_kwargs or _DIRECT_RESULT.search(text)
+    returned_directly = "tool_call_id" in answer.additional_kwargs or _is_direct_result(text)
     if returned_directly or text == NO_ANSWER:
         return ""
-    trace = _REACT_TRACE.match(text)
-    return trace["answer"] if trace else text
+    if not text.startswith("Thought: ") or _ANSWER not in text:
+        return text
+    last_thought = max(0, text.rfind(_THOUGHT, 0, text.rfind(_ANSWER)))
+    return text[last_thought:].partition(_ANSWER)[2]
+
+
+def _is_direct_result(text: str) -> bool:
+    """Whether a trace ends with one text three times: as observation, thought and answer."""
+    for answer in re.finditer(_ANSWER, text):
+        size = len(text) - answer.end()
+        thought = answer.start() - size - len(_THOUGHT)
+        start = thought - size - len(_OBSERVATION)
+        if (
+            start >= 0
+            and text.startswith(_OBSERVATION, start)
+            and text.startswith(_THOUGHT, thought)
+        ):
+            result = text[answer.end() :]
+            if text.startswith(result, thought - size) and text.endswith(result, 0, answer.start()):
+                return True
+    return False
 
 
 def _dump(message: ChatMessage) -> Line:

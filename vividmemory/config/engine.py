@@ -1,11 +1,20 @@
 """Settings for storing, ranking and the block."""
 
 import re
+from typing import Annotated
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from vividmemory.config.section import Count, Factor, Positive, Section, Share, Weight
 from vividmemory.records import Mode, Preset, Role
+
+
+def _compiled(pattern: object) -> object:
+    """Pydantic would not say what is wrong with it, and lets two of these errors through."""
+    try:
+        return re.compile(pattern) if isinstance(pattern, str) else pattern
+    except (re.error, OverflowError, RecursionError) as error:
+        raise ValueError(f"this regular expression does not compile ({error})") from None
 
 
 class SyncConfig(Section):
@@ -13,7 +22,7 @@ class SyncConfig(Section):
 
     roles: tuple[Role, ...] = ("user", "assistant")
     max_length: dict[Role, Count] = Field(default_factory=dict)
-    ignore: tuple[re.Pattern[str], ...] = ()
+    ignore: tuple[Annotated[re.Pattern[str], BeforeValidator(_compiled)], ...] = ()
     skip_filler: bool = False
 
 

@@ -1,11 +1,12 @@
 """The conversations in a chat service's export: a zip, its unpacked folder, or one JSON file."""
 
+import io
 import re
 import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, Any
-from zipfile import BadZipFile, ZipFile, ZipInfo
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from vividmemory.errors import InvalidInputError
 from vividmemory.interchange.json_stream import elements
@@ -15,6 +16,8 @@ _CONVERSATIONS = re.compile(r"(.*[/\\])?conversations(-\d+)?\.json")
 # Real exports shrink about tenfold. zipfile reads no more than a member declares.
 _GREATEST_RATIO = 100
 _HARMLESS_SIZE = 10_000_000
+_BOUNDED_METHODS = ZIP_STORED, ZIP_DEFLATED  # with bzip2 or LZMA, it unpacks first and cuts after
+MAX_DIRECTORY = 64_000_000  # bytes: some 400,000 files, each of which zipfile makes an object of
 
 
 def conversation_files(path: Path) -> Iterator[IO[bytes]]:
@@ -91,9 +94,21 @@ def _converted(
         return Parcel(name=name, problem=str(error))
 
 
+class _ListedWithinLimit(io.BufferedReader):
+    """zipfile takes the list of members in one read, and so is stopped before it parses any."""
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        if size and size > MAX_DIRECTORY:
+            raise InvalidInputError(
+                f"The zip holds too many files: their list is over {MAX_DIRECTORY:,} bytes. "
+                "Unpack conversations.json and import that."
+            )
+        return super().read(size)
+
+
 def _zipped(path: Path) -> Iterator[IO[bytes]]:
     try:
-        with ZipFile(path) as archive:
+        with _ListedWithinLimit(io.FileIO(path)) as packed, ZipFile(packed) as archive:
             members = [m for m in archive.infolist() if _CONVERSATIONS.fullmatch(m.filename)]
             _check(members, path.stat().st_size)
             for member in sorted(members, key=lambda m: m.filename):
@@ -108,6 +123,11 @@ def _check(members: list[ZipInfo], zip_size: int) -> None:
         raise InvalidInputError(
             "The zip holds no conversations.json. If it is not a ChatGPT or Claude export, "
             "unpack it and import what it holds."
+        )
+    if any(member.compress_type not in _BOUNDED_METHODS for member in members):
+        raise InvalidInputError(
+            "The zip is not packed with deflate, as exports are, so its size cannot be checked. "
+            "If you trust it, unpack it and import conversations.json."
         )
     size = sum(member.file_size for member in members)
     packed = min(zip_size, sum(member.compress_size for member in members))

@@ -13,6 +13,7 @@ import ijson
 from vividmemory.errors import InvalidInputError
 
 _DEEPEST = 200
+MAX_VALUE = 100_000_000  # characters
 _EVENTS_SAMPLED = 100_000
 _PAIR_LENGTH = len(r"\ud83d\ude00")
 _WHOLE_OR_HALF = re.compile(
@@ -63,17 +64,31 @@ class _Utf8:
 
     def __init__(self, file: IO[bytes]) -> None:
         self._text = codecs.getreader(encoding_of(file))(file)
+        self.pending = 0
+        """The characters read since the parser last finished a value."""
 
     def read(self, size: int) -> bytes:
+        if self.pending > MAX_VALUE:
+            raise InvalidInputError(
+                f"The JSON holds one value of over {MAX_VALUE:,} characters. Remove that value."
+            )
+        if size:  # the parser starts an unfinished value again after each read, so read more
+            size = max(size, min(self.pending, MAX_VALUE - self.pending))
         pieces = [self._text.read(size)]
         while "\\" in pieces[-1][-_PAIR_LENGTH:]:  # an escape must not be split
             pieces.append(self._text.read(_PAIR_LENGTH))
+        self.pending += sum(map(len, pieces))
         return _WHOLE_OR_HALF.sub(lambda found: found[1] or "\ufffd", "".join(pieces)).encode()
 
 
 def _events(file: IO[bytes]) -> Iterator[tuple[str, Any]]:
+    source = _Utf8(file)
     try:
-        yield from ijson.basic_parse(_Utf8(file), multiple_values=True)
+        for event in ijson.basic_parse(source, multiple_values=True):
+            source.pending = 0
+            yield event
+    except InvalidInputError:
+        raise
     except UnicodeError:
         raise InvalidInputError("This is not UTF-8 text. Save it as UTF-8.") from None
     except (ijson.JSONError, ValueError) as error:

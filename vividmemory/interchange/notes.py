@@ -15,6 +15,7 @@ from vividmemory.interchange.times import read_time
 
 _MARKDOWN = ".md", ".markdown"
 _SUFFIXES = ".txt", *_MARKDOWN
+_LONGEST_HEADING = 500  # characters; it is repeated in each note under it
 _FRONT_MATTER = re.compile(r"\A---\n(\w[\w -]*:.*?)\n---\n", re.DOTALL)
 _PROPERTY = re.compile(r"^(\w[\w -]*):(.*(?:\n[ -].*)*)", re.MULTILINE)
 _DAY = re.compile(r"\d{4}-\d\d-\d\d|\d{4}年\d\d?月\d\d?日")
@@ -95,7 +96,7 @@ def _blocks(text: str, unplaced: Counter[str]) -> Iterator[tuple[list[str], str]
         if not token.map or (token.level and not is_item) or token.tag in ("ul", "ol", "hr"):
             continue
         words = "\n".join(map(str.rstrip, lines[slice(*token.map)])).strip()
-        if token.type == "heading_open":
+        if token.type == "heading_open" and len(tokens[index + 1].content) <= _LONGEST_HEADING:
             headings = {tag: title for tag, title in headings.items() if tag < token.tag}
             headings[token.tag] = tokens[index + 1].content
         elif words.startswith("<!--") and words.endswith("-->"):

@@ -9,6 +9,7 @@ from vividmemory.errors import InvalidInputError
 # From 1990 to 2100: narrow enough that a number fits one unit at most, and 20260309 fits none.
 _EPOCH_SECONDS = 631_152_000, 4_102_444_800
 _EPOCH_UNITS = 1, 10**3, 10**6, 10**9
+_LONGEST = 200  # characters; respelling and parsing take quadratic time
 _NUMBER = re.compile(r"\d+(\.\d+)?")
 _YEAR = re.compile(r"\d{4}")
 _RESPELLINGS = (
@@ -27,6 +28,8 @@ _FILLERS = datetime(2000, 1, 1), datetime(2004, 3, 2)  # noqa: DTZ001
 def read_time(value: object) -> datetime:
     """Naive if the value names no zone: it is then in the user's."""
     text = str(value).strip()
+    if len(text) > _LONGEST:
+        raise _refusal(text[:_LONGEST], f"is over {_LONGEST} characters")
     if _NUMBER.fullmatch(text):
         earliest, latest = _EPOCH_SECONDS
         for unit in _EPOCH_UNITS:

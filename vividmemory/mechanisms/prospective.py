@@ -2,6 +2,7 @@
 
 import re
 from datetime import date, datetime, time
+from heapq import nsmallest
 
 from vividmemory.config.mechanisms import ProspectiveConfig
 from vividmemory.records import Memory, Reminder
@@ -27,11 +28,11 @@ def due_times(memory: Memory, now: datetime, rules: ProspectiveConfig) -> list[d
     said = worded_at(memory, now)
     days -= {period.start for period in dropped_periods(memory.content, said.date())}
     times = set()
-    for sentence in asked:
+    for sentence in dict.fromkeys(asked):
         own = [mention.period.start for mention in find_dates(sentence, said.date())]
         wanted: list[date | None] = [day for day in own if day in days or day == said.date()]
         if not own:  # the day may stand in another sentence
-            wanted = [*days] or [None]
+            wanted = [*nsmallest(_MOST_REMINDERS, days)] or [None]
         for day in wanted:
             if moment := find_time(sentence, said, day):
                 times.add(moment)

@@ -1,16 +1,19 @@
-"""Checking what callers pass in, before anything is stored."""
+"""Checking what callers pass in, before anything is stored. `docs/limits.md` has the sizes."""
 
 import json
 import operator
 import uuid
 from collections.abc import Callable, Collection, Iterable, Mapping
 from datetime import UTC, date, datetime, time, tzinfo
+from itertools import chain
 from numbers import Real
 from typing import Any, TypeVar
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from vividmemory.errors import InvalidInputError
+from vividmemory.text.messages import MAX_MESSAGE
 from vividmemory.text.secrets import mask_secrets
+from vividmemory.text.shown import shown
 
 _T = TypeVar("_T")
 MAX_TEXT = 1_000_000
@@ -18,8 +21,13 @@ MAX_PROSE = 20_000
 MAX_NAME = 512
 MAX_METADATA = 64_000
 MAX_NESTING = 32
+MAX_VALUES = 1_000_000
+MAX_BATCH = 1_000_000
+MAX_BATCH_TEXT = 500_000_000
 END_OF_DAY = time.max
 _YEARS = range(1000, 9000)
+_AS_GOOD_AS_ALL = 1_000_000_000  # a count that still fits a float, and a 32-bit parameter
+_HUGE = 10**300  # a little more fits no float, and much more Python refuses to write
 
 
 def text(value: object, what: str) -> str:
@@ -42,10 +50,13 @@ def filled_text(value: object, what: str) -> str:
 def name(value: object, what: str) -> str:
     """An id or a name. Applications often have numbers or UUIDs for these."""
     is_number = isinstance(value, int | uuid.UUID) and not isinstance(value, bool)
-    checked = filled_text(str(value) if is_number else value, what)
-    if len(checked) > MAX_NAME or (not is_number and checked != value):
-        raise InvalidInputError(f"{what} must be valid Unicode of at most {MAX_NAME} characters.")
-    return checked
+    if not _is_huge_number(value) and not (isinstance(value, str) and len(value) > MAX_NAME):
+        checked = filled_text(str(value) if is_number else value, what)
+        if len(checked) <= MAX_NAME and (is_number or checked == value):
+            return checked
+    raise InvalidInputError(
+        f"{what} must be valid Unicode of at most {MAX_NAME} characters. Use a shorter one."
+    )
 
 
 def optional_name(value: object, what: str) -> str | None:
@@ -58,20 +69,20 @@ def whole_number(value: Any, what: str, lowest: int, highest: int | None = None)
     if hasattr(value, "__index__") and not isinstance(value, bool):
         number = operator.index(value)
         if number >= lowest and (highest is None or number <= highest):
-            return number
+            return min(number, _AS_GOOD_AS_ALL) if highest is None else number
     span = f"of {lowest} or more" if highest is None else f"from {lowest} to {highest}"
-    raise InvalidInputError(f"{what} must be a whole number {span}, not {value!r:.40}.")
+    raise InvalidInputError(f"{what} must be a whole number {span}, not {shown(value)}.")
 
 
 def number(value: object, what: str, lowest: float, highest: float) -> float:
     if (
         isinstance(value, Real)
-        and not isinstance(value, bool)
+        and not (isinstance(value, bool) or _is_huge_number(value))
         and lowest <= float(value) <= highest
     ):
         return float(value)
     raise InvalidInputError(
-        f"{what} must be a number from {lowest} to {highest}, not {value!r:.40}."
+        f"{what} must be a number from {lowest} to {highest}, not {shown(value)}."
     )
 
 
@@ -81,9 +92,9 @@ def phrase(value: object, what: str) -> str:
 
 
 def prose(value: object, what: str) -> str:
-    if len(checked := filled_text(value, what)) > MAX_PROSE:
+    if isinstance(value, str) and len(value) > MAX_PROSE:
         raise InvalidInputError(f"{what} is over {MAX_PROSE:,} characters. Shorten it.")
-    return mask_secrets(checked)
+    return mask_secrets(filled_text(value, what))
 
 
 def optional_prose(value: object, what: str) -> str | None:
@@ -97,23 +108,41 @@ def path(value: object) -> str:
     return "/".join(filter(None, parts))
 
 
+def batch(items: Iterable[_T], what: str, most: int = MAX_BATCH) -> list[_T]:
+    """As a list. One that never ends is read only as far as the limits."""
+    taken: list[_T] = []
+    characters = 0
+    for item in items:
+        characters += _text_length(item)
+        if len(taken) == most:
+            raise InvalidInputError(f"There are over {most:,} {what}. Pass them in several calls.")
+        if characters > MAX_BATCH_TEXT:
+            raise InvalidInputError(
+                f"The {what} hold over {MAX_BATCH_TEXT:,} characters. Pass them in several calls."
+            )
+        taken.append(item)
+    return taken
+
+
 def ids(value: object) -> list[str]:
     """Several texts, or one."""
     if not isinstance(value, Iterable):
         raise InvalidInputError(f"Pass a list of ids, not {type(value).__name__}.")
-    return [value] if isinstance(value, str) else [text(one, "An id") for one in value]
+    return (
+        [value] if isinstance(value, str) else [text(one, "An id") for one in batch(value, "ids")]
+    )
 
 
 def flag(value: object, what: str) -> bool:
     if not isinstance(value, bool):
-        raise InvalidInputError(f"{what} must be True or False, not {value!r:.40}.")
+        raise InvalidInputError(f"{what} must be True or False, not {shown(value)}.")
     return value
 
 
 def one_of(value: _T, what: str, choices: Collection[object]) -> _T:
     if not isinstance(value, str) or value not in choices:
         raise InvalidInputError(
-            f"Unknown {what} {value!r:.40}. Use {' or '.join(map(str, choices))}."
+            f"Unknown {what} {shown(value)}. Use {' or '.join(map(str, choices))}."
         )
     return value
 
@@ -132,8 +161,8 @@ def moment(value: object, what: str, zone: tzinfo | None, time_of_day: time = ti
     parsed = _parse_moment(value.strip().upper()) if isinstance(value, str) else value
     if not isinstance(parsed, date) or parsed.year not in _YEARS:
         raise InvalidInputError(
-            f"{what} is not a date that can be read: {value!r:.60}. Pass a datetime, or ISO 8601 "
-            "text such as 2026-03-09 or 2026-03-09T14:30:00+01:00."
+            f"{what} is not a date that can be read: {shown(value, 60)}. Pass a datetime, or "
+            "ISO 8601 text such as 2026-03-09 or 2026-03-09T14:30:00+01:00."
         )
     if not isinstance(parsed, datetime):
         parsed = datetime.combine(parsed, time_of_day)
@@ -144,10 +173,10 @@ def time_zone(value: object) -> tzinfo | None:
     if value is None or isinstance(value, tzinfo):
         return value
     try:
-        return ZoneInfo(str(value))
+        return ZoneInfo(name(value, "timezone"))
     except (ZoneInfoNotFoundError, ValueError, OSError):
         raise InvalidInputError(
-            f"Unknown time zone {value!r:.60}. Use an IANA name such as Europe/Lisbon."
+            f"Unknown time zone {shown(value, 60)}. Use an IANA name such as Europe/Lisbon."
         ) from None
 
 
@@ -156,34 +185,79 @@ def metadata(value: object) -> dict[str, Any]:
         return {}
     if not isinstance(value, Mapping):
         raise InvalidInputError(f"metadata must be a dict, not {type(value).__name__}.")
-    checked: dict[str, Any] = json_data(value, "metadata")
-    if len(json.dumps(checked, ensure_ascii=False)) > MAX_METADATA:
-        raise InvalidInputError(
-            f"metadata is over {MAX_METADATA:,} characters as JSON. Store long text as content."
-        )
-    return checked
+    if _fits(value, "metadata", MAX_METADATA, MAX_METADATA):
+        checked: dict[str, Any] = _copied(value, "metadata", mask_secrets)
+        if len(json.dumps(checked, ensure_ascii=False)) <= MAX_METADATA:
+            return checked
+    raise InvalidInputError(
+        f"metadata is over {MAX_METADATA:,} characters as JSON. Store long text as content."
+    )
 
 
-def json_data(
-    value: object, what: str, clean: Callable[[str], str] = mask_secrets, depth: int = 0
-) -> Any:
+def json_data(value: object, what: str, clean: Callable[[str], str] = mask_secrets) -> Any:
     """A copy that JSON can hold unchanged, with each text value passed through `clean`."""
-    if depth > MAX_NESTING:
-        raise InvalidInputError(f"{what} is nested more than {MAX_NESTING} deep. Flatten it.")
+    if not _fits(value, what, MAX_MESSAGE, MAX_VALUES):
+        raise InvalidInputError(
+            f"{what} holds over {MAX_MESSAGE:,} characters or {MAX_VALUES:,} values. "
+            "Keep large data in a file, and pass its name."
+        )
+    return _copied(value, what, clean)
+
+
+def _fits(value: object, what: str, characters: int, values: int) -> bool:
+    """A part counts each time that it is referred to, and the walk ends with the allowance."""
+    waiting: list[tuple[Iterable[object], int]] = [([value], 0)]
+    values -= 1
+    while waiting:
+        parts, depth = waiting.pop()
+        for part in parts:
+            if depth > MAX_NESTING:
+                raise InvalidInputError(
+                    f"{what} is nested more than {MAX_NESTING} deep. Flatten it."
+                )
+            if isinstance(part, str):
+                characters -= len(part)
+            elif isinstance(part, list | tuple | Mapping):
+                values -= len(part)
+                inside = chain(part, part.values()) if isinstance(part, Mapping) else part
+                waiting.append((inside, depth + 1))
+            if characters < 0 or values < 0:
+                return False
+    return True
+
+
+def _copied(value: object, what: str, clean: Callable[[str], str]) -> Any:
+    if _is_huge_number(value):
+        raise InvalidInputError(f"{what} holds a number of over 300 digits. Pass it as text.")
     if isinstance(value, str):
         return clean(_encodable(value))
     if value is None or isinstance(value, int) or (isinstance(value, float) and value - value == 0):
         return value
     if isinstance(value, list | tuple):
-        return [json_data(item, what, clean, depth + 1) for item in value]
+        return [_copied(item, what, clean) for item in value]
     if isinstance(value, Mapping) and all(isinstance(key, str) for key in value):
-        return {
-            _encodable(key): json_data(item, what, clean, depth + 1) for key, item in value.items()
-        }
+        return {_encodable(key): _copied(item, what, clean) for key, item in value.items()}
     raise InvalidInputError(
         f"{what} holds a {type(value).__name__} that JSON cannot. Use text, finite numbers, "
         "booleans, None, lists, and dicts with text keys."
     )
+
+
+def _is_huge_number(value: object) -> bool:
+    return isinstance(value, int) and not -_HUGE < value < _HUGE
+
+
+def _text_length(item: object) -> int:
+    """Of a text, a message or a document."""
+    content = item.get("content") if isinstance(item, Mapping) else item
+    if isinstance(content, list | tuple):
+        return sum(1 + _block_length(block) for block in content)
+    return len(content) if isinstance(content, str) else 0
+
+
+def _block_length(block: object) -> int:
+    words = block.get("text") if isinstance(block, Mapping) else block
+    return len(words) if isinstance(words, str) else 0
 
 
 def _parse_moment(spelled: str) -> date | None:

@@ -20,6 +20,7 @@ from vividmemory.services.search import Search
 from vividmemory.storage.view import UserView
 from vividmemory.storage.write import Write, new_id
 from vividmemory.text.secrets import mask_secrets
+from vividmemory.text.shown import shown
 
 _LONGEST_LIFETIME = timedelta(days=365_000)
 
@@ -40,6 +41,7 @@ class Documents:
         """Store all or none, each in place of the one with its key. `instead_of` are forgotten."""
         if isinstance(documents, str | Mapping) or not isinstance(documents, Iterable):
             raise InvalidInputError('Pass a list, such as [{"key": "faq-1", "content": "..."}].')
+        documents = checks.batch(documents, "documents")
         scope, now, place = self._scope, self._scope.now(), self._place
         drafts = {_info(d).key: d for d in (_draft(one, place, now) for one in documents)}
         outdated = [key for key in checks.ids(instead_of) if key not in drafts]
@@ -157,7 +159,7 @@ def _draft(document: Mapping[str, Any], place: str, now: datetime) -> Memory:
         isinstance(lifetime, timedelta) and timedelta(0) < lifetime <= _LONGEST_LIFETIME
     ):
         raise InvalidInputError(
-            f"lifetime must be a timedelta above 0 and under 1,000 years, not {lifetime!r:.40}."
+            f"lifetime must be a timedelta above 0 and under 1,000 years, not {shown(lifetime)}."
         )
     return Memory(
         id=new_id(),

@@ -152,7 +152,7 @@ def plan(scope: Scope, instruction: str, limit: int) -> list[Edit]:
 
 def apply(scope: Scope, edits: Iterable[Edit]) -> None:
     """All or none."""
-    edits = list(edits) if isinstance(edits, Iterable) else [edits]
+    edits = checks.batch(edits, "edits") if isinstance(edits, Iterable) else [edits]
     if not all(isinstance(edit, Edit) and edit.action in get_args(_Action) for edit in edits):
         raise InvalidInputError("Pass the edits that curate.plan() returned, or some of them.")
     by_id = {edit.memory.id: edit for edit in edits}

@@ -8,6 +8,7 @@ from vividmemory.errors import InvalidInputError
 from vividmemory.records import GLOBAL, ContextBlock, Memory, Mode
 from vividmemory.records.organisation import Pin, Tally
 from vividmemory.records.work import Lesson
+from vividmemory.services import checks
 from vividmemory.services.briefing import Briefing
 from vividmemory.services.encoding import Encoding
 from vividmemory.services.lessons import WEIGHTY, lesson_of, lesson_text, save_lesson
@@ -20,6 +21,8 @@ from vividmemory.storage.view import UserView
 from vividmemory.storage.write import new_id
 from vividmemory.text.sameness import Gist
 from vividmemory.text.terms import terms
+
+_MOST_LEARNED = 1_000  # facts, and as many lessons: each is compared with all the others
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +89,8 @@ def _drafts(
     """Their memories, and each lesson by its memory's id."""
     if not (isinstance(facts, Iterable) and isinstance(lessons, Iterable)):
         raise InvalidInputError("facts and lessons must each be a list.")
-    texts = [facts] if isinstance(facts, str) else facts
+    texts = [facts] if isinstance(facts, str) else checks.batch(facts, "facts", _MOST_LEARNED)
+    lessons = checks.batch(lessons, "lessons", _MOST_LEARNED)
     drafts, lesson_by_id = [draft(scope, text, {"source": "session end"}) for text in texts], {}
     for parts in lessons:
         if isinstance(parts, str) or not isinstance(parts, Sequence) or len(parts) != 3:

@@ -202,7 +202,7 @@ def _names(value: object, what: str, choices: Collection[str] = ()) -> set[str] 
     if value is None:
         return None
     several = value if isinstance(value, Collection) and not isinstance(value, str) else [value]
-    names = {checks.name(one, what) for one in several}
+    names = {checks.name(one, what) for one in checks.batch(several, f"values of {what}")}
     for name in sorted(names) if choices else ():
         checks.one_of(name, what, choices)
     return names

@@ -25,14 +25,15 @@ def message_list(messages: Iterable[Message]) -> list[Message]:
             f'Pass a list of messages such as [{{"role": "user", "content": "..."}}], '
             f"not {type(messages).__name__}."
         )
-    return list(messages)
+    return checks.batch(messages, "messages")
 
 
 def turns_of(scope: Scope, messages: Iterable[Message], session: str | None) -> list[Memory]:
     """Check every message, and make a memory of each that is to be kept."""
+    messages = message_list(messages)
     with scope.reading():  # another process may have restored an export, and with it a key
         turns, now = [], scope.now()
-    for number, message in enumerate(message_list(messages), 1):
+    for number, message in enumerate(messages, 1):
         try:
             if turn := _turn(scope, message, session, now):
                 turns.append(turn)

@@ -11,7 +11,7 @@ _HINTS = (
     *("born", "alive", "better off", "to live", "t want to", "longer want"),
 )
 _ADVERBS = r"(?:(?:just|really|honestly|still|often|sometimes|kind of|kinda|almost|even) ){0,2}"
-_SUBJECT = r"(?:\bi(?:'m| am|'ve| have|'d| would)? |^\W*)"
+_SUBJECT = r"(?:\bi(?:'m| am|'ve| have|'d| would)? |^[^\w\n]*)"
 _ENGLISH = (
     r"(?m)\b(?:(?:kill(?:ing)?|hang(?:ing)?|harm(?:ing)?|unalive) myself"
     r"(?! (?:laughing|working|trying|at work|with work|over|to))"

@@ -2,15 +2,19 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, TypeVar
 
 from vividmemory.errors import InvalidInputError
 from vividmemory.records import Message
+from vividmemory.text.shown import shown
 from vividmemory.text.tokens import estimate_tokens
 
 _M = TypeVar("_M", bound=Message)
+
+MAX_MESSAGE = 100_000_000
+"""In characters. A transcript keeps a tool's whole result, and files in base64."""
 
 _ROLES = {
     **dict.fromkeys(("user", "human"), "user"),
@@ -36,23 +40,25 @@ def role_of(message: Message) -> str:
             f"not {type(message).__name__}."
         )
     role = message.get("role")
-    if known := _ROLES.get(str(role).strip().lower()):
+    is_structure = isinstance(role, Collection) and not isinstance(role, str)
+    if not is_structure and (known := _ROLES.get(str(role).strip().lower())):
         return known
     raise InvalidInputError(
-        f"Unknown role {role!r:.40}. Use user, assistant, system or tool; "
+        f"Unknown role {shown(role)}. Use user, assistant, system or tool; "
         'a speaker\'s name goes in "name".'
     )
 
 
 def message_text(content: object) -> str:
     """The words in a message's content. Images, reasoning and tool blocks have none."""
-    if content is None or isinstance(content, str):
-        return content or ""
-    if not isinstance(content, list | tuple):
+    if not isinstance(content, str | list | tuple | None):
         raise InvalidInputError(
             f"Content must be text, a list of blocks or None, not {type(content).__name__}."
         )
-    return "\n".join(filter(None, map(_block_text, content)))
+    texts = [content] if isinstance(content, str) else list(map(_block_text, content or ()))
+    if sum(map(len, texts)) > MAX_MESSAGE:
+        raise InvalidInputError(f"A message is over {MAX_MESSAGE:,} characters. Split it.")
+    return "\n".join(filter(None, texts))
 
 
 def spoken_text(message: Message) -> str:

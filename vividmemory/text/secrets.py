@@ -15,6 +15,7 @@ MASK = "[secret]"
 
 # An image or a file: longer than any key, slow to search, and ruined by a chance match.
 _BASE64_PAYLOAD = r"(?:data:[\w/+.-]{0,100};base64,)?[A-Za-z0-9+/_-]{4096,}+={0,2}"
+_MOST_LOOKS = 4  # a text can be contrived so that each look uncovers just one more value
 
 
 def mask_secrets(text: str) -> str:
@@ -22,7 +23,9 @@ def mask_secrets(text: str) -> str:
     if _is(_BASE64_PAYLOAD, text):
         return text
     # A mask can bring a label and its value within reach of each other, hence the second look.
-    while (masked := _mask_once(text)) != text:
+    for _ in range(_MOST_LOOKS):
+        if (masked := _mask_once(text)) == text:
+            break
         text = masked
     return text
 
@@ -125,7 +128,10 @@ def _is_setting(match: re.Match[str]) -> bool:
 
 # The table.
 
-_QUOTED = r"""(?<=["'`“‘「])[^\s"'`”’」),;][^\n"'`”’」]{0,511}(?<!\\)(?=\\?["'`”’」])"""
+_QUOTED = (
+    r"""(?<=["'`“‘「])(?=[^\n"'`”’」]{1,513}+["'`”’」])"""  # gives up quickly if it is never closed
+    r"""[^\s"'`”’」),;][^\n"'`”’」]{0,511}(?<!\\)(?=\\?["'`”’」])"""
+)
 # Printable ASCII up to a quote, a separator or the next URL parameter, less closing punctuation.
 _BARE = r"(?![=:*])(?:(?!&\w{1,40}=)[!#-&(-+\--:<-\[\]-_a-~]){1,4096}(?<![.:?)}])"
 _VALUE = rf"""(?P<quote>\\?["'`“‘「])?(?P<value>(?(quote){_QUOTED}|{_BARE}))"""

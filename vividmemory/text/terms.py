@@ -28,6 +28,9 @@ _NAME_LIKE_A_STOP_WORD = re.compile(
     r"(?<=[a-z,] )(?:Will|IT|US|WHO)\b|^Will(?= (?:is|has|was)\b|'s|$)|^(?:IT|US)$"
 )
 _ACCENT = re.compile("[\u0300-\u036f]")
+# Normalising sorts each run of combining marks, in quadratic time. This matches every such mark.
+_RUN_OF_MARKS = re.compile(r"(?:[^\w\x00-\x7f]|[\uff9e\uff9f]){30}")
+_SHORT = 200  # characters, which are sorted in no time
 
 _stemmer = Stemmer.Stemmer("english", 0)
 _stemmer_lock = threading.Lock()
@@ -39,6 +42,10 @@ def tokens(text: str) -> list[str]:
         text = _NAME_LIKE_A_STOP_WORD.sub(_as_name, text)
     if text.isascii():
         return _ASCII_TOKEN.findall(text.lower())
+    if len(text) > _SHORT:
+        text = _RUN_OF_MARKS.sub(
+            "\\g<0>\u034f", text
+        )  # ends a run, as in UAX #15's stream-safe form
     return _TOKEN.findall(unicodedata.normalize("NFKC", text).casefold().replace("’", "'"))
 
 

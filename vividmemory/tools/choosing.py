@@ -54,7 +54,7 @@ def choose_tools(groups: str | Iterable[str] = (), *, read_only: bool = False) -
         raise InvalidInputError(
             f'Name the tool groups in a list, or pass "all", not {groups!r:.40}.'
         )
-    names = [groups] if isinstance(groups, str) else list(groups)
+    names = [groups] if isinstance(groups, str) else checks.batch(groups, "tool groups")
     for name in names:
         if not isinstance(name, str) or name not in (*GROUPS, "all"):
             raise InvalidInputError(

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 from vividmemory.records import Period
@@ -15,6 +16,7 @@ from vividmemory.text.dates.rules import Modifier, Phrase, Rule
 
 _REACH = 48  # characters in which to look for the words that lead up to a date
 _MOST_MODIFIERS = 2  # "the week before the end of May"
+_MOST_MATCHES = 5_000  # a text with more is a log or a table, and each costs as much as a page
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +45,7 @@ def find_dates(text: str, today: date, *, looking_back: bool = False) -> list[Da
     """
     folded = fold(text)
     found: list[_Candidate] = []
-    for rule, match in _scan(folded, _rules_for(folded)):
+    for rule, match in islice(_scan(folded, _rules_for(folded)), _MOST_MATCHES):
         if found and match.start() < found[-1].end:
             continue  # a modifier took these words
         try:
