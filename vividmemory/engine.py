@@ -112,7 +112,8 @@ class VividMemory:
         if not isinstance(rng, Random | None):
             raise InvalidInputError(f"rng must be a random.Random, not {type(rng).__name__}.")
         model = choose_llm(llm)
-        encoder, index = choose_encoder(embedder), choose_chroma(chroma)
+        encoder = choose_encoder(embedder)
+        index = choose_chroma(chroma, settings.chroma, is_encrypted=encryption_key is not None)
         self._scope = Scope(
             store=Store(_folder(store), encryption_key, encoder, index, settings.cache),
             config=settings,

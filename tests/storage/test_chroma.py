@@ -1,12 +1,6 @@
 """Real ChromaDB. Queries here share no word with their answers, so only vectors can find them."""
 
-import signal
-import socket
-import subprocess
-import sys
 import threading
-from contextlib import suppress
-from pathlib import Path
 
 import chromadb
 import pytest
@@ -111,7 +105,7 @@ def test_a_thousand_memories_are_served_by_chroma_and_the_tail_by_the_scan(memor
     assert all(finds_by_meaning(memory, number) for number in numbers)
     assert len(asked) == len(numbers)
     assert ids_in(asked[0]) == {turn.id for turn in turns[:768]}
-    # Its answers count: what is taken out of Chroma can no longer be found.
+    # Its answers count: what is taken out of our private Chroma can no longer be found.
     remove_behind_our_back(asked[0], [turns[450]])
     assert not finds_by_meaning(memory, 450)
 
@@ -336,76 +330,3 @@ def test_one_row_that_is_listed_but_cannot_be_found_is_sent_again(open_memory, c
     memory = open_memory(chroma=client)
     wait_for_chroma(memory, 256)
     assert finds_by_meaning(memory, 5)
-
-
-class Server:
-    def __init__(self, folder):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
-        self.url, self.folder = f"http://127.0.0.1:{self.port}", folder
-
-    def start(self):
-        command = [Path(sys.executable).with_name("chroma"), "run", "--path", self.folder]
-        command += ["--host", "127.0.0.1", "--port", str(self.port)]
-        self.process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-        wait_until(self.is_listening)
-
-    def is_listening(self):
-        assert self.process.poll() is None
-        with suppress(ConnectionError), socket.create_connection(("127.0.0.1", self.port)):
-            return True
-
-    def kill(self):
-        self.process.kill()
-        self.process.wait()
-
-
-@pytest.fixture
-def server(tmp_path, monkeypatch):
-    monkeypatch.setattr(chroma, "_TIMEOUT_SECONDS", 1.0)
-    server = Server(tmp_path / "server")
-    try:
-        server.start()
-        yield server
-    finally:
-        server.kill()
-
-
-def test_a_server_that_is_paused_and_then_killed(open_memory, server, asked):
-    def assert_served_by_it():
-        wait_until(lambda: memory.stats().index == IndexStatus(256, 44, None))
-        asked.clear()
-        assert finds_by_meaning(memory, 5) and asked[0].count() == 256
-
-    def assert_scanning(problem):
-        assert finds_by_meaning(memory, 5)
-        assert memory.stats().index.in_chroma == 0 and problem in memory.stats().index.problem
-
-    memory = open_memory(chroma=server.url)
-    fill(memory, 300)
-    assert_served_by_it()
-    server.process.send_signal(signal.SIGSTOP)
-    assert_scanning("Timeout")
-    server.process.send_signal(signal.SIGCONT)
-    assert_served_by_it()
-    server.kill()
-    assert_scanning("Error")
-    server.start()
-    assert_served_by_it()
-    memory.erase()
-    with pytest.raises(chromadb.errors.NotFoundError):
-        asked[0].count()
-
-
-def test_a_server_that_never_answers_blocks_nothing(open_memory, monkeypatch, caplog):
-    monkeypatch.setattr(chroma, "_TIMEOUT_SECONDS", 0.1)
-    with socket.create_server(("127.0.0.1", 0)) as silent:
-        memory = open_memory(chroma=f"http://127.0.0.1:{silent.getsockname()[1]}")
-        turns = fill(memory, 300)
-        wait_until(lambda: "Timeout" in str(memory.stats().index.problem))
-        assert finds_by_meaning(memory, 5)
-        memory.forget(turns[5].id)
-        assert not finds_by_meaning(memory, 5)
-        memory.erase()
-        assert "Delete the Chroma collection vividmemory-" in caplog.text
-        memory.close()

@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeAlias
 from pydantic import Field, ValidationError
 
 from vividmemory.config import engine, knowledge, mechanisms
+from vividmemory.config.chroma import ChromaConfig
 from vividmemory.config.mood import ChemistryConfig, MoodConfig
 from vividmemory.config.section import Mechanism, Section
 from vividmemory.errors import InvalidInputError
@@ -37,6 +38,7 @@ class Config(Section):
     ranking: engine.RankingConfig = _defaults()
     block: engine.BlockConfig = _defaults()
     cache: engine.CacheConfig = _defaults()
+    chroma: ChromaConfig = _defaults()
     count_tokens: Callable[[str], int] | None = None
 
     vividness: mechanisms.VividnessConfig = _defaults()

@@ -80,6 +80,10 @@ class IndexStatus:
     problem: str | None
     """Why Chroma is out of use, if it failed. Recall is still complete."""
 
+    @property
+    def degraded(self) -> bool:
+        return self.problem is not None
+
 
 @dataclass(frozen=True, slots=True)
 class Stats:
