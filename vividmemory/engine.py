@@ -97,7 +97,7 @@ class VividMemory:
         config: Config | Mapping[str, Any] | None = None,
     ) -> None:
         """Open the store, creating it if need be. `docs/api.md` describes each keyword."""
-        from vividmemory.storage.chroma import choose_chroma
+        from vividmemory.storage.chroma import check_fit_for_encryption, choose_chroma
         from vividmemory.storage.places import open_database
         from vividmemory.storage.store import Store  # SQLAlchemy is a third of our import time
 
@@ -113,7 +113,9 @@ class VividMemory:
             raise InvalidInputError(f"rng must be a random.Random, not {type(rng).__name__}.")
         model = choose_llm(llm)
         encoder = choose_encoder(embedder)
-        index = choose_chroma(chroma, settings.chroma, is_encrypted=encryption_key is not None)
+        index = choose_chroma(chroma, settings.chroma)
+        if key is not None:
+            check_fit_for_encryption(index, settings.chroma)
         self._scope = Scope(
             store=Store(open_database(store), key, encoder, index, settings.cache),
             config=settings,

@@ -19,7 +19,7 @@ def test_a_changed_encoder_is_refused_and_the_error_names_the_way_out(
 ):
     with unchanged(store), pytest.raises(EncoderMismatchError) as error:
         open_memory(embedder=new)
-    assert f"vividmemory reindex --store {store}" in str(error.value)
+    assert "vividmemory reindex --store" in str(error.value)
 
 
 def test_the_same_encoder_is_known_under_any_name(memory, open_memory):

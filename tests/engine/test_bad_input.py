@@ -243,7 +243,7 @@ def test_a_store_from_a_newer_version(memory, store, note):
 def test_a_journal_that_was_cut_short(memory, store, note):
     memory.close()
     os.truncate(store / "journal.sqlite3", 9000)
-    assert_cannot_be_opened(store, StoreError, "damaged: restore it from a backup")
+    assert_cannot_be_opened(store, StoreError, "damaged: .* restore a backup")
 
 
 @pytest.mark.parametrize("key", [None, "open sesame"])

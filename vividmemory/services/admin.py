@@ -18,6 +18,7 @@ from vividmemory.services.importing import Progress, import_parcels
 from vividmemory.services.perceiving import embed
 from vividmemory.services.restoring import import_own
 from vividmemory.services.scope import Scope
+from vividmemory.storage.chroma import check_fit_for_encryption
 
 
 class Admin:
@@ -106,6 +107,7 @@ class Admin:
         from vividmemory.storage.resealing import change_key  # it loads SQLAlchemy
 
         checks.filled_text(new_key, "new_key")
+        check_fit_for_encryption(self._store.chroma, self._scope.config.chroma)
         change_key(self._store.journal, new_key)
 
     def users(self) -> list[str]:

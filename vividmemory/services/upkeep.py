@@ -25,6 +25,20 @@ _RESTORE = "Restore the store from a backup."
 
 
 def check(scope: Scope, repair: bool) -> tuple[Check, ...]:
+    return *_check_journal(scope, repair), *_check_outside_chroma(scope.store)
+
+
+def _check_outside_chroma(store: Store) -> list[Check]:
+    if not (store.chroma and store.chroma.is_shared):
+        return []
+    try:
+        store.chroma.ping()
+    except StoreError as error:
+        return [Check("chroma", "failed", f"{error} Until then, recall scans exactly.")]
+    return [Check("chroma", "ok", f"Chroma at {store.chroma.place} answers.")]
+
+
+def _check_journal(scope: Scope, repair: bool) -> tuple[Check, ...]:
     before = _examine(scope.store)
     failed = {one.name: one for one in before if one.status == "failed"}
     if not repair or not failed or "records" in failed:
@@ -32,7 +46,7 @@ def check(scope: Scope, repair: bool) -> tuple[Check, ...]:
     if "file" in failed:
         if not _rebuild_file_indexes(scope.store):
             return before
-        _, *rest = check(scope, repair)  # only now can they be examined
+        _, *rest = _check_journal(scope, repair)  # only now can they be examined
         return Check("file", "repaired", "Rebuilt SQLite's indexes."), *rest
     if "strengths" in failed:
         _renew_strengths(scope)

@@ -42,6 +42,7 @@ class Chroma:
 
     is_shared = True
     """Whether other processes fill the same collections, which then outlive our views."""
+    has_files = False
     restarts = 0
     """A collection that was opened before the latest restart is gone."""
     place = "this process"
@@ -57,7 +58,7 @@ class Chroma:
             if _is_in_memory(client):
                 self._hnsw = _HNSW | _NEVER_FLUSH
             else:
-                self.place = client._identifier
+                self.place, self.has_files = client._identifier, True
 
     @property
     def usable(self) -> bool:
@@ -147,7 +148,7 @@ class ServerChroma(Chroma):
 
     def __init__(self, address: Address, tenant: str, database: str, timeout: float) -> None:
         super().__init__()
-        self.place = address.url
+        self.place, self.has_files = address.url, True
         self._address, self._timeout = address, timeout
         self._home = {"tenant": tenant, "database": database}
         self._connecting = threading.Lock()
@@ -277,28 +278,26 @@ class EmbeddedChroma(Chroma):
         return self._server
 
 
-def choose_chroma(chroma: Any, config: ChromaConfig, is_encrypted: bool) -> Chroma | None:
+def choose_chroma(chroma: Any, config: ChromaConfig) -> Chroma | None:
     """Nothing is contacted or created yet."""
     if chroma is None:
         return EmbeddedChroma()
     if chroma is False:
         return None
-    chosen: Chroma
     if isinstance(chroma, str) and re.match(r"https?://", chroma):
         headers = {name: value.get_secret_value() for name, value in config.headers.items()}
         address = Address(chroma, headers, verify=None)
-        chosen = ServerChroma(address, config.tenant, config.database, config.timeout_seconds)
-    else:
-        chosen = _from_client(chroma, config)
-        if _is_in_memory(chroma):
-            return chosen
-    if is_encrypted and not config.allow_unencrypted:
+        return ServerChroma(address, config.tenant, config.database, config.timeout_seconds)
+    return _from_client(chroma, config)
+
+
+def check_fit_for_encryption(chroma: Chroma | None, config: ChromaConfig) -> None:
+    if chroma and chroma.has_files and not config.allow_unencrypted:
         raise InvalidInputError(
-            f"This store is encrypted, but Chroma at {chosen.place} would hold its vectors "
-            "unencrypted, and text can be recovered from vectors. Leave chroma out to keep them in "
-            'memory, or accept that with config={"chroma": {"allow_unencrypted": True}}.'
+            f"Chroma at {chroma.place} would hold an encrypted store's vectors unencrypted, and "
+            "text can be recovered from vectors. Leave chroma out to keep them in memory, or "
+            'accept that with config={"chroma": {"allow_unencrypted": True}}.'
         )
-    return chosen
 
 
 def _from_client(client: Any, config: ChromaConfig) -> Chroma:
