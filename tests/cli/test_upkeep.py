@@ -59,8 +59,8 @@ def test_a_sound_store_is_left_alone(doctor, memory, store):
         ("DELETE FROM vividmemory_strengths", "strengths"),
         ("UPDATE vividmemory_strengths SET state = x'00'", "strengths"),
         (
-            "CREATE INDEX stale ON vividmemory_records(position); PRAGMA writable_schema=ON; UPDATE "
-            "sqlite_schema SET sql = 'CREATE INDEX stale ON vividmemory_records(kind)' WHERE name = 'stale'",
+            "CREATE INDEX stale ON vividmemory_records(position); PRAGMA writable_schema=ON; "
+            "UPDATE sqlite_schema SET sql = replace(sql, 'position', 'kind') WHERE name = 'stale'",
             "file",
         ),
     ],
