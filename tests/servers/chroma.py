@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import os
 import shutil
 import signal
 import socket
@@ -54,6 +55,8 @@ class ChromaServer:
 
     def pause(self):
         self.process.send_signal(signal.SIGSTOP)
+        # Until its last thread has stopped, it may still answer.
+        os.waitid(os.P_PID, self.process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
 
     def resume(self):
         self.process.send_signal(signal.SIGCONT)

@@ -14,7 +14,8 @@ class Address:
         parts = _split(url)
         host = parts.netloc.rpartition("@")[2]
         # Chroma adds /api/v2 and does the quoting. With no port, the scheme's own is used.
-        self.url = f"{parts.scheme}://{host}{unquote(parts.path).rstrip('/')}"
+        path = unquote(parts.path).rstrip("/").removesuffix("/api/v2")
+        self.url = f"{parts.scheme}://{host}{path}"
         self.headers = {name.lower(): value for name, value in headers.items()}
         self.verify = verify
         password = unquote(parts.password or "")
