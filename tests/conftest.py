@@ -11,6 +11,9 @@ pytest.register_assert_rewrite("tests.support")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60)
 settings.load_profile("seeded")
 
+# These run once on each database, unless marked `folder_only` or `postgres_only`.
+ON_BOTH = ("tests/storage/", "tests/faults/")
+
 
 class Clock:
     """Starts on Wednesday 17 June 2026, and moves only when told to."""
@@ -41,6 +44,22 @@ def pytest_addoption(parser):
     )
 
 
+def pytest_generate_tests(metafunc):
+    test = metafunc.definition
+    is_marked = test.get_closest_marker("folder_only") or test.get_closest_marker("postgres_only")
+    if "database" in metafunc.fixturenames and test.nodeid.startswith(ON_BOTH) and not is_marked:
+        both = ["postgres"] if test.config.getoption("--postgres") else ["folder", "postgres"]
+        metafunc.parametrize("database", both)
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--postgres"):
+        config.hook.pytest_deselected(
+            items=[i for i in items if i.get_closest_marker("folder_only")]
+        )
+        items[:] = [item for item in items if not item.get_closest_marker("folder_only")]
+
+
 @pytest.fixture(scope="session")
 def postgres():
     if not servers.programs():
@@ -50,8 +69,16 @@ def postgres():
 
 
 @pytest.fixture
-def store(request, tmp_path):
-    if request.config.getoption("--postgres"):
+def database(request):
+    """Where the test's store is: "folder" or "postgres"."""
+    wanted = request.config.getoption("--postgres")
+    return "postgres" if wanted or request.node.get_closest_marker("postgres_only") else "folder"
+
+
+@pytest.fixture
+def store(request, database, tmp_path):
+    """A folder's path, or a URL as text."""
+    if database == "postgres":
         return request.getfixturevalue("postgres").new_store()
     return tmp_path / "store"
 

@@ -69,30 +69,59 @@ def contents(found):
     return [getattr(item, "memory", item).content for item in found]
 
 
-def bytes_on_disk(store):
+def in_postgres(store):
+    return str(store).startswith("postgres")
+
+
+def stored_bytes(store):
+    """All the bytes of a folder's files, or every value of every row in PostgreSQL."""
+    if not in_postgres(store):
+        return bytes_on_disk(store)
+    values = (value for rows in _dump(store).values() for row in rows for value in row)
+    return b"\n".join(v if isinstance(v, bytes) else str(v).encode() for v in values)
+
+
+def bytes_on_disk(folder):
     """Read by a child: closing a file here would drop this process's SQLite locks on it."""
     code = (
         "import pathlib, sys\n"
         "for path in sorted(pathlib.Path(sys.argv[1]).iterdir()):\n"
         "    sys.stdout.buffer.write(path.read_bytes())"
     )
-    return subprocess.check_output([sys.executable, "-S", "-c", code, store])
+    return subprocess.check_output([sys.executable, "-S", "-c", code, folder])
 
 
 def sql(store, statement, *parameters):
+    """Run one statement, with `?` for each parameter, on either database."""
+    if in_postgres(store):
+        import psycopg  # not at the top: every child process imports this file
+
+        with psycopg.connect(store, autocommit=True) as connection:
+            cursor = connection.execute(statement.replace("?", "%s"), parameters or None)
+            return cursor.fetchall() if cursor.description else []
     with closing(sqlite3.connect(store / "journal.sqlite3", isolation_level=None)) as connection:
         return connection.execute(statement, parameters).fetchall()
 
 
 @contextmanager
 def unchanged(store):
-    def dump():
+    before = _dump(store)
+    yield
+    assert _dump(store) == before
+
+
+def _dump(store):
+    if not in_postgres(store):
         with closing(sqlite3.connect(store / "journal.sqlite3")) as connection:
             return list(connection.iterdump())
+    import psycopg
 
-    before = dump()
-    yield
-    assert dump() == before
+    with psycopg.connect(store) as connection:
+        ours = "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()"
+        return {
+            table: connection.execute(f"SELECT * FROM {table} ORDER BY {table}").fetchall()
+            for (table,) in connection.execute(f"{ours} ORDER BY 1").fetchall()
+        }
 
 
 def wait_until(condition, pause=0.1):
