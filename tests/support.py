@@ -76,12 +76,15 @@ def in_postgres(store):
 def stored_bytes(store):
     """All the bytes of a folder's files, or every value of every row in PostgreSQL."""
     if not in_postgres(store):
-        return bytes_on_disk(store)
+        return _bytes_of_files(store)
     values = (value for rows in _dump(store).values() for row in rows for value in row)
     return b"\n".join(v if isinstance(v, bytes) else str(v).encode() for v in values)
 
 
-def bytes_on_disk(folder):
+bytes_on_disk = stored_bytes
+
+
+def _bytes_of_files(folder):
     """Read by a child: closing a file here would drop this process's SQLite locks on it."""
     code = (
         "import pathlib, sys\n"
