@@ -16,7 +16,7 @@ from vividmemory.text.dates.rules import Modifier, Phrase, Rule
 
 _REACH = 48  # characters in which to look for the words that lead up to a date
 _MOST_MODIFIERS = 2  # "the week before the end of May"
-_MOST_MATCHES = 5_000  # a text with more is a log or a table, and each costs as much as a page
+_MOST_MATCHES = 5_000  # each takes as long to read as a page without dates
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,11 +41,14 @@ def find_dates(text: str, today: date, *, looking_back: bool = False) -> list[Da
 
     Where the week or year is left open ("on Friday", "in March") the sentence's tense decides.
     Without one it is the nearest or, with `looking_back` (for queries), the most recent.
-    An impossible date is no mention.
+    An impossible date is no mention. A text with thousands is a log or a table, and has none.
     """
     folded = fold(text)
+    matches = list(islice(_scan(folded, _rules_for(folded)), _MOST_MATCHES + 1))
+    if len(matches) > _MOST_MATCHES:
+        return []
     found: list[_Candidate] = []
-    for rule, match in islice(_scan(folded, _rules_for(folded)), _MOST_MATCHES):
+    for rule, match in matches:
         if found and match.start() < found[-1].end:
             continue  # a modifier took these words
         try:
