@@ -109,6 +109,7 @@ def warnings(caplog):
 
 
 @pytest.mark.parametrize(("fault", "own"), [("pause", False), ("pause", True), ("kill", False)])
+@pytest.mark.folder_only
 def test_an_outage_costs_one_call_and_is_made_up_for(connect, server, requests, caplog, fault, own):
     memory = connect(server.client if own else server.url, timeout_seconds=1.5)
     bob = memory.scoped(user="bob")
@@ -136,6 +137,7 @@ def test_an_outage_costs_one_call_and_is_made_up_for(connect, server, requests, 
 
 
 @pytest.mark.parametrize("loss", ["collections", "all rows", "one row", "folder"])
+@pytest.mark.folder_only
 def test_a_loss_is_noticed_at_once_and_made_good(connect, server, caplog, loss):
     memory = connect(server.url)
     turns = served(memory)
@@ -157,12 +159,14 @@ def test_a_loss_is_noticed_at_once_and_made_good(connect, server, caplog, loss):
     assert (server.client.list_collections()[0].id == collection.id) == (loss == "one row")
 
 
+@pytest.mark.folder_only
 def test_a_collection_whose_memories_were_all_forgotten_is_replaced(connect, server, caplog):
     memory = connect(server.url)
     turns = fill(memory, 256)
     wait_for(memory, IndexStatus(256, 0, None))
     (old,) = server.client.list_collections()
-    with memory._scope.store._feeder.working, memory._scope.store.writing(owner(old)) as write:
+    kept = memory._scope.store
+    with kept._feeder.working, kept.writing(owner(old), None) as write:
         for turn in turns:
             write.remove(turn.id)
     fill(memory, 300, start=256)
@@ -171,6 +175,7 @@ def test_a_collection_whose_memories_were_all_forgotten_is_replaced(connect, ser
     assert all(finds_by_meaning(memory, number) for number in range(256, 272))
 
 
+@pytest.mark.folder_only
 def test_a_ruined_collection_is_replaced(connect, server, caplog):
     memory = connect(server.url)
     turns = served(memory)
@@ -208,7 +213,7 @@ def test_a_paused_server_holds_up_neither_a_fork_nor_the_exit(server, store):
         print("connected")
         input()
         turns = fill(memory, 300)
-        wait_until(lambda: memory._scope.store._chroma._server)  # the feeder is at the server
+        wait_until(lambda: memory._scope.store.chroma._server)  # the feeder is at the server
         if not (child := os.fork()):
             memory.forget(turns[5].id)
             sys.exit(not finds_by_meaning(memory, 6))
@@ -224,6 +229,7 @@ def test_a_paused_server_holds_up_neither_a_fork_nor_the_exit(server, store):
     assert "Traceback" not in errors
 
 
+@pytest.mark.folder_only
 def test_closing_makes_the_deletions_that_wait(connect, server, monkeypatch):
     monkeypatch.setattr(chroma_outage, "_RETRY_SECONDS", (600,))
     memory = connect(server.url)
@@ -251,6 +257,7 @@ def test_deletions_that_died_with_their_process_are_made_by_a_sweep(connect, ser
     assert len(server.client.list_collections()) == 2
 
 
+@pytest.mark.folder_only
 def test_the_newest_memory_forgotten_elsewhere_goes_when_its_user_is_loaded(connect, server):
     with connect(server.url) as memory:
         turns = fill(memory, 512)
@@ -287,6 +294,7 @@ def test_a_feeder_that_is_overtaken_puts_nothing_back(connect, server, verb, ove
 
 
 @pytest.mark.parametrize(("max_batch", "count"), [(5461, 512), (12, 256)])
+@pytest.mark.folder_only
 def test_no_request_is_over_the_servers_limits(connect, server, caplog, max_batch, count):
     with gateway_to(server, max_batch=max_batch) as gateway:
         with connect(gateway.url) as memory:
@@ -303,6 +311,7 @@ def test_no_request_is_over_the_servers_limits(connect, server, caplog, max_batc
     assert not gateway.too_large and not warnings(caplog)
 
 
+@pytest.mark.folder_only
 def test_headers_path_tenant_and_database_reach_the_server(connect, server):
     httpx.post(f"{server.url}/api/v2/tenants", json={"name": "acme"}).raise_for_status()
     home = f"{server.url}/api/v2/tenants/acme/databases"
@@ -321,6 +330,7 @@ def test_headers_path_tenant_and_database_reach_the_server(connect, server):
 
 
 @pytest.mark.parametrize("how", ["header", "url"])
+@pytest.mark.folder_only
 def test_credentials_are_in_no_log_or_error(connect, server, caplog, how):
     """The gateway's refusal quotes them."""
     caplog.set_level(logging.DEBUG)
@@ -396,17 +406,20 @@ def test_a_url_means_what_it_says_whatever_the_environment(monkeypatch, url, api
         (False, {"timeout_seconds": 0}, "chroma.timeout_seconds"),
     ],
 )
+@pytest.mark.folder_only
 def test_bad_settings_are_refused_without_being_quoted(connect, store, url, settings, complaint):
     with pytest.raises(InvalidInputError, match=complaint) as caught:
         connect(url, **settings)
     assert SECRET not in "".join(traceback.format_exception(caught.value)) and not store.exists()
 
 
+@pytest.mark.folder_only
 def test_a_urls_settings_are_refused_beside_a_client(connect, server):
     with pytest.raises(InvalidInputError, match="your own Chroma client"):
         connect(server.client, database="agents")
 
 
+@pytest.mark.folder_only
 def test_an_encrypted_store_keeps_its_vectors_in_unless_told(connect, server, store, tmp_path):
     settings = chromadb.Settings(anonymized_telemetry=False)
     with (
