@@ -64,7 +64,7 @@ def pytest_collection_modifyitems(config, items):
 def postgres():
     if not servers.programs():
         pytest.skip("PostgreSQL is not installed (apt-get install postgresql)")
-    with servers.running(fsync="off") as server:  # no test cuts the power
+    with servers.running(fsync="off", max_connections=200) as server:  # no test cuts the power
         yield server
 
 

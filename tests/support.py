@@ -6,8 +6,10 @@ import sqlite3
 import subprocess
 import sys
 import textwrap
+import threading
 import time
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -132,6 +134,17 @@ def wait_until(condition, pause=0.1):
     while not condition():
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(pause)
+
+
+def at_once(count, work):
+    barrier = threading.Barrier(count, timeout=PATIENCE)
+
+    def start(number):
+        barrier.wait()
+        return work(number)
+
+    with ThreadPoolExecutor(count) as pool:
+        return list(pool.map(start, range(count)))
 
 
 def wait_for_chroma(memory, count):

@@ -73,6 +73,7 @@ from vividmemory.services.reports import Overview
 from vividmemory.services.working import AtHand
 from vividmemory.services.workspaces import find_workspace
 from vividmemory.services.yggdrasil import Branch
+from vividmemory.storage.places import store_exists
 
 __all__ = [
     "EMOTIONS",
@@ -150,4 +151,5 @@ __all__ = [
     "VividMemory",
     "VividMemoryError",
     "find_workspace",
+    "store_exists",
 ]

@@ -1,17 +1,13 @@
 """`vividmemory config`: the settings in force, and where each came from."""
 
 import json
-import re
 from typing import Annotated, Any
 
 from typer import Option
 
 from vividmemory_cli import options, output
 from vividmemory_cli.opening import engine_llm
-from vividmemory_cli.settings import SECRETS, Settings, default_file
-
-_MASK = "********"
-_URL_SECRETS = re.compile(r"(?<=://).*(?=@)|(?<=\?).+")  # a password, and a query
+from vividmemory_cli.settings import MASK, SECRETS, Settings, default_file, without_secrets
 
 
 def show_config(
@@ -45,12 +41,8 @@ def show_config(
 
 def _masked(name: str, value: Any) -> Any:
     if value and name in SECRETS:
-        return _MASK
-    return (
-        _URL_SECRETS.sub(_MASK, value)
-        if value and name in ("llm_url", "store") and "://" in value
-        else value
-    )
+        return MASK
+    return without_secrets(value) if value and name in ("store", "chroma", "llm_url") else value
 
 
 def _as_text(value: object) -> str:

@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from vividmemory_cli import options, output
 from vividmemory_cli.opening import open_memory, open_without_encoder
-from vividmemory_cli.settings import Settings
+from vividmemory_cli.settings import Settings, without_secrets
 
 if TYPE_CHECKING:
     from vividmemory import Filters, Hit
@@ -90,7 +90,7 @@ def stats(
     with open_without_encoder(settings) as memory:
         found = memory.stats()
     rows = {
-        "store": settings.store,
+        "store": without_secrets(settings.store),
         "user": settings.user,
         "memories": found.memories,
         "notes": found.notes,

@@ -9,7 +9,7 @@ from typer import Option
 
 from vividmemory_cli import output
 from vividmemory_cli.opening import open_memory
-from vividmemory_cli.settings import SECRETS, Settings, variable
+from vividmemory_cli.settings import SECRETS, Settings, variable, without_secrets
 
 if TYPE_CHECKING:
     from starlette.applications import Starlette
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 TOKEN_VARIABLE = "VIVIDMEMORY_MCP_TOKEN"  # never an option: other users can read a command line
 _LOOPBACK = "127.0.0.1"
 _FLAGS = "store", "user", "workspace", "embedder", "timezone"
+_NEVER_SHOWN = *SECRETS, "llm_url", "chroma", "chroma.headers"  # a URL may hold a password
 
 
 def serve(
@@ -56,7 +57,7 @@ def serve(
         _show_config({"type": "http", "url": _url(port), "headers": bearer})
     elif print_config:
         given = {
-            "store": str(Path(os.path.expanduser(settings.store)).absolute()),  # noqa: PTH111 (it never raises)
+            "store": _store_flag(settings.store),
             "user": settings.user,
             "workspace": settings.workspace,
             "embedder": settings.embedder,
@@ -80,13 +81,22 @@ def serve(
                 serve_stdio(server)
 
 
+def _store_flag(store: str) -> str | None:
+    """None for a URL that may hold a password: other users can read a command line."""
+    if "://" in store:
+        return store if without_secrets(store) == store else None
+    return str(Path(os.path.expanduser(store)).absolute())  # noqa: PTH111 (it never raises)
+
+
 def _launch(settings: Settings, flags: list[str]) -> dict[str, Any]:
     """A client starts the server in a folder of its own, and without the shell's variables."""
     inherited = {
-        variable(name): name in (*SECRETS, "llm_url")  # a URL may hold a password
+        variable(name): name in _NEVER_SHOWN
         for name, source in settings.sources.items()
         if source == "environment" and name not in _FLAGS
     }
+    if not _store_flag(settings.store) and settings.sources["store"] != "file":
+        inherited[variable("store")] = True
     values = {
         name: f"${{{name}}}" if hide else os.environ[name] for name, hide in inherited.items()
     }

@@ -2,15 +2,12 @@
 
 from collections.abc import Callable
 from datetime import datetime
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vividmemory_cli.settings import DEFAULT_EMBEDDER, KEYWORDS_ONLY, Settings
+from vividmemory_cli.settings import DEFAULT_EMBEDDER, KEYWORDS_ONLY, Settings, without_secrets
 
 if TYPE_CHECKING:
     from vividmemory import VividMemory
-
-_JOURNAL = "journal.sqlite3"
 
 
 def open_memory(
@@ -24,8 +21,8 @@ def open_memory(
 
     if not create and not has_store(settings):
         raise StoreError(
-            f"There is no store in {settings.store}. Name one with --store, or start one with "
-            "`vividmemory remember` or `vividmemory import`."
+            f"There is no store in {without_secrets(settings.store)}. Name one with --store, or "
+            "start one with `vividmemory remember` or `vividmemory import`."
         )
     return VividMemory(
         settings.store,
@@ -33,7 +30,7 @@ def open_memory(
         profile=settings.profile,
         embedder=engine_embedder(settings.embedder),
         llm=engine_llm(settings) if with_llm else None,
-        chroma=False,  # one command is over before an index would pay off
+        chroma=settings.chroma or False,  # a command is over before its own index would pay off
         encryption_key=settings.encryption_key or False,
         timezone=settings.timezone,
         clock=(lambda: now) if now else None,
@@ -67,9 +64,6 @@ def engine_llm(settings: Settings) -> Callable[[str], str] | None:
 
 
 def has_store(settings: Settings) -> bool:
-    from vividmemory import StoreError
+    from vividmemory import store_exists
 
-    try:
-        return "://" in settings.store or Path(settings.store, _JOURNAL).expanduser().exists()
-    except (OSError, RuntimeError) as error:  # RuntimeError: ~name has no home folder
-        raise StoreError(f"Cannot look into {settings.store}: {error}. Check --store.") from error
+    return store_exists(settings.store)

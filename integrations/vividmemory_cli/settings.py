@@ -1,6 +1,7 @@
 """What a command runs with. An option beats the environment, which beats the TOML file."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
@@ -10,10 +11,14 @@ from typer import Option
 
 DEFAULT_EMBEDDER, KEYWORDS_ONLY = "default", "none"
 SECRETS = "encryption_key", "llm_key"  # never options: other users can read a command line
+MASK = "********"
+# What comes before a URL's last @, and its query. If the two overlap, either may be a password.
+_URL_SECRETS = re.compile(r"(?<=://)(?=.*\?.*@).*|(?<=://).*(?=@)|(?<=\?).+", re.DOTALL)
 _PREFIX, _NESTING = "VIVIDMEMORY_", "__"
 _DEFAULT_STORE = platformdirs.user_data_dir("vividmemory", appauthor=False)
 _DEFAULTS: dict[str, Any] = {
     "store": _DEFAULT_STORE,
+    "chroma": None,
     "user": "default",
     "workspace": None,
     "embedder": DEFAULT_EMBEDDER,
@@ -30,6 +35,7 @@ _NEVER_EMPTY = "store", "user", "workspace", "encryption_key"
 
 class Settings(NamedTuple):
     store: str
+    chroma: str | None
     user: str
     workspace: str | None
     embedder: str
@@ -48,6 +54,11 @@ class Settings(NamedTuple):
 
 def variable(name: str) -> str:
     return _PREFIX + name.replace(".", _NESTING).upper()
+
+
+def without_secrets(place: str) -> str:
+    """A folder or URL as it may be shown."""
+    return _URL_SECRETS.sub(MASK, place) if "://" in place else place
 
 
 def default_file() -> Path:
@@ -125,6 +136,10 @@ def _read_file(file: Path) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         raise InvalidInputError(f"{file} is not valid TOML: {error}.") from None
     values = {}
+    if isinstance(table.get("chroma"), dict):  # TOML lets no name be both a value and a table
+        section = table.pop("chroma")
+        table |= {"chroma": section.pop("url")} if "url" in section else {}
+        values |= {f"chroma.{key}": held for key, held in section.items()}
     for name, value in table.items():
         if name in _DEFAULTS:
             if not isinstance(value, str):

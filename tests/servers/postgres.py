@@ -34,7 +34,11 @@ class Postgres:
         self._run(
             "initdb", "-Uvivid", "-Ascram-sha-256", "--pwfile=password", "-NEUTF8", "--no-locale"
         )
-        place = {"port": self.port, "listen_addresses": "127.0.0.1", "unix_socket_directories": ""}
+        place = {
+            "port": self.port,
+            "listen_addresses": "127.0.0.1",
+            "unix_socket_directories": folder,
+        }
         with (self.data / "postgresql.conf").open("a") as file:
             file.writelines(f"{name} = '{value}'\n" for name, value in (place | settings).items())
 
@@ -44,6 +48,10 @@ class Postgres:
     def stop(self, mode="fast"):
         """`immediate` is a crash: the next start recovers from the log."""
         self._run("pg_ctl", "stop", f"--mode={mode}")
+
+    @property
+    def is_running(self):
+        return (self.data / "postmaster.pid").exists()
 
     def new_store(self):
         """The URL of an empty schema, which is much quicker to make than a database."""
@@ -66,5 +74,5 @@ def running(**settings):
         try:
             yield server
         finally:
-            if (server.data / "postmaster.pid").exists():
+            if server.is_running:
                 server.stop("immediate")

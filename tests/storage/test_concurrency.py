@@ -1,16 +1,15 @@
-import threading
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
 
 from tests.support import (
-    PATIENCE,
     MirrorEncoder,
+    at_once,
     contents,
     fill,
     finds_by_meaning,
     finish,
+    in_postgres,
     python,
     run_python,
     sql,
@@ -33,17 +32,6 @@ PRELUDE = """
 @pytest.fixture
 def open_memory(open_memory):
     return lambda: open_memory(embedder=MirrorEncoder(), chroma=False)
-
-
-def at_once(count, work):
-    barrier = threading.Barrier(count, timeout=PATIENCE)
-
-    def start(number):
-        barrier.wait()
-        return work(number)
-
-    with ThreadPoolExecutor(count) as pool:
-        return list(pool.map(start, range(count)))
 
 
 def test_a_second_handle_sees_each_kind_of_write(memory, open_memory, clock):
@@ -151,12 +139,13 @@ def test_a_process_killed_in_the_middle_of_a_write_loses_nothing_acknowledged(me
     """
     with python(PRELUDE + writer, store) as process:
         assert process.stdout.readline() == "writing\n"
-        assert (store / "journal.sqlite3-wal").stat().st_size > 1_000_000  # it has reached the file
+        if not in_postgres(store):  # the write has reached the file
+            assert (store / "journal.sqlite3-wal").stat().st_size > 1_000_000
         assert memory.stats().memories == 20
         process.kill()
     fill(memory, 1, start=20)
     assert sorted(contents(memory.list())) == [word(number) for number in range(21)]
-    assert sql(store, "PRAGMA integrity_check") == [("ok",)]
+    assert in_postgres(store) or sql(store, "PRAGMA integrity_check") == [("ok",)]
 
 
 FORKING = """
@@ -223,7 +212,7 @@ def test_a_child_forked_beside_busy_threads_can_write(memory, store):
     """
     run_python(PRELUDE + FORKING + program, store)
     assert memory.scoped(user="child").stats().memories == 6
-    assert sql(store, "PRAGMA integrity_check") == [("ok",)]
+    assert in_postgres(store) or sql(store, "PRAGMA integrity_check") == [("ok",)]
 
 
 def test_an_encoder_may_fork_in_the_middle_of_a_transaction(memory, store):

@@ -1,7 +1,7 @@
 import pytest
 from sqlalchemy import MetaData, create_engine
 
-from tests.support import bytes_on_disk, contents, sql, unchanged
+from tests.support import contents, in_postgres, sql, stored_bytes, unchanged
 from vividmemory import EncryptionKeyError, StoreError, StoreVersionError
 from vividmemory.storage import migrations, schema
 
@@ -39,7 +39,12 @@ def test_the_schema_agrees_with_a_migrated_database(old_store, store):
             for name, table in tables.tables.items()
         }
 
-    found, engine = MetaData(), create_engine(f"sqlite:///{store / 'journal.sqlite3'}")
+    url = (
+        store.replace("://", "+psycopg://")
+        if in_postgres(store)
+        else f"sqlite:///{store}/journal.sqlite3"
+    )
+    found, engine = MetaData(), create_engine(url)
     found.reflect(engine)
     engine.dispose()
     assert shape(found) == shape(schema.store.metadata)
@@ -70,11 +75,11 @@ def test_a_new_store_goes_through_every_migration(open_memory, store, upgrade):
 def test_a_migration_that_fails_halfway_undoes_the_whole_upgrade(
     old_store, open_memory, store, upgrade
 ):
-    before = bytes_on_disk(store)
+    before = stored_bytes(store)
     upgrade(add_colour, fail_halfway)
-    with pytest.raises(StoreError, match=f"to format {FORMAT + 2}.*no such table.*as it was"):
+    with pytest.raises(StoreError, match=f"to format {FORMAT + 2}.*no_such_table.*as it was"):
         open_memory()
-    assert bytes_on_disk(store) == before
+    assert stored_bytes(store) == before
     upgrade()
     assert contents(open_memory().recall("bees")) == ["I keep bees"]
 

@@ -5,7 +5,7 @@ import time
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from pathlib import Path
 
 from sqlalchemy import Connection, Engine, event
@@ -20,31 +20,26 @@ _FORK_PATIENCE_SECONDS = 5
 class Database(ABC):
     """Its engine is in autocommit mode: transactions begin here, in the database's own words."""
 
-    def __init__(self, engine: Engine, place: str, writers: int) -> None:
+    def __init__(
+        self, engine: Engine, place: str, writers: int, readers: int | None = None
+    ) -> None:
+        """`writers` and `readers` are how many threads may be at each at once."""
         self.place = place
         """For messages: it holds no password."""
         self._engine = engine
         self._driver_error: type[Exception] = engine.dialect.loaded_dbapi.Error
         # Threads queue here, where waiting takes no connection.
         self._queues = [threading.RLock() for _ in range(writers)]
+        self._seats = threading.Semaphore(readers) if readers else nullcontext()
         self._door = threading.Lock()  # shut while the process forks
         self._users: list[int] = []  # the thread that has each connection in use
         self._closed = False
         event.listen(engine, "handle_error", self._translate)
 
-    @contextmanager
-    def connect(self) -> Iterator[Connection]:
-        if self._closed:
-            raise StoreError("This memory is closed. Open a new VividMemory to use the store.")
-        with self._door:
-            self._users.append(threading.get_ident())
-        try:
-            with self._engine.connect() as connection:
-                yield connection
-        except self._driver_error as error:  # from a cursor that bypassed SQLAlchemy
-            raise self._explain(error) from error
-        finally:
-            self._users.remove(threading.get_ident())
+    def connect(self) -> AbstractContextManager[Connection]:
+        # A thread that waited for its second connection could be waiting for itself.
+        has_one = threading.get_ident() in self._users
+        return self._connect(nullcontext() if has_one else self._seats)
 
     @contextmanager
     def snapshot(self) -> Iterator[Connection]:
@@ -58,8 +53,8 @@ class Database(ABC):
 
         The caller commits; leaving without that rolls back.
         """
-        queue = self._queues[zlib.crc32((owner or "").encode()) % len(self._queues)]
-        with queue, self.connect() as connection:
+        # It takes no reader's seat: it may wait for a view whose holder needs one.
+        with self._turn(owner), self._connect(nullcontext()) as connection:
             connection.exec_driver_sql(self._begin_write(owner))
             yield connection
 
@@ -104,6 +99,30 @@ class Database(ABC):
     @abstractmethod
     def _remedy(self, error: BaseException) -> str: ...
 
+    @contextmanager
+    def _connect(self, seat: AbstractContextManager[object]) -> Iterator[Connection]:
+        if self._closed:
+            raise StoreError("This memory is closed. Open a new VividMemory to use the store.")
+        thread = threading.get_ident()
+        with nullcontext() if thread in self._users else self._door:
+            self._users.append(thread)
+        try:
+            with seat, self._engine.connect() as connection:
+                try:
+                    yield connection
+                except self._driver_error:
+                    connection.invalidate()  # or the pool logs its own failure to roll back
+                    raise
+        except self._driver_error as error:  # from a cursor that bypassed SQLAlchemy
+            raise self._explain(error) from error
+        finally:
+            self._users.remove(thread)
+
+    def _turn(self, owner: str | None) -> AbstractContextManager[object]:
+        if owner is None:
+            return self._without_writers()
+        return self._queues[zlib.crc32(owner.encode()) % len(self._queues)]
+
     def _translate(self, failure: ExceptionContext) -> None:
         """Here and not in `connect`, so that a copy between two databases blames the right one."""
         error = failure.original_exception
@@ -122,10 +141,10 @@ class Database(ABC):
             yield
 
 
-def wait_until(condition: Callable[[], bool], seconds: float) -> bool:
+def wait_until(condition: Callable[[], bool], seconds: float, pause: float = 0.005) -> bool:
     deadline = time.monotonic() + seconds
     while not condition():
         if time.monotonic() > deadline:
             return False
-        time.sleep(0.005)
+        time.sleep(pause)
     return True

@@ -99,9 +99,12 @@ def migrate(connection: Connection, place: str) -> None:
         try:
             migration(connection)
         except Exception as error:
+            if migration is _create_tables and isinstance(error, StoreError):
+                raise  # there is no store to upgrade, and the database has named its remedy
+            cause = str(error.__cause__ or error).partition("\n")[0]
             raise StoreError(
                 f"Cannot bring {place} to format {len(MIGRATIONS)}: "
-                f"{error.__cause__ or error}. It is left as it was: check the disk and try "
+                f"{cause}. It is left as it was: check the disk and try "
                 "again, or go on with the earlier vividmemory."
             ) from error
     connection.execute(schema.store.update().values(format=len(MIGRATIONS)))
