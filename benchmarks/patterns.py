@@ -96,6 +96,10 @@ TEXTS: dict[str, Maker] = {
 } | {make.__name__: make for make in (calendar, different_words, different_characters)}
 
 
+# Dates are the slowest in a small text, and these, which have the most terms, in a large one.
+HEAVIEST = "'\\ufdfa'...", "different_characters"
+
+
 class Timing(NamedTuple):
     seconds: float
     growth: float
@@ -133,7 +137,8 @@ def worst(measure: Callable[[str], float]) -> Timing:
     small = sorted((timing(measure, name, SMALL) for name in TEXTS), reverse=True)
     growing = [one for one in small if one.growth > MOST_GROWTH][:1]
     large = []
-    for name in dict.fromkeys(one.text for one in (*small[:SLOWEST_KEPT], *growing)):
+    chosen = [one.text for one in (*small[:SLOWEST_KEPT], *growing)]
+    for name in dict.fromkeys([*chosen, *HEAVIEST]):
         if (middle := timing(measure, name, 8 * SMALL)).is_superlinear and middle.seconds > 1:
             return middle._replace(text=f"{name} (stopped at {8 * SMALL:,} characters)")
         large.append(timing(measure, name, LIMIT))

@@ -28,6 +28,8 @@ from vividmemory_cli.app import app
 from vividmemory_langchain import VividRetriever
 from vividmemory_llamaindex.lines import speech, to_lines
 
+pytestmark = pytest.mark.folder_only  # a refusal comes before any database
+
 LONGEST = "a" * checks.MAX_TEXT
 TOO_LONG = LONGEST + "a"
 
