@@ -78,7 +78,7 @@ def requests(monkeypatch):
 
 
 def index(chroma, **settings):
-    return choose_chroma(chroma, Config(chroma=settings).chroma, is_encrypted=False)
+    return choose_chroma(chroma, Config(chroma=settings).chroma)
 
 
 def wait_for(memory, status=HEALTHY):
