@@ -173,6 +173,9 @@ def _parse(url: str) -> dict[str, Any]:
     )
     try:
         given = conninfo_to_dict("postgresql://" + url.partition("://")[2])
+        for host in str(given.get("host", "")).split(","):
+            if not host.startswith("/"):
+                host.encode("idna")  # or looking it up would raise, and not the driver's error
     except (ProgrammingError, UnicodeError):
         raise unreadable from None
     # Each of these is quoted in messages, and after such a slip would hold some of the password.
