@@ -17,8 +17,15 @@ def encrypt(settings: Settings, as_json: options.AsJson = False) -> None:
 
     The key is VIVIDMEMORY_ENCRYPTION_KEY or, without that, is asked for.
     """
+    from vividmemory import EncryptionKeyError
+
     key = settings.encryption_key or _ask_for_key(variable("encryption_key"))
-    _change_key(settings._replace(encryption_key=None), key, as_json)
+    try:
+        _change_key(settings._replace(encryption_key=None), key, as_json)
+    except EncryptionKeyError as error:
+        raise EncryptionKeyError(
+            "This store already has another key. Change it with `vividmemory rotate-key`."
+        ) from error
 
 
 def rotate_key(settings: Settings, as_json: options.AsJson = False) -> None:

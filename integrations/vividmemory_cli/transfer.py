@@ -3,6 +3,7 @@
 import os
 import warnings
 from contextlib import ExitStack
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
@@ -74,6 +75,7 @@ def export(
         if os.path.isfile(os.path.expanduser(file)):  # noqa: PTH111, PTH113 (they never raise)
             output.confirm(f"Replace {file}?", yes=yes)
         with output.working_on("Exporting"), warnings.catch_warnings(record=True) as raised:
+            warnings.simplefilter("always", UserWarning)  # whatever PYTHONWARNINGS says
             memory.admin.export(file, format=chosen)
     for warning in raised:
         output.tell(f"Warning: {warning.message}")
@@ -110,11 +112,21 @@ def restore(
 
     If the backup has another key than the store, give that in VIVIDMEMORY_BACKUP_KEY.
     """
+    from vividmemory import VividMemoryError
+
+    is_new, backup_key = not has_store(settings), os.environ.get(variable("backup_key")) or None
     with open_memory(settings._replace(embedder=KEYWORDS_ONLY), create=True) as memory:
-        if memory.admin.users():
-            output.confirm("Discard all that any user has stored since the backup?", yes=yes)
-        with output.working_on("Restoring"):
-            memory.admin.restore(folder, encryption_key=os.environ.get(variable("backup_key")))
+        if not is_new:  # even without users: it may hold shared spaces
+            output.confirm("Discard all that has been stored since the backup?", yes=yes)
+        try:
+            with output.working_on("Restoring"):
+                memory.admin.restore(folder, encryption_key=backup_key)
+        except VividMemoryError:
+            # An empty store under a mistyped key, or under none, would refuse the next try.
+            if is_new and not memory.admin.users():
+                memory.close()
+                Path(settings.store, "journal.sqlite3").expanduser().unlink()
+            raise
         users = len(memory.admin.users())
     if as_json:
         output.show_json({"folder": folder, "users": users})

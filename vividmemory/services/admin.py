@@ -66,13 +66,14 @@ class Admin:
         """
         target, writers = self._path(path), {"jsonl": as_jsonl, "markdown": as_markdown}
         as_lines = writers[checks.one_of(format, "format", writers)]
-        write_lines(target, as_lines(self._scope))
+        # First, so that whoever makes warnings errors gets no unencrypted file.
         if self._store.journal.keys.key is not None:
             warnings.warn(
                 f"The store is encrypted, and the export {target} is not. Keep it safe, or use "
                 "a backup, which stays encrypted.",
                 stacklevel=2,
             )
+        write_lines(target, as_lines(self._scope))
 
     def reindex(self, embedder: Any = None) -> int:
         """Embed every user's memories with `embedder`, which the store then uses.
@@ -96,7 +97,7 @@ class Admin:
         folder = self._path(path)
         self._path(folder / "journal.sqlite3")  # a store is no backup of itself
         if encryption_key is not None:
-            checks.filled_text(encryption_key, "encryption_key")
+            encryption_key = checks.filled_text(encryption_key, "encryption_key")
         self._store.restore(folder, encryption_key)
 
     def change_key(self, new_key: str) -> None:
@@ -106,7 +107,7 @@ class Admin:
         """
         from vividmemory.storage.resealing import change_key  # it loads SQLAlchemy
 
-        checks.filled_text(new_key, "new_key")
+        new_key = checks.filled_text(new_key, "new_key")
         check_fit_for_encryption(self._store.chroma, self._scope.config.chroma)
         change_key(self._store.journal, new_key)
 

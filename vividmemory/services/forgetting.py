@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from vividmemory.records import MIND, Insight, Item, Memory, Mind
 from vividmemory.records.knowledge import Cursor
-from vividmemory.records.organisation import Summary
+from vividmemory.records.organisation import Move, Summary
 from vividmemory.records.work import Action, Lesson, Task, is_made_of
 from vividmemory.services.quotes import forget_in_transcripts
 from vividmemory.services.scope import Scope
@@ -33,6 +33,7 @@ def remove_memories(write: Write, memories: Sequence[Memory]) -> None:
         for item in write.view.items.citing(memory.id, Item):
             write.remove(item.id)
     unmerge(write, gone)
+    _drop_from_moves(write, gone)
     for memory in gone.values():
         _take_back_restating(write, memory)
         release_picture(write, memory)
@@ -69,6 +70,17 @@ def unmerge(write: Write, leads: Container[str]) -> None:
     for other in write.view.memories.values():
         if other.merged_into in leads and write.has(other.id):
             write.amend(replace(write.memory(other.id), merged_into=None))
+
+
+def _drop_from_moves(write: Write, gone: Container[str]) -> None:
+    """A move's record says where each memory was."""
+    for id in write.view.items.of(Move):
+        if move := write.item(Move, id):
+            origins = tuple(origin for origin in move.origins if origin[0] not in gone)
+            if not origins:
+                write.remove(id)
+            elif origins != move.origins:
+                write.save(replace(move, origins=origins))
 
 
 def _take_back_restating(write: Write, memory: Memory) -> None:

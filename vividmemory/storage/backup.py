@@ -1,5 +1,6 @@
 """Backing up and restoring a store in use. A backup is a store in a folder, whatever its source."""
 
+import os
 import tempfile
 from contextlib import closing
 from pathlib import Path
@@ -7,10 +8,19 @@ from pathlib import Path
 from sqlalchemy import Connection, select
 
 from vividmemory.errors import EncryptionKeyError, InvalidInputError, StoreError
+from vividmemory.storage.changes import Picture
+from vividmemory.storage.codec import Codec
 from vividmemory.storage.journal import Journal, Keys, read_keys, up_to_date
+from vividmemory.storage.kinds import TYPES
 from vividmemory.storage.resealing import copy_rows
-from vividmemory.storage.schema import records, store, users
+from vividmemory.storage.schema import payloads, records, store, users
 from vividmemory.storage.sqlite import FILE_NAME, SqliteDatabase
+
+_BODIES = (
+    select(records.c.kind, payloads.c.data)
+    .outerjoin(payloads, payloads.c.slot == records.c.body)
+    .where(records.c.body.is_not(None))
+)
 
 
 def back_up(journal: Journal, folder: Path) -> None:
@@ -20,11 +30,14 @@ def back_up(journal: Journal, folder: Path) -> None:
             raise InvalidInputError(
                 f"{folder} exists, and a backup replaces nothing. Name a new or empty folder."
             )
+        new_folders = [one for one in (folder, *folder.parents) if not one.exists()]
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         # Half a copy must never pass for a store.
         with tempfile.TemporaryDirectory(".partial", ".vividmemory-", folder) as scratch:
             _copy_out(journal, Path(scratch))
             Path(scratch, FILE_NAME).rename(folder / FILE_NAME)
+        for changed in (folder, *(one.parent for one in new_folders)):
+            _flush_names(changed)
     except OSError as error:
         raise InvalidInputError(
             f"Cannot write to {folder}: {error.strerror}. Choose another place."
@@ -33,14 +46,15 @@ def back_up(journal: Journal, folder: Path) -> None:
 
 def restore(journal: Journal, folder: Path, key: str | None) -> None:
     """Replace all that the store holds, in one transaction. It keeps its own key."""
-    if not (folder / FILE_NAME).is_file():
-        raise InvalidInputError(f"There is no backup in {folder}. Name the folder that was made.")
+    _check_is_there(folder)
     with closing(SqliteDatabase(folder)) as backup, up_to_date(backup) as source:
-        theirs, ours = _keys_of_backup(source, key, journal.keys, backup.place), journal.keys
+        theirs = _keys_of_backup(source, key, journal.keys, backup.place)
         if faults := backup.faults(source):
             raise StoreError(f"{backup.place} is damaged ({faults[0]}). Use another backup.")
+        _check_records(source, theirs.codec, backup.place)
         with journal.database.transaction() as target:
-            codec = journal.codec(target)
+            ours = journal.keys_in(target)
+            codec = ours.codec
             if theirs.secret != ours.secret:
                 _check_is_empty(target, folder)
                 ours = ours._replace(secret=theirs.secret, sealed_secret=codec.seal(theirs.secret))
@@ -62,6 +76,38 @@ def _copy_out(journal: Journal, folder: Path) -> None:
         target.execute(store.update().values(**keys))
         copy_rows(source, target)
         target.commit()
+
+
+def _flush_names(folder: Path) -> None:
+    """Or a power cut could undo a rename in it. Windows cannot open a folder to do so."""
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def _check_is_there(folder: Path) -> None:
+    try:
+        is_there = (folder / FILE_NAME).is_file()
+    except OSError as error:
+        raise InvalidInputError(
+            f"Cannot read {folder}: {error.strerror}. Check the path and its permissions."
+        ) from error
+    if not is_there:
+        raise InvalidInputError(f"There is no backup in {folder}. Name the folder that was made.")
+
+
+def _check_records(source: Connection, codec: Codec, place: str) -> None:
+    """Without a key nothing else would notice, and a sound store would give way to this one."""
+    with closing(source.execute(_BODIES)) as rows:
+        for kind, body in rows:
+            try:
+                if TYPES[kind] is not Picture:
+                    codec.load(TYPES[kind], body or b"")
+            except (KeyError, StoreError):
+                raise StoreError(f"A record in {place} is damaged. Use another backup.") from None
 
 
 def _keys_of_backup(source: Connection, key: str | None, ours: Keys, place: str) -> Keys:

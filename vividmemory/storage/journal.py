@@ -61,7 +61,7 @@ class Journal:
                 self.keys = read_keys(connection, key, database.place)
             connection.commit()  # only now: the wrong key must not migrate a store
             self._standing = _STANDING.compile(connection)
-        self._codecs = {self.keys.sealed_secret: self.keys.codec}
+        self._known_keys = {self.keys.sealed_secret: self.keys}
         database.start_serving()
 
     def opaque(self, *names: str | None) -> str:
@@ -85,9 +85,14 @@ class Journal:
             yield self.ledger(connection, owner)
 
     def ledger(self, connection: Connection, owner: str) -> Ledger:
-        return Ledger(connection, owner, *self._look_up(connection, owner), self.opaque)
+        keys, standing = self._look_up(connection, owner)
+        return Ledger(connection, owner, keys.codec, standing, self.opaque)
 
     def codec(self, connection: Connection) -> Codec:
+        return self.keys_in(connection).codec
+
+    def keys_in(self, connection: Connection) -> Keys:
+        """As this transaction sees them. Another thread may be just replacing `keys`."""
         return self._look_up(connection, "")[0]
 
     def owners(self, connection: Connection) -> Sequence[str]:
@@ -101,12 +106,12 @@ class Journal:
     def commit_keys(self, connection: Connection, keys: Keys) -> None:
         """End a transaction that has put all under `keys`. Our other threads go on undisturbed."""
         write_keys(connection, keys)
-        self._codecs[keys.sealed_secret] = keys.codec
+        self._known_keys[keys.sealed_secret] = keys
         self.database.owe_scrub(connection, deep=True)
         connection.commit()
         self.keys = keys
 
-    def _look_up(self, connection: Connection, owner: str) -> tuple[Codec, Standing]:
+    def _look_up(self, connection: Connection, owner: str) -> tuple[Keys, Standing]:
         """Every call begins with it, so it skips SQLAlchemy, which takes ten times as long."""
         with closing(connection.connection.cursor()) as cursor:
             who = (owner,) if self._standing.positional else {"who": owner}
@@ -117,12 +122,12 @@ class Journal:
         version, sealed_secret, change, reset, name = row
         # Another process may have done either. Writing on as before would ruin the store.
         check_format(version, self.database.place)
-        if sealed_secret not in self._codecs:
+        if sealed_secret not in self._known_keys:
             raise EncryptionKeyError(
                 "Since this store was opened, its key was changed or it was filled from a backup. "
                 "Open it again, with the key that it has now."
             )
-        return self._codecs[sealed_secret], Standing(change or 0, reset or 0, name)
+        return self._known_keys[sealed_secret], Standing(change or 0, reset or 0, name)
 
 
 @contextmanager

@@ -16,12 +16,12 @@ _SLOTS_IN_USE = union(select(records.c.body), select(records.c.vectors), select(
 
 def change_key(journal: Journal, key: str) -> None:
     """In one transaction, so a crash leaves all under the old key, or all under the new."""
-    new = make_keys(key, journal.keys.secret, journal.database.place)
     with journal.database.transaction() as connection:
-        old = journal.codec(connection)
+        old = journal.keys_in(connection)
+        new = make_keys(key, old.secret, journal.database.place)
 
         def reseal(data: bytes) -> bytes:
-            return new.codec.seal(old.unseal(data))
+            return new.codec.seal(old.codec.unseal(data))
 
         _overwrite(connection, payloads, _payloads(connection, reseal))
         _overwrite(connection, strengths, _strengths(connection, reseal))
