@@ -149,7 +149,7 @@ def test_a_loss_is_noticed_at_once_and_made_good(connect, server, caplog, loss):
         "one row": lambda: collection.delete([key for key in keys if turns[5].id in key]),
         "folder": lambda: server.restart(empty=True),
     }[loss]()
-    with memory._scope.store._feeder.working:  # or it might be mended before we look
+    with memory._scope.store.indexes.feeder.working:  # or it might be mended before we look
         assert finds_by_meaning(memory, 5)
         assert memory.stats().index.degraded
     wait_for(memory)
@@ -166,7 +166,7 @@ def test_a_collection_whose_memories_were_all_forgotten_is_replaced(connect, ser
     wait_for(memory, IndexStatus(256, 0, None))
     (old,) = server.client.list_collections()
     kept = memory._scope.store
-    with kept._feeder.working, kept.writing(owner(old), None) as write:
+    with kept.indexes.feeder.working, kept.writing(owner(old), None) as write:
         for turn in turns:
             write.remove(turn.id)
     fill(memory, 300, start=256)
@@ -252,7 +252,7 @@ def test_deletions_that_died_with_their_process_are_made_by_a_sweep(connect, ser
     assert all(name in warnings(caplog)[-1] for name in names)
     server.start()
     server.client.create_collection("vividmemory-anotherstore-64", embedding_function=None)
-    assert connect(server.url)._scope.store.sweep_index() == 1 + 256
+    assert "Deleted 257 vectors" in connect(server.url).admin.check(repair=True)[-1].detail
     assert server.memory_ids() == ids(turns[:256]) - {turns[5].id}
     assert len(server.client.list_collections()) == 2
 
@@ -283,7 +283,7 @@ def test_a_feeder_that_is_overtaken_puts_nothing_back(connect, server, verb, ove
         turns = fill(connect(gateway.url), 300)
         assert arrived.wait(30)
         other = connect(server.url)
-        other._scope.store._feeder.stop()  # so that nobody else tidies up
+        other._scope.store.indexes.feeder.stop()  # so that nobody else tidies up
         other.forget(turns[5].id) if verb == "forget" else other.erase()
         go_on.set()
         wait_for_the_feeder()

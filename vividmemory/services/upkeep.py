@@ -25,16 +25,19 @@ _RESTORE = "Restore the store from a backup."
 
 
 def check(scope: Scope, repair: bool) -> tuple[Check, ...]:
-    return *_check_journal(scope, repair), *_check_outside_chroma(scope.store)
+    return *_check_journal(scope, repair), *_check_outside_chroma(scope.store, repair)
 
 
-def _check_outside_chroma(store: Store) -> list[Check]:
+def _check_outside_chroma(store: Store, repair: bool) -> list[Check]:
     if not (store.chroma and store.chroma.is_shared):
         return []
     try:
         store.chroma.ping()
+        swept = store.indexes.sweep() if repair else 0
     except StoreError as error:
         return [Check("chroma", "failed", f"{error} Until then, recall scans exactly.")]
+    if swept:
+        return [Check("chroma", "repaired", f"Deleted {swept:,} vectors that the journal has not.")]
     return [Check("chroma", "ok", f"Chroma at {store.chroma.place} answers.")]
 
 

@@ -1,8 +1,7 @@
 """The journal and its views, kept in step. Any number of processes may share one store."""
 
 import gc
-import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -18,16 +17,13 @@ from vividmemory.storage.changes import Changes
 from vividmemory.storage.chores import Chores
 from vividmemory.storage.chroma import Chroma
 from vividmemory.storage.database import Database
-from vividmemory.storage.feeder import Feeder
+from vividmemory.storage.indexes import Indexes
 from vividmemory.storage.journal import Journal
 from vividmemory.storage.ledger import Ledger
-from vividmemory.storage.vectors import VectorIndex
 from vividmemory.storage.view import UserView
-from vividmemory.storage.write import Write, new_id
+from vividmemory.storage.write import Write
 
 Embed = Callable[[list[Memory]], list[Vectors | None]]
-
-logger = logging.getLogger("vividmemory")
 
 
 class Store:
@@ -43,7 +39,7 @@ class Store:
     ) -> None:
         self.database, self.chroma, self._limits = database, chroma, limits
         self._pairing = pairing.Pairing(encoder)
-        self._views, self._feeder, self.chores = ViewCache(limits), Feeder(), Chores()
+        self._views, self.chores = ViewCache(limits), Chores()
         try:
             self.journal = Journal(database, key)
             with database.snapshot() as connection:
@@ -51,6 +47,7 @@ class Store:
         except BaseException:
             database.close()
             raise
+        self.indexes = Indexes(self.journal, chroma, limits.chroma_from)
         forking.guarded.add(self)
 
     @property
@@ -66,7 +63,7 @@ class Store:
                 with self.journal.reading(owner) as ledger:
                     self._catch_up(ledger, view)
             yield view
-        self._feeder.note_call()
+        self.indexes.feeder.note_call()
 
     @contextmanager
     def writing(self, owner: str, name: str | None) -> Iterator[Write]:
@@ -85,8 +82,8 @@ class Store:
         if write.needs_scrub:
             self.database.scrub()
         if write.dead_keys:
-            self._purge_shared_index([owner], self._recorded_signature(), write.dead_keys)
-        self._feeder.note_call()
+            self.indexes.purge(self.indexes.collections([owner]), write.dead_keys)
+        self.indexes.feeder.note_call()
 
     def erase(self, owner: str) -> None:
         view = self._cached_view(owner)
@@ -97,7 +94,7 @@ class Store:
             view.clear()
             self._views.weigh(owner, view)
         self.database.scrub()
-        self._purge_shared_index([owner], self._recorded_signature())
+        self.indexes.purge(self.indexes.collections([owner]))
 
     def adopted_key(self, owner: str) -> str | None:
         """As of the last read or write: the caller may be inside one, whose view must not move."""
@@ -116,46 +113,45 @@ class Store:
 
     def reindex(self, encoder: Encoder | None, embed: Embed) -> int:
         """Give every user's memories new vectors, in one transaction. Returns how many."""
-        old, new = self._recorded_signature(), pairing.Pairing(encoder)
+        old, new = self.indexes.collections(), pairing.Pairing(encoder)
         with self.database.transaction() as connection:
             owners = self.journal.owners(connection)
             count = sum(_embed_again(self.journal.ledger(connection, o), embed) for o in owners)
             new.record(connection, self.journal.codec(connection))
             connection.commit()
             self._pairing = new
-        self._purge_shared_index(owners, old)
+        self.indexes.purge(old)
         return count
 
     def restore(self, folder: Path, key: str | None) -> None:
-        old = self._recorded_signature()
+        old = self.indexes.collections()
         backup.restore(self.journal, folder, key)
-        with self.database.connect() as connection:
-            owners = self.journal.owners(connection)
-        self._purge_shared_index(owners, old)
+        self.indexes.purge(old)
 
     def close(self) -> None:
         self.chores.stop()
+        self.indexes.feeder.stop()  # it reads the journal
         self.database.close()
-        self._feeder.stop()
         self._views = ViewCache(self._limits)
         if self.chroma:
             self.chroma.close()
 
     @contextmanager
     def paused(self) -> Iterator[None]:
-        with self.database.paused(), self._feeder.working:
+        with (
+            self.indexes.feeder.working,
+            self.database.paused(),
+        ):  # its steps read the journal
             yield
 
     def start_afresh(self) -> None:
         """For a forked child. Another thread may have held any view, and none came along."""
-        self._feeder.abandon()
+        self.indexes.start_afresh()
         self.chores.abandon()
-        self._views, self._feeder, self.chores = ViewCache(self._limits), Feeder(), Chores()
-        if self.chroma:
-            self.chroma.after_fork()
+        self._views, self.chores = ViewCache(self._limits), Chores()
 
     def _cached_view(self, owner: str) -> UserView:
-        self._feeder.note_call()
+        self.indexes.feeder.note_call()
         self.chores.note_call()
         return self._views.get(owner)
 
@@ -184,10 +180,7 @@ class Store:
                 view.clear()
             if signature and not view.passages:
                 view.signature = signature
-                name = self._collection_name(owner, signature)
-                view.vectors = VectorIndex(
-                    len(signature.probe), name, self.chroma, self._feeder, self._limits.chroma_from
-                )
+                view.vectors = self.indexes.new(owner, len(signature.probe))
             view.apply(changes)
         except BaseException:  # Ctrl-C included: a half-changed view would give wrong answers
             view.clear()
@@ -196,35 +189,6 @@ class Store:
 
     def _signature(self, ledger: Ledger) -> Signature | None:
         return self._pairing.checked(ledger.connection, ledger.codec)
-
-    def _recorded_signature(self) -> Signature | None:
-        if not (self.chroma and self.chroma.is_shared):
-            return None  # it is needed only to name a shared collection
-        with self.database.snapshot() as connection:
-            return pairing.recorded(connection, self.journal.codec(connection))
-
-    def _collection_name(self, owner: str, signature: Signature) -> str:
-        is_shared = self.chroma and self.chroma.is_shared
-        return f"vividmemory-{owner if is_shared else new_id()}-{len(signature.probe)}"
-
-    def _purge_shared_index(
-        self, owners: Iterable[str], signature: Signature | None, keys: list[str] | None = None
-    ) -> None:
-        """Remove some vectors, or all. The feeder won't do: the process may be about to end."""
-        if signature and self.chroma and self.chroma.usable:
-            for name in (self._collection_name(owner, signature) for owner in owners):
-                try:
-                    if keys:
-                        self.chroma.delete(name, keys)
-                    else:
-                        self.chroma.drop(name)
-                except Exception as error:  # noqa: BLE001 - the journal's part is done
-                    logger.warning(
-                        "Vectors that should be gone may remain (%r). Delete the Chroma collection "
-                        "%s yourself; it refills as needed.",
-                        error,
-                        name,
-                    )
 
 
 def _embed_again(ledger: Ledger, embed: Embed) -> int:

@@ -1,0 +1,84 @@
+"""All users' vector indexes: naming their collections, and removing what must not stay in them."""
+
+import logging
+from collections.abc import Iterable
+from functools import partial
+
+from vividmemory.storage import pairing
+from vividmemory.storage.chroma import Chroma
+from vividmemory.storage.chroma_sweep import living_keys, sweep
+from vividmemory.storage.feeder import Feeder
+from vividmemory.storage.journal import Journal
+from vividmemory.storage.vectors import VectorIndex
+from vividmemory.storage.write import new_id
+
+logger = logging.getLogger("vividmemory")
+
+
+class Indexes:
+    def __init__(self, journal: Journal, chroma: Chroma | None, chroma_from: int) -> None:
+        self.feeder = Feeder()
+        self._journal, self._chroma, self._chroma_from = journal, chroma, chroma_from
+
+    def new(self, owner: str, width: int) -> VectorIndex:
+        name = _name(owner if self._shared else new_id(), width)
+        living = partial(self._living_keys, owner)
+        return VectorIndex(width, name, self._chroma, self.feeder, self._chroma_from, living)
+
+    def collections(self, owners: Iterable[str] | None = None) -> list[str]:
+        """What a shared Chroma calls these users' collections, or every user's."""
+        if not self._shared:
+            return []
+        with self._journal.database.snapshot() as connection:
+            signature = pairing.recorded(connection, self._journal.codec(connection))
+            owners = self._journal.owners(connection) if owners is None else owners
+        return [_name(owner, len(signature.probe)) for owner in owners] if signature else []
+
+    def purge(self, collections: list[str], keys: list[str] | None = None) -> None:
+        """Remove some vectors, or all. The feeder won't do: the process may be about to end."""
+        if not (chroma := self._shared):
+            return
+        for name in collections:
+            try:
+                if keys:
+                    chroma.delete(name, keys)
+                else:
+                    chroma.drop(name)
+            except Exception as error:  # noqa: BLE001 - the journal's part is done
+                logger.warning(
+                    "Vectors that should be gone may remain (%r). Delete the Chroma collection "
+                    "%s yourself; it refills as needed.",
+                    error,
+                    name,
+                )
+
+    def sweep(self) -> int:
+        """Delete from a shared Chroma what the journal no longer has. Returns how many vectors."""
+        if not (chroma := self._shared):
+            return 0
+        with self._journal.database.connect() as connection:
+            owners = {f"vividmemory-{owner}": owner for owner in self._journal.owners(connection)}
+        return sum(
+            sweep(chroma, name, partial(self._living_keys, owner))
+            for name in chroma.names()
+            if (owner := owners.get(name.rpartition("-")[0]))
+        )
+
+    def start_afresh(self) -> None:
+        self.feeder.abandon()
+        self.feeder = Feeder()
+        if self._chroma:
+            self._chroma.after_fork()
+
+    @property
+    def _shared(self) -> Chroma | None:
+        chroma = self._chroma
+        return chroma if chroma and chroma.is_shared and chroma.usable else None
+
+    def _living_keys(self, owner: str, keys: list[str]) -> set[str]:
+        with self._journal.database.connect() as connection:
+            return living_keys(connection, owner, keys)
+
+
+def _name(owner: str, width: int) -> str:
+    return f"vividmemory-{owner}-{width}"
