@@ -12,7 +12,23 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 # These run once on each database, unless marked `folder_only` or `postgres_only`.
-ON_BOTH = ("tests/storage/", "tests/faults/")
+ON_BOTH = (
+    "tests/storage/",
+    "tests/faults/",
+    "tests/embedding/test_reindex.py",
+    *(f"tests/engine/test_{core}.py" for core in ("verbs", "sessions", "idempotency", "scopes")),
+)
+# As if marked `folder_only`: they look at the folder's files.
+ABOUT_A_FOLDER = {
+    "test_a_bad_option_creates_no_store",
+    "test_a_failed_export_leaves_the_old_one",
+    "test_a_file_in_place_of_the_folder",
+    "test_a_journal_that_is_no_database",
+    "test_a_journal_that_was_cut_short",
+    "test_another_programs_database",
+    "test_bad_arguments",
+    "test_closing_closes_every_view_and_can_be_repeated",
+}
 
 
 class Clock:
@@ -44,9 +60,13 @@ def pytest_addoption(parser):
     )
 
 
+def is_folder_only(test):
+    return test.get_closest_marker("folder_only") or test.name.partition("[")[0] in ABOUT_A_FOLDER
+
+
 def pytest_generate_tests(metafunc):
     test = metafunc.definition
-    is_marked = test.get_closest_marker("folder_only") or test.get_closest_marker("postgres_only")
+    is_marked = is_folder_only(test) or test.get_closest_marker("postgres_only")
     if "database" in metafunc.fixturenames and test.nodeid.startswith(ON_BOTH) and not is_marked:
         both = ["postgres"] if test.config.getoption("--postgres") else ["folder", "postgres"]
         metafunc.parametrize("database", both)
@@ -54,10 +74,8 @@ def pytest_generate_tests(metafunc):
 
 def pytest_collection_modifyitems(config, items):
     if config.getoption("--postgres"):
-        config.hook.pytest_deselected(
-            items=[i for i in items if i.get_closest_marker("folder_only")]
-        )
-        items[:] = [item for item in items if not item.get_closest_marker("folder_only")]
+        config.hook.pytest_deselected(items=[item for item in items if is_folder_only(item)])
+        items[:] = [item for item in items if not is_folder_only(item)]
 
 
 @pytest.fixture(scope="session")

@@ -135,7 +135,7 @@ def _read_file(file: Path) -> dict[str, Any]:
         raise InvalidInputError(f"{file} is not in UTF-8. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
         raise InvalidInputError(f"{file} is not valid TOML: {error}.") from None
-    values = {}
+    values: dict[str, Any] = {}
     if isinstance(table.get("chroma"), dict):  # TOML lets no name be both a value and a table
         section = table.pop("chroma")
         table |= {"chroma": section.pop("url")} if "url" in section else {}
