@@ -1,44 +1,271 @@
+import json
 import random
 import re
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
 
-import numpy as np
 import pytest
 
-from tests.support import MirrorEncoder, bytes_on_disk, contents, python, user, wait_until, word
+from tests.every_kind import Life, Marks, bytes_under, exported, picture, read_everything
+from tests.knowledge.support import Model
+from tests.storage.tokens import derived_key, files_of, with_tokens_opened
+from tests.support import (
+    MirrorEncoder,
+    assistant,
+    bytes_on_disk,
+    contents,
+    python,
+    sql,
+    stored_bytes,
+    user,
+    wait_until,
+    word,
+)
 from vividmemory import NotFoundError
 from vividmemory.storage import sqlite
 
+KEY = "open sesame"
 
-@pytest.mark.parametrize("verb", ["forget", "erase"])
-def test_nothing_is_left_in_any_handle_or_file(open_memory, store, verb):
-    memory, other = open_memory(embedder=MirrorEncoder()), open_memory(embedder=MirrorEncoder())
+
+def readable(store, key):
+    """Gives the store's bytes, with all that its key makes of them."""
+    derived = key and derived_key(store, key)
+    return lambda: with_tokens_opened(stored_bytes(store), derived)
+
+
+def found(traces, data):
+    return {name for name, trace in traces.items() if trace in data}
+
+
+@contextmanager
+def another_process(store, key, life):
+    """Gives all that a process which stays open can read."""
+    reader = """
+        import json, sys
+        from datetime import datetime
+        from tests.every_kind import read_everything
+        from tests.support import MirrorEncoder
+        from vividmemory import VividMemory
+        key, names, now = json.loads(sys.argv[2])
+        options = {"embedder": MirrorEncoder(), "clock": lambda: datetime.fromisoformat(now)}
+        memory = VividMemory(sys.argv[1], encryption_key=key, **options).scoped(**names)
+        for query in sys.stdin:
+            print(json.dumps(read_everything(memory, [query])))
+    """
+    with python(reader, store, json.dumps([key, life.names, life.clock().isoformat()])) as process:
+
+        def read(query):
+            print(query, file=process.stdin, flush=True)
+            return json.loads(process.stdout.readline() or pytest.fail(process.stderr.read()))
+
+        yield read
+
+
+@pytest.mark.parametrize("key", [None, KEY], ids=["plain", "key"])
+def test_forgetting_each_kind_of_memory_and_then_erasing_leaves_nothing(
+    open_memory, store, clock, key
+):
+    memory = open_memory(embedder=MirrorEncoder(), encryption_key=key)
     memory.scoped(user="bob").remember("Bob keeps bees")
-    (turn,) = memory.observe([user("codeword plumbago", name="Okafor", metadata={"at": "Quito"})])
-    memory.sessions.append("chat", [user("codeword plumbago")])
-    memory.update(turn.id, "plumbago")
-    assert contents(memory.recall("plumbago")) == contents(other.recall("plumbago")) == ["plumbago"]
-    assert turn.id in other.yggdrasil.graph()
-    vector = MirrorEncoder()(["plumbago"])[0]
-    traces = [b"plumbago", b"codeword", b"Okafor", b"Quito"]
-    traces.append((vector / np.linalg.norm(vector)).astype("<f2").tobytes()[:16])
-    disk = bytes_on_disk(store)
-    assert all(trace in disk for trace in traces)
-
-    memory.erase() if verb == "erase" else memory.forget(turn.id)
-
-    disk = bytes_on_disk(store)
-    assert [trace for trace in traces if trace in disk] == []
-    assert b"Bob keeps bees" in disk
-    for handle in (memory, other):
-        assert handle.recall("plumbago") == handle.sessions.transcript("chat") == []
-        assert not handle.list() and not handle.yggdrasil.graph()
+    life, stored = Life(memory, clock), readable(store, key)
+    kept = life.memory.remember(life.mark("kept", "text"))
+    with another_process(store, key, life) as elsewhere:
+        results, data = elsewhere("I keep"), stored()
+        for subject, text in life.texts.items():
+            traces, id, words = life.traces(subject), life.ids[subject], life.mark.of(subject)
+            assert found(traces, data) == traces.keys() and words in results, subject
+            life.memory.forget(id)
+            results, data = elsewhere(text), stored()
+            assert found(traces, data) == set(), subject
+            assert words not in results, subject
+            # Only its empty row may still name it: no link, slot, move or audit entry.
+            assert results.count(id) == 1, subject
         with pytest.raises(NotFoundError):
-            handle.get(turn.id)
+            life.memory.get(life.ids["fact"])
+        assert kept.content in results and life.mark.chinese.encode() not in data
+
+        own = read_everything(life.memory, ["I keep"])
+        assert [subject for subject in life.texts if life.mark.of(subject) in own] == []
+
+        life.memory.erase()
+        assert life.mark.stem not in elsewhere("I keep")
+    assert life.mark.stem.encode() not in stored() and b"Bob keeps bees" in stored()
 
 
+def test_erase_leaves_only_a_hash_and_a_counter(open_memory, store, database, clock):
+    key = {"folder": KEY, "postgres": None}[database]
+    memory, other = (open_memory(embedder=MirrorEncoder(), encryption_key=key) for _ in range(2))
+    life, stored = Life(memory, clock), readable(store, key)
+    other, stem = other.scoped(**life.names), life.mark.stem
+    assert stem in read_everything(other, ["I keep"]) and stem.encode() in stored()
+    life.memory.erase()
+    data = stored()
+    assert stem.encode() not in data and b"anxious" not in data
+    assert not any(found(life.traces(subject), data) for subject in life.texts)
+    for handle in other, life.memory:
+        assert stem not in read_everything(handle, [life.texts["note"]])
+        assert exported(handle) == handle.admin.users() == [] and not any(handle.mood.get().feeling)
+    assert sql(store, "SELECT name FROM vividmemory_users") == [(None,)]
+    for table in "records", "strengths":
+        assert sql(store, f"SELECT * FROM vividmemory_{table}") == []
+
+
+@pytest.mark.folder_only
+def test_a_consolidated_memory_can_be_forgotten_and_its_turn_kept(open_memory, store, clock):
+    life = Life(open_memory(embedder=False), clock)
+    fact = life.memory.get(life.ids["fact"])
+    assert fact.content.encode() in stored_bytes(store)
+    life.memory.forget(fact.id)
+    assert fact.content.encode() not in stored_bytes(store)
+    assert life.memory.get(life.ids["turn"])
+
+
+@pytest.mark.folder_only
+def test_an_expired_memory_is_hidden_at_once_and_erased_by_the_next_sleep(
+    open_memory, store, clock
+):
+    life = Life(open_memory(embedder=MirrorEncoder()), clock)
+    traces = life.traces("expiring")
+    clock.advance(days=30)
+    assert life.texts["expiring"] not in contents(life.memory.recall(life.texts["expiring"]))
+    assert found(traces, stored_bytes(store)) == traces.keys()
+    assert life.memory.sleep().expired == 1
+    assert found(traces, stored_bytes(store)) == set()
+
+
+def fact(memory, text):
+    made = memory.facts.add("user", "likes", text)
+    memory.facts.close(made.id, text)
+    return lambda: memory.facts.forget(made.id)
+
+
+def short_fact(memory, text):
+    memory.facts.jot("car", "parked", f"{text}, and earlier")
+    made = memory.facts.jot("car", "parked", text)
+    return lambda: memory.facts.forget(made.id)
+
+
+def document(memory, text):
+    memory.documents.add([{"key": text, "content": text}])
+    return lambda: memory.documents.forget([text])
+
+
+def recalled_document(memory, text):
+    forget = document(memory, text)
+    memory.resonate(text)
+    return forget
+
+
+def transcript(memory, text):
+    memory.sessions.append(text, [user(text)])
+    return lambda: memory.sessions.clear(text)
+
+
+def link(memory, text):
+    ids = memory.remember("I keep bees").id, memory.remember("I sell honey").id
+    memory.curate.link(*ids, text)
+    return lambda: memory.curate.unlink(*ids)
+
+
+def insight(memory, text):
+    memory.remember("I keep bees")
+    made = memory.scoped(llm=Model({"reflection": text, "memories": [1]})).insights.reflect()
+    return lambda: memory.insights.dismiss(made.id)
+
+
+def in_a_space(memory, text):
+    memory.space(text).remember(text)
+    return memory.space(text).erase
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        *(fact, short_fact, document, recalled_document),
+        *(transcript, link, insight, in_a_space),
+    ],
+)
+def test_a_namespaces_own_removal_leaves_no_byte(open_memory, store, make):
+    """Work and organisation have theirs in tests/organisation."""
+    remove = make(open_memory(embedder=False), "plumbago")
+    assert b"plumbago" in stored_bytes(store)
+    remove()
+    assert b"plumbago" not in stored_bytes(store)
+
+
+def test_a_picture_goes_with_the_last_memory_that_has_it(open_memory, store):
+    memory = open_memory(embedder=False)
+    first, twin = (memory.images.remember(picture("hive"), text) for text in ("A hive", "Again"))
+    heart = memory.images.get(first.id, original=True).data[60:90]
+    memory.forget(first.id)
+    assert heart in stored_bytes(store) and heart in memory.images.get(twin.id, original=True).data
+    memory.images.forget(twin.id)
+    assert heart not in stored_bytes(store)
+
+
+@pytest.mark.folder_only
+def test_a_move_can_be_undone_for_what_is_left_of_it(open_memory):
+    memory = open_memory(embedder=False).scoped(workspace="hives")
+    gone, kept = memory.remember("I keep bees"), memory.remember("I sell honey")
+    memory.curate.move("global", [gone.id, kept.id])
+    memory.forget(gone.id)
+    (move,) = memory.curate.moves()
+    assert move.origins == ((kept.id, "workspace:hives"),)
+    memory.curate.undo_move(move.id)
+    assert memory.get(kept.id).workspace == "hives"
+
+
+@pytest.mark.folder_only
+def test_what_erasure_is_said_not_to_reach(open_memory):
+    memory = open_memory(embedder=False)
+    text = "The spare key is under the plumbago"
+    turn, reply = memory.observe([user(text, id="1"), assistant("Under the plumbago, then")])
+    memory.forget(turn.id)
+    assert memory.observe([user(text, id="1")]) == [] and contents(memory.list()) == [reply.content]
+
+    shared, quoted = memory.space("team").remember(text), [user(text)]
+    memory.documents.add([{"key": "faq", "content": text}])
+    memory.sessions.append("chat", quoted)
+    memory.space("team").forget(shared.id)
+    memory.documents.forget(["faq"])
+    assert memory.sessions.transcript("chat") == quoted
+
+
+@pytest.mark.postgres_only
+@pytest.mark.parametrize("verb", ["forget", "erase"])
+def test_postgres_keeps_the_bytes_until_vacuum_full_and_in_its_log(
+    open_memory, store, postgres, request, verb
+):
+    memory, text = open_memory(embedder=False), Marks(verb)("note")
+    memory.scoped(user="bob").observe(user(word(number)) for number in range(20))
+    note = memory.remember(text)
+    sql(store, "ANALYZE")
+    memory.erase() if verb == "erase" else memory.forget(note.id)
+
+    assert text.encode() not in stored_bytes(store)
+    sampled = "SELECT attname FROM pg_stats WHERE schemaname = current_schema()"
+    sampled += " AND coalesce(histogram_bounds::text, most_common_vals::text) IS NOT NULL"
+    assert {"id", "data", "state"} & {name for (name,) in sql(store, sampled)} == {"id"}
+    assert text.encode() in files_of(store, request)
+    sql(store, "VACUUM FULL vividmemory_payloads")
+    assert text.encode() not in files_of(store, request)
+    assert text.encode() in bytes_under(postgres.data / "pg_wal")
+
+
+@pytest.mark.folder_only
+def test_the_next_opening_finishes_a_scrub_that_is_owed(open_memory, store, monkeypatch):
+    memory = open_memory(embedder=False)  # it stays open, so that closing empties no log
+    note = memory.remember("plumbago")
+    with monkeypatch.context() as patch:
+        patch.setattr(sqlite.SqliteDatabase, "scrub", lambda _: None)  # as if it died just then
+        memory.forget(note.id)
+    assert b"plumbago" in bytes_on_disk(store)
+    open_memory(embedder=False)
+    assert b"plumbago" not in bytes_on_disk(store)
+
+
+@pytest.mark.folder_only
 def test_no_stray_copy_survives_among_records_of_mixed_and_changing_sizes(open_memory, store):
     """SQLite's own secure delete leaves a few rows in a thousand behind."""
     rng = random.Random(0)
@@ -66,6 +293,7 @@ def test_no_stray_copy_survives_among_records_of_mixed_and_changing_sizes(open_m
     assert on_disk() == {turn.content[:7] for turn in turns[bob]}
 
 
+@pytest.mark.folder_only
 def test_forget_waits_its_turn_behind_another_processs_checkpoint(open_memory, store, caplog):
     """SQLite refuses a second checkpoint at once, where for any other lock it would wait."""
     checkpointer = """
@@ -86,6 +314,7 @@ def test_forget_waits_its_turn_behind_another_processs_checkpoint(open_memory, s
     assert b"plumbago" not in bytes_on_disk(store) and not caplog.text
 
 
+@pytest.mark.folder_only
 def test_a_reader_that_keeps_the_bytes_alive_is_reported(open_memory, store, monkeypatch, caplog):
     monkeypatch.setattr(sqlite, "PATIENCE_SECONDS", 0.05)
     memory = open_memory(embedder=False)
