@@ -4,13 +4,17 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint
+.PHONY: demo test faults lint
 
 demo: $(VENV)/installed-all
 	$(BIN)/python cookbook/demo.py $(ARGS)
 
 test: $(VENV)/installed-dev
 	$(BIN)/python -m pytest -n 2 $(ARGS)
+
+# `make test` runs a subset of these. FAULTS_SEED=1 draws other kills, damage and calls.
+faults: $(VENV)/installed-dev
+	FAULTS=full $(BIN)/python -m pytest -n 2 -raP tests/faults $(ARGS)
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .

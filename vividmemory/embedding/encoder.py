@@ -80,7 +80,9 @@ class Encoder:
         except VividMemoryError:
             raise
         except Exception as error:  # the caller's code, which may raise anything
-            raise EncoderError(f"The encoder {self.name} failed: {error!r}. {advice}") from error
+            raise EncoderError(
+                f"The encoder {self.name} failed: {error!r}. Mend that and try again. {advice}"
+            ) from error
         if vectors.ndim != 2 or len(vectors) != len(texts) or not vectors.size:
             raise EncoderError(
                 f"The encoder {self.name} gave shape {vectors.shape} for {len(texts)} text(s). "

@@ -63,6 +63,17 @@ def versions(claims: Iterable[Claim]) -> list[Version]:
     return sorted(found, key=lambda version: version.fact.valid_from)
 
 
+def last_told(claims: Iterable[Claim]) -> datetime | None:
+    """The latest time that a clock, and not a caller, has put on any of them."""
+    times = []
+    for claim in claims:
+        if claim.is_undated:
+            times.append(claim.valid_from)
+        if claim.closure and claim.closure.is_undated:
+            times.append(claim.closure.at)
+    return max(times, default=None)
+
+
 def short_fact_vividness(at: datetime, now: datetime, half_life_hours: float) -> float:
     return float(0.5 ** (max(0.0, (now - at).total_seconds()) / 3600 / half_life_hours))
 

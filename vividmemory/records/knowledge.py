@@ -10,6 +10,8 @@ from vividmemory.records.items import Item
 class Closure:
     at: datetime
     cause: str
+    is_undated: bool = False
+    """`at` is when it was told."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -24,6 +26,8 @@ class Claim(Item):
     closure: Closure | None = None
     is_kept_open: bool = False
     """A later value does not close it."""
+    is_undated: bool = False
+    """`valid_from` is when it was told."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

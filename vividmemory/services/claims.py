@@ -3,9 +3,16 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
-from vividmemory.mechanisms.versions import Version, chain_of, is_single_valued, normal, versions
+from vividmemory.mechanisms.versions import (
+    Version,
+    chain_of,
+    is_single_valued,
+    last_told,
+    normal,
+    versions,
+)
 from vividmemory.records import Memory
 from vividmemory.records.knowledge import Claim, Fact
 from vividmemory.retrieval.query import Query
@@ -54,6 +61,12 @@ def claim_of(
 def wordings_of(sources: Iterable[Memory]) -> list[str]:
     """For the id of what is derived. A removed id stays taken, so a correction needs a new one."""
     return sorted({f"{one.id} {len(one.history)} {one.at.timestamp()}" for one in sources})
+
+
+def present(view: UserView, now: datetime) -> datetime:
+    """Now or, if the clock has gone back, just after the last telling: its order must stand."""
+    last = view.derived(_LastTold).current()
+    return last + timedelta(microseconds=1) if last and now < last else now
 
 
 def versions_seen(scope: Scope, view: UserView) -> list[Version]:
@@ -107,13 +120,13 @@ def _words(text: str) -> set[str]:
     return {term for term in terms(text) if not _IS_PAIR(term)}
 
 
-def facts_of_the_user(scope: Scope, view: UserView) -> list[Fact]:
+def facts_of_the_user(scope: Scope, view: UserView, now: datetime) -> list[Fact]:
     """Those that hold now and may be told unasked: the weightiest first, then the newest."""
     if not view.items.of(Claim):
         return []
     chains = view.derived(_Index).current().claims
     claims = (claim for (subject, _), its in chains.items() if subject == "user" for claim in its)
-    now, memories = scope.now(), view.memories
+    memories = view.memories
     facts = [
         fact
         for fact in facts_to_tell(scope, view, claims)
@@ -148,6 +161,19 @@ def facts_to_tell(scope: Scope, view: UserView, claims: Iterable[Claim]) -> list
         and not any(view.memories[id].disputes for id in claim.sources)
     )
     return [version.fact for version in versions(told)]
+
+
+class _LastTold:
+    """Apart from the index, which is too slow to make anew for each of a run of additions."""
+
+    def __init__(self, view: UserView) -> None:
+        self._view, self._edition = view, -1
+        self._time: datetime | None = None
+
+    def current(self) -> datetime | None:
+        if self._edition != (edition := self._view.items.edition(Claim)):
+            self._edition, self._time = edition, last_told(self._view.items.of(Claim).values())
+        return self._time
 
 
 class _Index:

@@ -9,7 +9,13 @@ from vividmemory.mechanisms.versions import Version, normal, short_fact_vividnes
 from vividmemory.records import Moment
 from vividmemory.records.knowledge import Claim, Closure, Consolidation, Fact, ShortFact
 from vividmemory.services import checks
-from vividmemory.services.claims import FAINTEST_SHORT_FACT, claim_of, entity_name, versions_seen
+from vividmemory.services.claims import (
+    FAINTEST_SHORT_FACT,
+    claim_of,
+    entity_name,
+    present,
+    versions_seen,
+)
 from vividmemory.services.consolidation import consolidate
 from vividmemory.services.scope import Scope
 from vividmemory.storage.view import UserView
@@ -31,16 +37,17 @@ class Facts:
     ) -> Fact:
         """It holds from `at` on. With a single-valued predicate it closes the earlier value."""
         scope = self._scope
-        since = scope.now() if at is None else checks.moment(at, "at", scope.zone)
+        given = None if at is None else checks.moment(at, "at", scope.zone)
         if single_valued is not None:
             checks.flag(single_valued, "single_valued")
         with scope.writing() as write:
             cited = [scope.find(write.view, id) for id in checks.ids(sources)]
+            since = given or present(write.view, scope.now())
             claim = claim_of(
                 scope, scope.home, (subject, predicate, object), since, cited, single_valued
             )
             if (same := write.item(Claim, claim.id)) is None:
-                write.save(claim)
+                write.save(replace(claim, is_undated=given is None))
             elif single_valued not in (None, same.single_valued):
                 write.save(replace(same, single_valued=claim.single_valued))
         return self.get(claim.id)
@@ -82,16 +89,17 @@ class Facts:
     def close(self, id: str, cause: str, *, at: Moment | None = None) -> Fact:
         """It no longer holds. It stays in the history, with its cause."""
         scope = self._scope
-        end = scope.now() if at is None else checks.moment(at, "at", scope.zone)
-        closure = Closure(end, checks.phrase(cause, "cause"))
+        given = None if at is None else checks.moment(at, "at", scope.zone)
+        cause = checks.phrase(cause, "cause")
         with scope.writing() as write:
+            end = given or present(write.view, scope.now())
             version = self._version(write.view, id)
             if not (told := [claim for claim in version.claims if claim.valid_from <= end]):
                 raise InvalidInputError(
                     f"A fact cannot end before it began, on {version.fact.valid_from:%Y-%m-%d}. "
                     "Pass a later time, or forget it."
                 )
-            write.save(replace(told[-1], closure=closure))
+            write.save(replace(told[-1], closure=Closure(end, cause, given is None)))
         return self.get(id)
 
     def reopen(self, id: str) -> Fact:
@@ -151,9 +159,9 @@ class Facts:
 
     def _holding(self, facts: builtins.list[Fact], as_of: Moment | None) -> builtins.list[Fact]:
         scope = self._scope
-        moment = (
-            scope.now()
-            if as_of is None
-            else checks.moment(as_of, "as_of", scope.zone, checks.END_OF_DAY)
-        )
+        if as_of is None:
+            with scope.reading() as view:
+                moment = present(view, scope.now())
+        else:
+            moment = checks.moment(as_of, "as_of", scope.zone, checks.END_OF_DAY)
         return [fact for fact in facts if fact.holds_at(moment)]

@@ -30,6 +30,7 @@ from vividmemory.services.claims import (
     fit,
     holds_value,
     is_beside_the_point,
+    present,
     says_only,
 )
 from vividmemory.services.goals import by_priority
@@ -62,6 +63,8 @@ class Sections:
     ) -> None:
         self._search, self._scope, self._wording = search, search.scope, wording
         self._view, self._query, self._now = found.view, found.query, wording.now
+        looks_back = search.selection.until is not None  # then an early clock is meant
+        self._facts_at = self._now if looks_back else present(self._view, self._now)
         self._found, self._person = found, person
         self._questions = {hit.memory.id: question for hit, question in relevant}
         self._tells_of_user = found.query.asks_about_self or is_opening
@@ -74,7 +77,7 @@ class Sections:
             return self._work_line(memory)
         told = self._told_by(hit)
         is_past = any(holds_value(memory.content, fact) for fact in told) and all(
-            fact.valid_to and fact.valid_to <= self._now for fact in told
+            fact.valid_to and fact.valid_to <= self._facts_at for fact in told
         )
         line = self._wording.recalled(hit, self._questions.get(memory.id), is_past)
         if memory.kind != "fact" or memory.source != "consolidation" or memory.history:
@@ -220,7 +223,9 @@ class Sections:
 
     @cached_property
     def _own_facts(self) -> list[Fact]:
-        return facts_of_the_user(self._scope, self._view)[:_PORTRAIT] if self._tells_of_user else []
+        if not self._tells_of_user:
+            return []
+        return facts_of_the_user(self._scope, self._view, self._facts_at)[:_PORTRAIT]
 
     def _told_by(self, hit: Hit) -> list[Fact]:
         """The facts that it is recalled for. A sentence has only some of its turn's."""
@@ -275,8 +280,8 @@ class Sections:
                 start <= p.end and (end is None or p.start <= end) for p in self._query.periods
             )
         # Where nothing took its place, its end is the answer.
-        is_the_last_word = fact.valid_from <= self._now and fact.replaced_by is None
-        return self._query.asks_past or is_the_last_word or fact.holds_at(self._now)
+        is_the_last_word = fact.valid_from <= self._facts_at and fact.replaced_by is None
+        return self._query.asks_past or is_the_last_word or fact.holds_at(self._facts_at)
 
     def _portrait(self) -> list[Hit]:
         """For "What do you know about me?", which no words can match: what matters most."""

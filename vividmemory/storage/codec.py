@@ -24,10 +24,13 @@ class Codec:
         try:
             return parse(self._cipher.unseal(data))
         except (ValueError, TypeError, EncryptionKeyError):  # the key was proved at opening
-            raise StoreError(  # without the cause, which would quote private text
-                f"A record in {self._place} is damaged: restore it from a backup. "
-                "`vividmemory doctor` names the record."
-            ) from None
+            raise self.damaged() from None  # the cause would quote private text
+
+    def damaged(self) -> StoreError:
+        return StoreError(
+            f"A record in {self._place} is damaged: restore it from a backup. "
+            "`vividmemory doctor` names the record."
+        )
 
     def dump(self, value: object, shape: Any = None) -> bytes:
         if isinstance(value, Picture):

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import BigInteger, Connection, Text, bindparam, select
 
-from vividmemory.records import Strength, TranscriptLine
+from vividmemory.records import Memory, Strength, TranscriptLine
 from vividmemory.storage import payloads, schema
 from vividmemory.storage.changes import Changes, Entry, Picture
 from vividmemory.storage.codec import Codec
@@ -19,6 +19,7 @@ _SINCE = bindparam("since", type_=BigInteger)
 _body, _vectors = schema.payloads.alias("body"), schema.payloads.alias("vectors")
 _ENTRIES = (
     select(records.c.id, records.c.kind, records.c.position, _body.c.data, _vectors.c.data)
+    .add_columns(records.c.body)
     .outerjoin(_body, _body.c.slot == records.c.body)
     .outerjoin(_vectors, _vectors.c.slot == records.c.vectors)
     .where(records.c.owner == _WHO, records.c.thread == bindparam("line_of"))
@@ -72,6 +73,8 @@ class Ledger:
         entries.sort(key=lambda entry: entry.position)
         states = self.connection.execute(_STRENGTHS, {"who": self.owner, "since": since}).all()
         loaded = {id: self.codec.load(Strength, state) for id, state in states}
+        if not since and any(isinstance(e.record, Memory) and e.id not in loaded for e in entries):
+            raise self.codec.damaged()
         return Changes(self.change, reset, entries, loaded)
 
     def transcript(self, session: str) -> dict[str, TranscriptLine]:
@@ -125,9 +128,15 @@ class Ledger:
         return {row[0]: self.codec.load(TranscriptLine, row[3]) for row in self._rows(thread)}
 
     def _entry(self, row: Sequence[Any], width: int) -> Entry:
-        id, kind, position, body, vectors = row
-        entry = Entry(id, None if body is None else self.codec.load(TYPES[kind], body), position)
-        if width and vectors is not None:
+        id, kind, position, body, vectors, slot = row
+        if slot is None:  # it was forgotten
+            return Entry(id, None, position)
+        if body is None or kind not in TYPES:
+            raise self.codec.damaged()
+        entry = Entry(id, self.codec.load(TYPES[kind], body), position)
+        if width and isinstance(entry.record, Memory):
+            if not vectors:
+                raise self.codec.damaged()
             entry.vectors = self.codec.load_vectors(vectors, width)
         return entry
 

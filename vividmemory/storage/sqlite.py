@@ -2,6 +2,7 @@
 
 import logging
 import os
+import secrets
 import sqlite3
 import time
 from pathlib import Path
@@ -22,7 +23,8 @@ _REMEDIES = {
     sqlite3.SQLITE_BUSY: "Another process has kept it locked for a minute: try again.",
 }
 _CHECK_ACCESS = "Check that the folder exists and that this user may write to it."
-# The file's `user_version` says which scrub it is owed.
+# The file's `user_version` says which scrub it is owed, in its lowest bits. The others are random,
+# so that one process's scrub cannot write off a debt that another has run up meanwhile.
 _CLEAN, _EMPTY_THE_LOG, _REBUILD = range(3)
 
 logger = logging.getLogger("vividmemory")
@@ -48,13 +50,14 @@ class SqliteDatabase(Database):
             self.scrub()
 
     def owe_scrub(self, connection: Connection, *, deep: bool = False) -> None:
-        _owe(connection, _REBUILD if deep else max(_owed(connection), _EMPTY_THE_LOG))
+        scrub = _REBUILD if deep or _owed(connection) & _REBUILD else _EMPTY_THE_LOG
+        _owe(connection, secrets.randbits(29) << 2 | scrub)
 
     def scrub(self, *, deep: bool = False) -> None:
         """The write itself is done, so a failure here is no error of the caller's."""
         try:
             with self._without_writers(), self.connect() as connection:
-                if (owed := _owed(connection)) == _REBUILD or deep:
+                if (owed := _owed(connection)) & _REBUILD or deep:
                     connection.exec_driver_sql("VACUUM")
                 if not _empty_the_log(connection):
                     raise StoreError("A long read is in the way.")

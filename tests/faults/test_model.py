@@ -1,0 +1,229 @@
+"""The engine against a dictionary, through any order of calls, on two handles."""
+
+from dataclasses import dataclass, field
+from datetime import timedelta
+from itertools import count
+
+import pytest
+from hypothesis import HealthCheck, seed, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
+
+from tests.conftest import Clock
+from tests.faults.harness import IS_FULL, SEED, failed_checks, open_store
+from tests.support import contents, stored_bytes, user, word
+from vividmemory import EncryptionKeyError, NotFoundError
+
+USERS = ("ann", "bob", "小明")
+handles, users, picks = st.sampled_from([0, 1]), st.sampled_from(USERS), st.integers(0, 50)
+has_memories = precondition(lambda machine: machine.model.kept)
+
+
+@dataclass(frozen=True)
+class Kept:
+    user: str
+    kind: str
+    wordings: tuple[str, ...]
+    recalls: int = 0
+
+
+@dataclass
+class Model:
+    kept: dict[str, Kept] = field(default_factory=dict)
+    sent: dict[tuple[str, int], str] = field(default_factory=dict)
+    """The memory's id for each user and message id. It stays taken after a `forget`."""
+
+    def copy(self):
+        return Model(dict(self.kept), dict(self.sent))
+
+
+class Machine(RuleBasedStateMachine):
+    def __init__(self, store, new_folder):
+        super().__init__()
+        self.store, self.new_folder, self.clock = store, new_folder, Clock()
+        self.model, self.key, self.backup = Model(), None, None
+        self.words, self.used, self.ids = map(word, count()), [], set()
+        self.handles = [self.open(), self.open()]
+
+    def open(self):
+        return open_store(self.store, self.clock, encryption_key=self.key)
+
+    def teardown(self):
+        for handle in self.handles:
+            handle.close()
+
+    def view(self, handle, name):
+        return self.handles[handle].scoped(user=name)
+
+    def pick(self, number):
+        return list(self.model.kept.items())[number % len(self.model.kept)]
+
+    def new_word(self):
+        self.used.append(next(self.words))
+        return self.used[-1]
+
+    def keep(self, memory, *fields):
+        self.model.kept[memory.id] = Kept(*fields)
+        self.ids.add(memory.id)
+
+    @initialize()
+    def begin(self):
+        for name in USERS:
+            self.observe(0, name, [0, 1])
+        self.back_up(1)
+
+    @rule(handle=handles, name=users)
+    def remember(self, handle, name):
+        text = self.new_word()
+        self.keep(self.view(handle, name).remember(text), name, "note", (text,))
+
+    @rule(
+        handle=handles,
+        name=users,
+        ids=st.lists(st.integers(0, 4), min_size=1, max_size=3, unique=True),
+    )
+    def observe(self, handle, name, ids):
+        texts = {id: self.new_word() for id in ids}
+        stored = self.view(handle, name).observe(user(text, id=id) for id, text in texts.items())
+        by_text, sent = {memory.content: memory for memory in stored}, self.model.sent
+        for id, text in texts.items():
+            if (name, id) not in sent:
+                sent[name, id] = by_text[text].id
+                self.keep(by_text[text], name, "turn", (text,))
+        expected = [sent[name, id] for id in ids if sent[name, id] in self.model.kept]
+        assert [memory.id for memory in stored] == expected
+
+    @has_memories
+    @rule(handle=handles, number=picks)
+    def update(self, handle, number):
+        (id, old), text = self.pick(number), self.new_word()
+        new = self.view(handle, old.user).update(id, text)
+        self.keep(new, old.user, old.kind, (*old.wordings, text), old.recalls)
+
+    @has_memories
+    @rule(handle=handles, number=picks)
+    def reinforce(self, handle, number):
+        id, old = self.pick(number)
+        self.clock.now = self.latest = max(self.latest, self.clock.now) + timedelta(2)
+        self.view(handle, old.user).reinforce([id])
+        self.model.kept[id] = Kept(old.user, old.kind, old.wordings, old.recalls + 1)
+
+    latest = Clock().now
+    """A recall counts only if it comes well after all that the memory has seen."""
+
+    @has_memories
+    @rule(handle=handles, number=picks)
+    def forget(self, handle, number):
+        id, old = self.pick(number)
+        self.view(handle, old.user).forget(id)
+        del self.model.kept[id]
+        files = stored_bytes(self.store)
+        assert not any(text.encode() in files for text in old.wordings)
+
+    @has_memories
+    @rule(handle=handles, number=picks)
+    def reach_over_the_wall(self, handle, number):
+        id, kept = self.pick(number)
+        other = self.view(handle, USERS[USERS.index(kept.user) - 1])
+        for verb in (
+            other.forget,
+            lambda id: other.update(id, "x"),
+            lambda id: other.reinforce([id]),
+        ):
+            with pytest.raises(NotFoundError):
+                verb(id)
+
+    @rule(handle=handles, name=users)
+    def erase(self, handle, name):
+        self.view(handle, name).erase()
+        self.model = Model(
+            {id: kept for id, kept in self.model.kept.items() if kept.user != name},
+            {message: id for message, id in self.model.sent.items() if message[0] != name},
+        )
+
+    @rule(handle=handles, name=users)
+    def sleep(self, handle, name):
+        self.view(handle, name).sleep()
+
+    @rule(handle=handles)
+    def reopen(self, handle):
+        self.handles[handle].close()
+        self.handles[handle] = self.open()
+        assert failed_checks(self.handles[handle]) == {}
+
+    @rule(days=st.sampled_from([-4000, -1, -0.0001, 0.0001, 1, 400]))
+    def move_the_clock(self, days):
+        self.latest = max(self.latest, self.clock.now)
+        self.clock.advance(days=days)
+
+    @rule(handle=handles)
+    def change_key(self, handle):
+        self.key = next(self.words)
+        self.handles[handle].admin.change_key(self.key)
+        with pytest.raises(EncryptionKeyError):
+            self.handles[1 - handle].remember("This must not be stored")
+        self.reopen(1 - handle)
+
+    @rule(handle=handles)
+    def back_up(self, handle):
+        self.backup = self.new_folder(), self.key, self.model.copy()
+        self.handles[handle].admin.backup(self.backup[0])
+
+    @rule(handle=handles)
+    def restore(self, handle):
+        folder, key, model = self.backup
+        self.handles[handle].admin.restore(folder, encryption_key=key)
+        self.model = model.copy()
+
+    # Not an invariant for both handles: one must be able to fall several changes behind.
+    @rule(name=users, number=picks)
+    def look_through_the_second_handle(self, name, number):
+        self.compare(self.view(1, name), self.used[number % len(self.used)])
+
+    @invariant()
+    def the_first_handle_agrees_with_the_model(self):
+        for name in USERS:
+            self.compare(self.view(0, name), self.used[-1])
+
+    def compare(self, view, text):
+        own = {id: kept for id, kept in self.model.kept.items() if kept.user == view.user}
+        listed, stats = view.list(limit=1000), view.stats()
+        assert own == {
+            one.id: Kept(
+                view.user,
+                one.kind,
+                tuple(contents([*one.history, one])),
+                view.reports.strength(one.id).recalls,
+            )
+            for one in listed
+        }
+        assert [one.at for one in listed] == sorted((one.at for one in listed), reverse=True)
+        assert stats.memories == len(own)
+        assert stats.notes == sum(kept.kind == "note" for kept in own.values())
+        assert all(view.get(one.id) == one for one in listed.items[:2])
+        for id in sorted(self.ids - own.keys())[:3]:
+            with pytest.raises(NotFoundError):
+                view.get(id)
+        holders = [id for id, kept in own.items() if kept.wordings[-1] == text]
+        for query in (text, text[::-1]):  # by its keyword, and by its vector alone
+            found = [hit.memory.id for hit in view.recall(query)]
+            assert own.keys() >= set(found) and found[: len(holders)] == holders
+
+
+@pytest.mark.usefixtures("quick_keys")
+def test_the_engine_agrees_with_a_simple_model(new_store, tmp_path_factory):
+    run_state_machine_as_test(
+        seed(SEED)(lambda: Machine(new_store(), lambda: tmp_path_factory.mktemp("backup"))),
+        settings=settings(
+            max_examples=40 if IS_FULL else 4,
+            stateful_step_count=30,
+            suppress_health_check=list(HealthCheck),
+        ),
+    )
