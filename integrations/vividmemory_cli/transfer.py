@@ -1,14 +1,16 @@
 """The subcommands that move memories in and out."""
 
 import os
+import warnings
 from contextlib import ExitStack
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
 from vividmemory_cli import options, output
 from vividmemory_cli.opening import has_store, open_memory, open_without_encoder
-from vividmemory_cli.settings import KEYWORDS_ONLY, Settings
+from vividmemory_cli.settings import KEYWORDS_ONLY, Settings, variable
 
 if TYPE_CHECKING:
     from vividmemory import ImportReport
@@ -72,8 +74,11 @@ def export(
     with open_without_encoder(settings) as memory:
         if os.path.isfile(os.path.expanduser(file)):  # noqa: PTH111, PTH113 (they never raise)
             output.confirm(f"Replace {file}?", yes=yes)
-        with output.working_on("Exporting"):
+        with output.working_on("Exporting"), warnings.catch_warnings(record=True) as raised:
+            warnings.simplefilter("always", UserWarning)  # whatever PYTHONWARNINGS says
             memory.admin.export(file, format=chosen)
+    for warning in raised:
+        output.tell(f"Warning: {warning.message}")
     if as_json:
         output.show_json({"file": file, "format": chosen, "user": settings.user})
     else:
@@ -95,6 +100,38 @@ def backup(
         output.show_json({"folder": folder, "encrypted": settings.encryption_key is not None})
     else:
         output.show(f"Backed up to {folder}. Open it with --store.")
+
+
+def restore(
+    settings: Settings,
+    folder: Annotated[str, Argument(help="A folder that `vividmemory backup` made.")],
+    yes: options.Yes = False,
+    as_json: options.AsJson = False,
+) -> None:
+    """Put the whole store back to a backup of it, or fill a new store from any backup.
+
+    If the backup has another key than the store, give that in VIVIDMEMORY_BACKUP_KEY.
+    """
+    from vividmemory import VividMemoryError
+
+    is_new, backup_key = not has_store(settings), os.environ.get(variable("backup_key")) or None
+    with open_memory(settings._replace(embedder=KEYWORDS_ONLY), create=True) as memory:
+        if not is_new:  # even without users: it may hold shared spaces
+            output.confirm("Discard all that has been stored since the backup?", yes=yes)
+        try:
+            with output.working_on("Restoring"):
+                memory.admin.restore(folder, encryption_key=backup_key)
+        except VividMemoryError:
+            # An empty store under a mistyped key, or under none, would refuse the next try.
+            if is_new and not memory.admin.users():
+                memory.close()
+                Path(settings.store, "journal.sqlite3").expanduser().unlink()
+            raise
+        users = len(memory.admin.users())
+    if as_json:
+        output.show_json({"folder": folder, "users": users})
+    else:
+        output.show(f"Restored {output.counted(users, 'user', 'users')} from {folder}.")
 
 
 def _tally(report: "ImportReport") -> str:

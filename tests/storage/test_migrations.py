@@ -1,7 +1,7 @@
 import pytest
 from sqlalchemy import MetaData, create_engine
 
-from tests.support import bytes_on_disk, contents, sql, unchanged
+from tests.support import contents, in_postgres, sql, stored_bytes, unchanged
 from vividmemory import EncryptionKeyError, StoreError, StoreVersionError
 from vividmemory.storage import migrations, schema
 
@@ -22,11 +22,13 @@ def old_store(open_memory):
 
 
 def add_colour(connection):
-    connection.exec_driver_sql("ALTER TABLE records ADD COLUMN colour TEXT DEFAULT 'red'")
+    connection.exec_driver_sql(
+        "ALTER TABLE vividmemory_records ADD COLUMN colour TEXT DEFAULT 'red'"
+    )
 
 
 def fail_halfway(connection):
-    connection.exec_driver_sql("DELETE FROM strengths")
+    connection.exec_driver_sql("DELETE FROM vividmemory_strengths")
     connection.exec_driver_sql("DROP TABLE no_such_table")
 
 
@@ -37,7 +39,12 @@ def test_the_schema_agrees_with_a_migrated_database(old_store, store):
             for name, table in tables.tables.items()
         }
 
-    found, engine = MetaData(), create_engine(f"sqlite:///{store / 'journal.sqlite3'}")
+    url = (
+        store.replace("://", "+psycopg://")
+        if in_postgres(store)
+        else f"sqlite:///{store}/journal.sqlite3"
+    )
+    found, engine = MetaData(), create_engine(url)
     found.reflect(engine)
     engine.dispose()
     assert shape(found) == shape(schema.store.metadata)
@@ -49,7 +56,9 @@ def test_an_old_store_is_migrated_once_and_keeps_its_memories(
     upgrade(add_colour)
     for _ in range(2):  # adding the column twice would fail
         assert contents(open_memory().recall("bees")) == ["I keep bees"]
-    assert sql(store, "SELECT format, colour FROM vividmemory, records") == [(FORMAT + 1, "red")]
+    assert sql(store, "SELECT format, colour FROM vividmemory, vividmemory_records") == [
+        (FORMAT + 1, "red")
+    ]
     upgrade()
     with pytest.raises(StoreVersionError):
         open_memory()
@@ -58,17 +67,19 @@ def test_an_old_store_is_migrated_once_and_keeps_its_memories(
 def test_a_new_store_goes_through_every_migration(open_memory, store, upgrade):
     upgrade(add_colour)
     open_memory().remember("I keep bees")
-    assert sql(store, "SELECT format, colour FROM vividmemory, records") == [(FORMAT + 1, "red")]
+    assert sql(store, "SELECT format, colour FROM vividmemory, vividmemory_records") == [
+        (FORMAT + 1, "red")
+    ]
 
 
 def test_a_migration_that_fails_halfway_undoes_the_whole_upgrade(
     old_store, open_memory, store, upgrade
 ):
-    before = bytes_on_disk(store)
+    before = stored_bytes(store)
     upgrade(add_colour, fail_halfway)
-    with pytest.raises(StoreError, match=f"to format {FORMAT + 2}.*no such table.*as it was"):
+    with pytest.raises(StoreError, match=f"to format {FORMAT + 2}.*no_such_table.*as it was"):
         open_memory()
-    assert bytes_on_disk(store) == before
+    assert stored_bytes(store) == before
     upgrade()
     assert contents(open_memory().recall("bees")) == ["I keep bees"]
 

@@ -13,7 +13,7 @@ from vividmemory.records import Memory, Strength
 from vividmemory.records.upkeep import Check
 from vividmemory.services.perceiving import embed
 from vividmemory.services.scope import Scope
-from vividmemory.storage import audit
+from vividmemory.storage import audit, pairing
 from vividmemory.storage.changes import Changes
 from vividmemory.storage.store import Store
 from vividmemory.text.passages import split_passages
@@ -25,6 +25,23 @@ _RESTORE = "Restore the store from a backup."
 
 
 def check(scope: Scope, repair: bool) -> tuple[Check, ...]:
+    return *_check_journal(scope, repair), *_check_outside_chroma(scope.store, repair)
+
+
+def _check_outside_chroma(store: Store, repair: bool) -> list[Check]:
+    if not (store.chroma and store.chroma.is_shared):
+        return []
+    try:
+        store.chroma.ping()
+        swept = store.indexes.sweep() if repair else 0
+    except StoreError as error:
+        return [Check("chroma", "failed", f"{error} Until then, recall scans exactly.")]
+    if swept:
+        return [Check("chroma", "repaired", f"Deleted {swept:,} vectors that the journal has not.")]
+    return [Check("chroma", "ok", f"Chroma at {store.chroma.place} answers.")]
+
+
+def _check_journal(scope: Scope, repair: bool) -> tuple[Check, ...]:
     before = _examine(scope.store)
     failed = {one.name: one for one in before if one.status == "failed"}
     if not repair or not failed or "records" in failed:
@@ -32,7 +49,7 @@ def check(scope: Scope, repair: bool) -> tuple[Check, ...]:
     if "file" in failed:
         if not _rebuild_file_indexes(scope.store):
             return before
-        _, *rest = check(scope, repair)  # only now can they be examined
+        _, *rest = _check_journal(scope, repair)  # only now can they be examined
         return Check("file", "repaired", "Rebuilt SQLite's indexes."), *rest
     if "strengths" in failed:
         _renew_strengths(scope)
@@ -84,19 +101,18 @@ class _Survey:
 def _examine(store: Store) -> tuple[Check, ...]:
     try:
         with store.database.snapshot() as connection:
-            if faults := audit.file_faults(connection):
+            if faults := store.database.faults(connection):
                 remedy = "A repair rebuilds SQLite's indexes. Failing that, restore a backup."
                 return _unsound(f"SQLite reports: {faults[0]}. {remedy}")
-            stored = store.journal.encoder(connection)
-            signature = None if stored is None else store.journal.signature(stored)
-            survey = _Survey(signature, stored is not None, audit.entangled(connection))
+            signature = pairing.recorded(connection, store.journal.codec(connection))
+            survey = _Survey(signature, pairing.is_paired(connection), audit.entangled(connection))
             for row in audit.rows(store.journal, connection):
                 survey.take(row)
     except StoreError as error:
         return _unsound(str(error))
     encoder = _check_encoder(store.encoder, survey)
     return (
-        Check("file", "ok", "SQLite finds no fault."),
+        Check("file", "ok", "The database reports no fault."),
         Check("records", "failed", f"Unreadable: {_some(survey.damaged)}. {_RESTORE}")
         if survey.damaged
         else Check("records", "ok", f"Read {survey.records:,}."),
@@ -171,7 +187,7 @@ def _rebuild_file_indexes(store: Store) -> bool:
     try:
         with store.database.transaction() as connection:
             connection.exec_driver_sql("REINDEX")
-            if audit.file_faults(connection):
+            if store.database.faults(connection):
                 return False
             connection.commit()
     except StoreError:  # the caller reports the fault that it found
@@ -189,6 +205,6 @@ def _renew_strengths(scope: Scope) -> None:
                 arousal = row.record.feeling.arousal
                 renewed[row.owner][row.id] = first_strength(now, arousal, 1, scope.config.vividness)
         for owner, states in renewed.items():
-            since = journal.counters(connection, owner).change
-            journal.save(connection, owner, Changes(since + 1, strengths=states), since)
+            ledger = journal.ledger(connection, owner)
+            ledger.save(Changes(ledger.change + 1, strengths=states))
         connection.commit()
