@@ -19,8 +19,7 @@ CONTEXT = "Use these documents where they help.\n<documents>\n{context_str}\n</d
 llm = models.llamaindex_llm(models.command_line(__doc__).parse_args().model)
 
 with TemporaryDirectory() as folder, VividMemory(folder) as memory:
-    retriever = VividRetriever(memory.scoped(user="shop"), similarity_top_k=2, kind="document")
-    retriever.insert_nodes(PAGES)
+    retriever = VividRetriever.from_documents(PAGES, memory.scoped(user="shop"), similarity_top_k=2)
 
     def say(session: str, text: str) -> None:
         chat = VividChatMemory(memory.scoped(user="ana"), session=session)

@@ -4,7 +4,7 @@ import asyncio
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
-from typing import Any, Self
+from typing import Any
 from uuid import NAMESPACE_OID, uuid5
 
 from langchain_core.documents import Document
@@ -19,16 +19,6 @@ class DocumentKeeper(BaseModel):
     memory: VividMemory
 
     model_config = ConfigDict(arbitrary_types_allowed=True)
-
-    @classmethod
-    def from_documents(
-        cls, documents: Iterable[Document], memory: VividMemory, **fields: Any
-    ) -> Self:
-        """A retriever of documents alone, with these added."""
-        filters = {"kind": "document", **fields.pop("filters", {})}
-        retriever = cls(memory=memory, **{**fields, "filters": filters})
-        retriever.add_documents(documents)
-        return retriever
 
     def add_documents(
         self, documents: Iterable[Document], *, ids: Sequence[str] | None = None

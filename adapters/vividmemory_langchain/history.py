@@ -7,7 +7,7 @@ from langchain_core.chat_history import BaseChatMessageHistory
 from langchain_core.messages import BaseMessage
 
 from vividmemory import InvalidInputError, VividMemory
-from vividmemory.adapting import Bridge, Failure, Level
+from vividmemory.adapting import Bridge, Failure, Level, read_batch
 from vividmemory_langchain.identity import require_user
 from vividmemory_langchain.messages import dialogue, from_transcript, to_transcript
 
@@ -64,10 +64,12 @@ class VividChatMessageHistory(BaseChatMessageHistory):
 
     @messages.setter
     def messages(self, messages: list[BaseMessage]) -> None:
+        messages = read_batch(messages, "messages")
         with self._bridge.guard("write", self._memory):
             self._memory.sessions.replace(self.session, [to_transcript(m) for m in messages])
 
     def add_messages(self, messages: Sequence[BaseMessage]) -> None:
+        messages = read_batch(messages, "messages")
         with self._bridge.guard("write", self._memory):
             self._memory.sessions.append(self.session, [to_transcript(m) for m in messages])
         self._bridge.store(self._memory, dialogue(messages), session=self.session)

@@ -29,6 +29,11 @@ def require_user(memory: VividMemory) -> None:
         )
 
 
+def from_context(context: object, name: str) -> Any:
+    """A run's context is a dict, an object or None."""
+    return context.get(name) if isinstance(context, Mapping) else getattr(context, name, None)
+
+
 class Identity:
     """Collects every statement of who the user is, and insists that they agree."""
 
@@ -48,11 +53,7 @@ class Identity:
         context = runtime.context
         claims = {
             **self._fixed,
-            "the run's context": (
-                context.get("user_id")
-                if isinstance(context, Mapping)
-                else getattr(context, "user_id", None)
-            ),
+            "the run's context": from_context(context, "user_id"),
             "the run's config": ensure_config()["configurable"].get("user_id"),
             "the turn in progress": started_by,
         }

@@ -21,6 +21,8 @@ from langchain_core.messages import (
 )
 from pydantic_core import to_jsonable_python
 
+from vividmemory.adapting import message_text
+
 _CHAT_ROLES = {"user": "user", "human": "user", "assistant": "assistant", "ai": "assistant"}
 
 
@@ -67,6 +69,17 @@ def pending_messages(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
     unanswered = takewhile(lambda m: not is_answer(m), reversed(messages))
     until_newest = dropwhile(lambda m: not is_from_user(m), unanswered)
     return trailing_user_messages(list(until_newest)[::-1])
+
+
+def own_messages(messages: Sequence[BaseMessage], others_until: str | None) -> list[BaseMessage]:
+    """Without those, up to that id, that somebody else left unanswered in a shared thread."""
+    own = takewhile(lambda m: m.id is None or m.id != others_until, reversed(messages))
+    return list(own)[::-1]
+
+
+def query_of(asked: Sequence[BaseMessage]) -> str:
+    """A run of messages as one text, without repeats."""
+    return "\n".join(filter(None, dict.fromkeys(message_text(m.content) for m in asked)))
 
 
 def has_just_forgotten(messages: Sequence[BaseMessage]) -> bool:

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from itertools import takewhile
 from typing import Any, Literal, Unpack, cast, get_args
 
 from langchain.agents.middleware import (
@@ -19,7 +18,7 @@ from langgraph.types import Command
 from pydantic_core import to_json
 
 from vividmemory import InvalidInputError, VividMemory
-from vividmemory.adapting import Bridge, BridgeOptions, message_text
+from vividmemory.adapting import Bridge, BridgeOptions
 from vividmemory.tools import READ_ONLY_NOTICE, TOOL_NOTICE
 from vividmemory_langchain.identity import Identity, UserSource
 from vividmemory_langchain.messages import (
@@ -28,11 +27,13 @@ from vividmemory_langchain.messages import (
     history_for,
     is_answer,
     is_from_model,
+    own_messages,
     pending_messages,
+    query_of,
     trailing_user_messages,
 )
 from vividmemory_langchain.place import calling_from, placed
-from vividmemory_langchain.placement import append_to_system, prefix_to_question
+from vividmemory_langchain.prompt import append_to_system, prefix_to_question
 from vividmemory_langchain.tools import build_tools
 from vividmemory_langchain.turn import TURN, MemoryState, Question, Turn, new_turn
 
@@ -147,11 +148,10 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
         if self._announce_tools:
             request = append_to_system(request, self._notice)
 
-        asked = _own(pending_messages(request.messages), turn)
+        asked = own_messages(pending_messages(request.messages), turn["others_until"])
         if asked:
-            texts = dict.fromkeys(message_text(message.content) for message in asked)
             turn["question"] = Question(
-                id=asked[-1].id, text="\n".join(filter(None, texts)), speaker=asked[-1].name
+                id=asked[-1].id, text=query_of(asked), speaker=asked[-1].name
             )
         question = turn["question"]
         if question is None:
@@ -199,13 +199,7 @@ def _new_user_messages(request: ModelRequest[Any], turn: Turn) -> list[BaseMessa
     said = [m for m in shown if m.id in received] or [
         m.model_copy(update={"id": received[-1]}) for m in shown
     ]
-    return _own(said, turn)
-
-
-def _own(messages: list[BaseMessage], turn: Turn) -> list[BaseMessage]:
-    """Without those that somebody else left unanswered in a shared thread."""
-    own = takewhile(lambda m: m.id is None or m.id != turn["others_until"], reversed(messages))
-    return list(own)[::-1]
+    return own_messages(said, turn["others_until"])
 
 
 def _with_turn(response: ModelResponse[Any], turn: Turn) -> ExtendedModelResponse[Any]:

@@ -10,17 +10,20 @@ from langgraph.graph import MessagesState
 from langgraph.runtime import Runtime
 
 from vividmemory import VividMemory
-from vividmemory.adapting import Bridge, BridgeOptions, message_text
+from vividmemory.adapting import Bridge, BridgeOptions
 from vividmemory_langchain.identity import Identity, UserSource
 from vividmemory_langchain.messages import (
     dialogue,
     has_just_forgotten,
     history_for,
     is_answer,
+    own_messages,
     pending_messages,
+    query_of,
     role_of,
 )
 from vividmemory_langchain.place import placed
+from vividmemory_langchain.prompt import with_prefix
 
 
 class _Turn(TypedDict):
@@ -68,8 +71,7 @@ class MemoryNodes:
             return {"recalled": "", "vividmemory_node_turn": turn}
         memory = self._view(turn, runtime)
         self._bridge.store(memory, dialogue(asked))
-        query = "\n".join(filter(None, dict.fromkeys(message_text(m.content) for m in asked)))
-        history = history_for(asked, messages)
+        query, history = query_of(asked), history_for(asked, messages)
         block = self._bridge.prefetch(memory, query, history=history, person=asked[-1].name)
         turn["recalled_ids"] = [recalled.id for recalled in block.memories]
         return {"recalled": block.text, "vividmemory_node_turn": turn}
@@ -98,12 +100,7 @@ class MemoryNodes:
         asked = next((m for m in reversed(messages) if role_of(m) == "user"), None)
         if asked is None:
             return [SystemMessage(block), *messages]
-        content = (
-            f"{block}\n\n{asked.content}"
-            if isinstance(asked.content, str)
-            else [{"type": "text", "text": f"{block}\n\n"}, *asked.content]
-        )
-        return [m.model_copy(update={"content": content}) if m is asked else m for m in messages]
+        return with_prefix(messages, asked, block)
 
     def _turn(
         self, state: RecallState, messages: Sequence[BaseMessage], runtime: Runtime[Any]
@@ -126,8 +123,7 @@ class MemoryNodes:
                 recalled_ids=[],
                 finished=False,
             )
-        own = takewhile(lambda m: m.id is None or m.id != turn["others_until"], reversed(pending))
-        return turn, list(own)[::-1]
+        return turn, own_messages(pending, turn["others_until"])
 
     def _view(self, turn: _Turn, runtime: Runtime[Any]) -> VividMemory:
         memory = self._memory.scoped(user=turn["user"])

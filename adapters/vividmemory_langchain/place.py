@@ -1,6 +1,6 @@
 """In which session and workspace a run reads and writes. The model has no say."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
@@ -9,6 +9,7 @@ from langchain_core.runnables import RunnableConfig, ensure_config
 from langgraph.runtime import Runtime
 
 from vividmemory import IdentityError, VividMemory
+from vividmemory_langchain.identity import from_context
 
 _caller: ContextVar[VividMemory | None] = ContextVar("vividmemory_caller", default=None)
 
@@ -35,11 +36,7 @@ def placed(
     context = runtime.context if runtime else None
     claims = {
         "the adapter": memory.workspace,
-        "the run's context": (
-            context.get("workspace_id")
-            if isinstance(context, Mapping)
-            else getattr(context, "workspace_id", None)
-        ),
+        "the run's context": from_context(context, "workspace_id"),
         "the run's config": configurable.get("workspace_id"),
         "the turn in progress": started_in,
     }

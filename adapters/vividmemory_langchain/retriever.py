@@ -1,8 +1,8 @@
 """Recall as a LangChain retriever."""
 
 import asyncio
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, Self
 
 from langchain_core.callbacks import (
     AsyncCallbackManagerForRetrieverRun,
@@ -14,6 +14,7 @@ from langchain_core.runnables import RunnableConfig
 from pydantic import ConfigDict, Field, ValidationError
 
 from vividmemory import Filters, Hit, InvalidInputError, Memory, VividMemory
+from vividmemory.adapting import hit_metadata, retriever_filters
 from vividmemory_langchain.documents import DocumentKeeper, as_given
 from vividmemory_langchain.filters import compile_filter
 from vividmemory_langchain.identity import require_user
@@ -21,33 +22,48 @@ from vividmemory_langchain.place import placed
 
 DocumentFilter = dict[str, Any] | Callable[[Document], bool]
 
+# `metadata` is a field of every LangChain retriever, for tracing.
+_RECALL_FILTERS = Filters.__annotations__.keys() - {"metadata"}
+
 
 class VividRetriever(BaseRetriever, DocumentKeeper):
     """One user's memories as documents, best first. Retrieving strengthens nothing.
 
-    `k` and `filters` can also be given per call, where they take precedence:
-    `retriever.invoke("my diet", k=2, filters={"role": "user"})`.
-    So can `filter`, a vector store's: a dict that metadata must match, or a test of a document.
+    `filter` is a vector store's: a dict that metadata must match, or a test of a document.
+    The other keywords are `recall`'s filters: `VividRetriever(ana, role="user")`.
+    All can be given per call too, where they take precedence: `retriever.invoke("diet", k=2)`.
     """
 
     # A misplaced filter must not be dropped in silence.
     model_config = ConfigDict(extra="forbid")
 
     memory: VividMemory
-    k: int = 4
-    filters: dict[str, Any] = Field(default_factory=dict)
+    k: int = Field(default=4, ge=1)
     filter: DocumentFilter | None = None
+    # A field, because LangChain rebuilds a configurable retriever from its fields.
+    recall_filters: dict[str, Any] = Field(default_factory=dict)
 
-    def __init__(self, memory: VividMemory, **fields: Any) -> None:
+    def __init__(self, memory: VividMemory, **options: Any) -> None:
+        filters = {name: options.pop(name) for name in _RECALL_FILTERS & options.keys()}
         try:
-            super().__init__(**{"memory": memory, **fields})
+            super().__init__(**{"memory": memory, **options})
         except ValidationError as error:
             problems = "; ".join(f"{found['loc'][0]}: {found['msg']}" for found in error.errors())
             raise InvalidInputError(
-                f"Bad VividRetriever option ({problems}). It takes a memory, k, and filters such "
-                'as filters={"role": "user"}.'
+                f"Bad VividRetriever option ({problems}). It takes a memory, k, a filter on "
+                'metadata, and recall\'s filters as keywords, such as role="user".'
             ) from None
         require_user(memory)
+        self.recall_filters = dict(retriever_filters(self.recall_filters | filters))
+
+    @classmethod
+    def from_documents(
+        cls, documents: Iterable[Document], memory: VividMemory, **options: Any
+    ) -> Self:
+        """A retriever of documents alone, with these added."""
+        retriever = cls(memory, **{"kind": "document", **options})
+        retriever.add_documents(documents)
+        return retriever
 
     # The hooks below are not given the config, which names the thread and the workspace.
 
@@ -67,19 +83,16 @@ class VividRetriever(BaseRetriever, DocumentKeeper):
         query: str,
         *,
         run_manager: CallbackManagerForRetrieverRun,
-        filter: DocumentFilter | None = None,
         k: int | None = None,
-        filters: Filters | None = None,
+        filter: DocumentFilter | None = None,
         view: VividMemory | None = None,
+        **filters: Any,
     ) -> list[Document]:
-        if filter := self.filter if filter is None else filter:
-            filters = _narrowed({**self.filters, **(filters or {})}, filter)
-        chosen: dict[str, Any] = {**self.filters, **(filters or {})}
-        if chosen.get("include_sealed"):
-            raise InvalidInputError(
-                "A retriever feeds a model, so it gives no sealed memory. Use memory.recall()."
-            )
-        hits = (view or self.memory).recall(query, limit=self.k if k is None else k, **chosen)
+        filter = self.filter if filter is None else filter
+        chosen = retriever_filters(self.recall_filters | filters, _test(filter) if filter else None)
+        if isinstance(query, str) and not query.strip():  # an image alone, or a condensed blank
+            return []
+        hits = (view or self.memory).recall(query, self.k if k is None else k, **chosen)
         return [_document(hit) for hit in hits]
 
     async def _aget_relevant_documents(
@@ -90,38 +103,20 @@ class VividRetriever(BaseRetriever, DocumentKeeper):
         )
 
 
-def _narrowed(filters: dict[str, Any], filter: DocumentFilter) -> Any:
-    matches, where = compile_filter(None if callable(filter) else filter), filters.get("where")
+def _test(filter: DocumentFilter) -> Callable[[Memory], bool]:
+    def unranked(memory: Memory) -> Document:
+        return _document(Hit(memory, 0.0, {}, ""))
 
-    def passes(memory: Memory) -> bool:
-        if where and not where(memory):
-            return False
-        if memory.document and not callable(filter):  # spares building each document
-            return matches(memory.metadata)
-        document = _document(Hit(memory, 0.0, {}, ""))
-        return filter(document) if callable(filter) else matches(document.metadata)
-
-    return {**filters, "where": passes}
+    if callable(filter):
+        return lambda memory: filter(unranked(memory))
+    matches = compile_filter(filter)
+    # A stored document has its metadata ready, which spares building each one.
+    return lambda memory: matches((memory if memory.document else unranked(memory)).metadata)
 
 
 def _document(hit: Hit) -> Document:
     memory = hit.memory
     if memory.document:
         return as_given(memory)
-    return Document(
-        id=memory.id,
-        page_content=memory.content,
-        metadata={
-            **memory.metadata,
-            "id": memory.id,
-            "at": memory.at.isoformat(),
-            "kind": memory.kind,
-            "role": memory.role,
-            "speaker": memory.speaker,
-            "session": memory.session,
-            "emotion": memory.emotion,
-            "importance": memory.importance,
-            "score": hit.score,
-            "excerpt": hit.excerpt,
-        },
-    )
+    metadata = {**hit_metadata(hit), "id": memory.id, "score": hit.score}
+    return Document(memory.content, id=memory.id, metadata=metadata)

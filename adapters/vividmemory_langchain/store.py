@@ -26,6 +26,7 @@ from langgraph.store.base import (
 )
 
 from vividmemory import Document, DocumentInfo, InvalidInputError, Memory, VividMemory
+from vividmemory.adapting import read_batch
 from vividmemory_langchain.filters import compile_filter
 from vividmemory_langchain.identity import Identity, UserSource
 from vividmemory_langchain.place import placed
@@ -70,7 +71,7 @@ class VividStore(BaseStore):
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
         """As in LangGraph's own stores, reads do not see the puts of the same batch."""
-        ops, owner = list(ops), self._owner()
+        ops, owner = read_batch(ops, "operations"), self._owner()
         for op in ops:
             validate_op_namespace(op)
         puts = {_key(op.namespace, op.key): op for op in ops if isinstance(op, PutOp)}
@@ -81,7 +82,7 @@ class VividStore(BaseStore):
         return results
 
     async def abatch(self, ops: Iterable[Op]) -> list[Result]:
-        return await asyncio.to_thread(self.batch, list(ops))
+        return await asyncio.to_thread(self.batch, ops)
 
     def _owner(self) -> VividMemory:
         config = var_child_runnable_config.get() or {}

@@ -4,7 +4,9 @@ import asyncio
 from collections.abc import Iterable, Sequence
 from copy import deepcopy
 
+from llama_index.core.node_parser.node_utils import build_nodes_from_splits
 from llama_index.core.schema import BaseNode, TextNode
+from llama_index.core.schema import Document as WholeDocument
 from llama_index.core.storage.docstore.utils import doc_to_json, json_to_doc
 from pydantic_core import to_jsonable_python
 
@@ -49,6 +51,18 @@ def as_given(memory: Memory) -> BaseNode:
     node = json_to_doc(deepcopy(frame)) if frame else TextNode()
     node.id_, node.metadata = memory.document.key, deepcopy(memory.metadata)
     node.set_content(memory.content)
+    return node
+
+
+def as_retrieved(memory: Memory) -> BaseNode:
+    """An index gives text nodes, never whole documents, and `NodeWithScore.text` relies on it."""
+    given = as_given(memory)
+    if not isinstance(given, WholeDocument):
+        return given
+    (node,) = build_nodes_from_splits([memory.content], given)
+    node.id_, node.metadata = given.id_, given.metadata
+    node.metadata_separator = given.metadata_separator
+    node.relationships |= given.relationships
     return node
 
 

@@ -21,7 +21,7 @@ from llama_index.core.base.llms.types import (
 from pydantic import TypeAdapter, ValidationError
 
 from vividmemory import InvalidInputError
-from vividmemory.adapting import message_text
+from vividmemory.adapting import message_text, read_batch
 
 Line: TypeAlias = dict[str, Any]
 
@@ -42,7 +42,7 @@ _OBSERVATION, _THOUGHT, _ANSWER = "\nObservation: ", "\nThought: ", "\nAnswer: "
 
 
 def to_lines(messages: Iterable[ChatMessage]) -> list[Line]:
-    lines = [_to_line(message) for message in messages]
+    lines = [_to_line(message) for message in read_batch(messages, "messages")]
     # CodeActAgent writes its tool traffic as plain talk between the assistant and the user.
     for call, result in pairwise(lines):
         if "<execute>" in text_of(call) and text_of(result).startswith(_CODE_RESULT):

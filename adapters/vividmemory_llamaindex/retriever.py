@@ -1,7 +1,8 @@
 """Recall as a LlamaIndex retriever."""
 
 import asyncio
-from typing import Unpack
+from collections.abc import Callable, Iterable
+from typing import Any, Self, Unpack
 
 from llama_index.core.base.base_retriever import BaseRetriever
 from llama_index.core.callbacks import CallbackManager
@@ -9,9 +10,9 @@ from llama_index.core.schema import BaseNode, NodeWithScore, QueryBundle, TextNo
 from llama_index.core.vector_stores import MetadataFilters
 
 from vividmemory import Filters, Hit, InvalidInputError, Memory, VividMemory
-from vividmemory.adapting import as_data
+from vividmemory.adapting import as_data, hit_metadata, retriever_filters
 from vividmemory_llamaindex import checks
-from vividmemory_llamaindex.documents import NodeKeeper, as_given
+from vividmemory_llamaindex.documents import NodeKeeper, as_retrieved
 from vividmemory_llamaindex.filters import passes
 
 _SHOWN_TO_THE_MODEL = ("date", "source")
@@ -20,7 +21,7 @@ _SHOWN_TO_THE_MODEL = ("date", "source")
 class VividRetriever(BaseRetriever, NodeKeeper):
     """One user's memories as nodes, best first. Retrieving strengthens nothing.
 
-    `filters` are LlamaIndex's own.
+    `filters` are an index's: `MetadataFilters` that a node's metadata must pass.
     The other keywords are `recall`'s filters: `VividRetriever(ana, role="user")`.
     """
 
@@ -33,19 +34,19 @@ class VividRetriever(BaseRetriever, NodeKeeper):
         filters: MetadataFilters | None = None,
         **options: Unpack[Filters],
     ) -> None:
-        if unknown := options.keys() - Filters.__annotations__.keys():
-            raise InvalidInputError(
-                f"VividRetriever has no option {min(unknown)!r}. It takes similarity_top_k and "
-                f"the filters {', '.join(Filters.__annotations__)}."
-            )
-        if options.get("include_sealed"):
-            raise InvalidInputError(
-                "A retriever feeds a model, so it gives no sealed memory. Use memory.recall()."
-            )
         super().__init__(callback_manager=callback_manager)
         self._memory = checks.one_users(memory)
         self._limit = checks.positive(similarity_top_k, "similarity_top_k")
-        self._filters = options if filters is None else _narrowed(options, filters)
+        self._filters = retriever_filters(options, None if filters is None else _test(filters))
+
+    @classmethod
+    def from_documents(
+        cls, documents: Iterable[BaseNode], memory: VividMemory, **options: Any
+    ) -> Self:
+        """A retriever of documents alone, with these added. They are not split."""
+        retriever = cls(memory, **{"kind": "document", **options})
+        retriever.insert_nodes(documents)
+        return retriever
 
     def _retrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
         if not query_bundle.query_str.strip():  # an image alone, or a condensed blank
@@ -57,36 +58,27 @@ class VividRetriever(BaseRetriever, NodeKeeper):
         return await asyncio.to_thread(self._retrieve, query_bundle)
 
 
-def _narrowed(options: Filters, filters: MetadataFilters) -> Filters:
+def _test(filters: MetadataFilters) -> Callable[[Memory], bool]:
     if not isinstance(filters, MetadataFilters):
         raise InvalidInputError(
             f"filters must be LlamaIndex's MetadataFilters, not {type(filters).__name__}."
         )
-    where = options.get("where")
 
     def is_wanted(memory: Memory) -> bool:
         shown = memory if memory.document else _node(Hit(memory, 0.0, {}, ""))
-        return (not where or where(memory)) and passes(filters, shown.metadata)
+        return passes(filters, shown.metadata)
 
-    return {**options, "where": is_wanted}
+    return is_wanted
 
 
 def _node(hit: Hit) -> BaseNode:
     memory = hit.memory
     if memory.document:
-        return as_given(memory)
+        return as_retrieved(memory)
     metadata = {
-        **memory.metadata,
+        **hit_metadata(hit),
         "date": memory.at.date().isoformat(),
         "source": as_data(memory.speaker or memory.role or memory.kind),
-        "at": memory.at.isoformat(),
-        "kind": memory.kind,
-        "role": memory.role,
-        "speaker": memory.speaker,
-        "session": memory.session,
-        "emotion": memory.emotion,
-        "importance": memory.importance,
-        "excerpt": hit.excerpt,
     }
     hidden = [key for key in metadata if key not in _SHOWN_TO_THE_MODEL]
     return TextNode(

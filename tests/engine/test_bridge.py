@@ -48,6 +48,11 @@ def test_each_prefetch_option(memory, teas, options, shown):
     assert len(Bridge(**options).prefetch(memory, " tea ").memories) == shown
 
 
+def test_a_query_that_is_not_text_is_refused(memory):
+    with pytest.raises(InvalidInputError, match="message_text"):
+        Bridge().prefetch(memory, [{"type": "text", "text": "Which tea?"}])
+
+
 @pytest.mark.parametrize("focus", [0, 1])
 def test_the_focus_decides_between_equals(memory, focus):
     notes = [memory.remember(text) for text in ("Tea grows on hills", "Tea stains old cups")]
@@ -97,6 +102,9 @@ async def never_awaited(failure):
     [
         {"budget": -1},
         {"limit": 0},
+        {"sync": "false"},
+        {"prefetch": "false"},
+        {"raise_errors": "false"},
         {"mode": "loud"},
         {"workspace": ""},
         {"writes_to": "space"},

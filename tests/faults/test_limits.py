@@ -11,6 +11,8 @@ from itertools import count, repeat
 
 import pytest
 from langchain_core.documents import Document
+from langchain_core.messages import HumanMessage
+from langgraph.store.base import PutOp
 from llama_index.core.llms import ChatMessage
 from typer.testing import CliRunner
 
@@ -25,7 +27,8 @@ from vividmemory.text.messages import MAX_MESSAGE
 from vividmemory.text.secrets import MASK, mask_secrets
 from vividmemory.tools import choose_tools
 from vividmemory_cli.app import app
-from vividmemory_langchain import VividRetriever
+from vividmemory_langchain import VividChatMessageHistory, VividRetriever, VividStore
+from vividmemory_llamaindex import VividChatMemory
 from vividmemory_llamaindex.lines import speech, to_lines
 
 pytestmark = pytest.mark.folder_only  # a refusal comes before any database
@@ -174,6 +177,13 @@ ENDLESS = {
     "bridge": lambda m: Bridge().reinforce(m, repeat("id")),
     "retriever": lambda m: VividRetriever(memory=m.scoped(user="ana")).add_documents(
         repeat(Document(LONGEST, id="a"))
+    ),
+    "store": lambda m: VividStore(m, user="ana").batch(repeat(PutOp(("a",), "b", {}))),
+    "history": lambda m: VividChatMessageHistory(m.scoped(user="ana")).add_messages(
+        repeat(HumanMessage("Hello"))
+    ),
+    "put_messages": lambda m: VividChatMemory(m.scoped(user="ana")).put_messages(
+        repeat(ChatMessage("Hello"))
     ),
 }
 

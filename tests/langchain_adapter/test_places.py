@@ -138,4 +138,4 @@ def test_a_retriever_gives_no_sealed_memory(ana):
     ana.remember(CAT, privacy="sealed")
     assert VividRetriever(ana).invoke(ASK_CAT) == []
     with pytest.raises(InvalidInputError, match="sealed"):
-        VividRetriever(ana).invoke(ASK_CAT, filters={"include_sealed": True})
+        VividRetriever(ana).invoke(ASK_CAT, include_sealed=True)

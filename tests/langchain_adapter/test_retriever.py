@@ -4,6 +4,7 @@ import asyncio
 from datetime import UTC, datetime
 
 import pytest
+from langchain_core.runnables import ConfigurableField
 from langchain_tests.integration_tests import RetrieversIntegrationTests
 
 from tests.langchain_adapter.support import ASK_CAT, CAT
@@ -43,21 +44,32 @@ def test_k_is_set_once_and_overridden_per_call(retrieve, ana, notes):
     [
         ({"role": "assistant"}, ADVICE),
         ({"session": "vet"}, ADVICE),
-        ({"metadata": {"topic": "food"}}, TAGGED),
+        ({"filter": {"topic": "food"}}, TAGGED),
+        ({"filter": {"kind": "note"}, "where": lambda m: "shelter" in m.content}, OLD),
         ({"until": datetime(2021, 1, 1, tzinfo=UTC)}, OLD),
         ({"since": "2020-01-01", "until": "2020-12-31"}, OLD),
     ],
 )
 def test_filters_are_set_once_or_per_call(retrieve, filters, expected, ana, notes):
-    assert retrieve(VividRetriever(ana, filters=filters), "cat") == [expected]
-    assert retrieve(VividRetriever(ana), "cat", filters=filters) == [expected]
+    assert retrieve(VividRetriever(ana, **filters), "cat") == [expected]
+    assert retrieve(VividRetriever(ana), "cat", **filters) == [expected]
 
 
 def test_a_calls_filters_are_laid_over_the_retrievers(ana, notes):
-    retriever = VividRetriever(ana, filters={"role": "user", "session": "vet"})
+    retriever = VividRetriever(ana, role="user", session="vet")
     assert retriever.invoke("cat") == []
-    (found,) = retriever.invoke("cat", filters={"role": "assistant"})
+    (found,) = retriever.invoke("cat", role="assistant")
     assert found.page_content == ADVICE
+
+
+def test_a_configurable_retriever_keeps_its_filters(ana, notes):
+    retriever = VividRetriever(ana, role="assistant").configurable_fields(k=ConfigurableField("k"))
+    (found,) = retriever.invoke("cat", {"configurable": {"k": 9}})
+    assert found.page_content == ADVICE
+
+
+def test_a_blank_query_gives_nothing(retrieve, ana, cat):
+    assert retrieve(VividRetriever(ana), " ") == []
 
 
 def test_a_document_carries_the_memorys_id_and_details(ana):
@@ -81,11 +93,13 @@ def test_retrieving_strengthens_nothing_and_reaches_no_other_user(memory, ana, c
 
 
 @pytest.mark.parametrize(
-    "options", [{"k": 0}, {"k": "many"}, {"role": "user"}, {"filters": {"colour": "red"}}]
+    "options", [{"k": 0}, {"k": "many"}, {"filters": {"role": "user"}}, {"where": "role"}], ids=str
 )
 def test_a_bad_option_is_refused(options, ana, cat):
     with pytest.raises(InvalidInputError):
-        VividRetriever(ana, **options).invoke(ASK_CAT)
+        VividRetriever(ana, **options)
+    with pytest.raises(InvalidInputError):
+        VividRetriever(ana).invoke(ASK_CAT, **options)
 
 
 class TestStandardSuite(RetrieversIntegrationTests):

@@ -5,7 +5,7 @@ from llama_index.core import Document
 from llama_index.core.llms import MockLLM
 from llama_index.core.node_parser import TokenTextSplitter
 from llama_index.core.query_engine import RetrieverQueryEngine
-from llama_index.core.schema import IndexNode, TextNode
+from llama_index.core.schema import ImageDocument, IndexNode, MetadataMode, TextNode
 from llama_index.core.vector_stores import MetadataFilter, MetadataFilters
 
 from vividmemory import InvalidInputError
@@ -39,6 +39,22 @@ async def test_nodes_come_back_as_given_until_their_source_is_deleted(ana):
     assert [found.node for found in retriever.retrieve("refunds index")] == nodes[-1:]
     await retriever.adelete_nodes([nodes[-1].node_id])
     assert ana.documents.list() == []
+
+
+def test_a_whole_document_is_retrieved_as_a_text_node_as_from_an_index(ana):
+    ana.remember("Refunds were unfair")
+    manual = MANUAL.model_copy(update={"metadata_separator": " | "}, deep=True)
+    manual.metadata["year"] = 2026
+    (found,) = VividRetriever.from_documents([manual], ana).retrieve("refunds")
+    assert (found.text, found.metadata) == (manual.text, manual.metadata)
+    assert found.node_id == found.node.ref_doc_id == "manual"
+    assert found.node.get_content(MetadataMode.LLM) == manual.get_content(MetadataMode.LLM)
+
+
+def test_an_image_document_is_retrieved_with_its_path(ana):
+    receipt = ImageDocument(text="A receipt", image_resource={"path": "receipt.png"})
+    (found,) = VividRetriever.from_documents([receipt], ana).retrieve("receipt")
+    assert (found.text, found.node.image_path) == ("A receipt", "receipt.png")
 
 
 def test_a_query_engine_shows_the_model_their_metadata_and_no_date_of_ours(ana):

@@ -20,6 +20,7 @@ Importance = Annotated[
 ]
 Priority = Annotated[int, Field(ge=1, le=5, description="5 is the most urgent.")]
 Limit = Annotated[int, Field(ge=1, le=20, description="How many at most.")]
+Budget = Annotated[int, Field(ge=100, le=4000, description="How many tokens at most.")]
 
 
 class NoArguments(BaseModel):

@@ -10,7 +10,7 @@ from vividmemory.errors import NotFoundError
 from vividmemory.records import Kind
 from vividmemory.text.markers import as_data
 from vividmemory.text.passages import split_passages
-from vividmemory.tools.arguments import Importance, Limit, OneMemory, Query, id_from, text
+from vividmemory.tools.arguments import Budget, Importance, Limit, OneMemory, Query, id_from, text
 from vividmemory.tools.definition import ToolError, tool
 from vividmemory.tools.facts import FoundFact, matching_facts
 from vividmemory.tools.results import Entry, Line, Saved, entry, local, source_of
@@ -53,7 +53,7 @@ class ForgetArguments(BaseModel):
 
 class ContextArguments(BaseModel):
     query: Annotated[str, text(1000, "The user's message, or the task at hand.")]
-    budget: Annotated[int, Field(ge=100, le=4000, description="How many tokens at most.")] = 800
+    budget: Budget = 800
 
 
 class Index(BaseModel):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 from pydantic import BaseModel, Field
 
 from vividmemory.records import Mode
-from vividmemory.tools.arguments import text
+from vividmemory.tools.arguments import Budget, text
 from vividmemory.tools.definition import tool
 from vividmemory.tools.lessons import NewLesson
 from vividmemory.tools.results import Line
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 class StartArguments(BaseModel):
     query: Annotated[str, text(1000, "What the session is about, if you know.")] = ""
     mode: Annotated[Mode | None, Field(description="The kind of work.")] = None
-    budget: Annotated[int, Field(ge=100, le=4000, description="How many tokens at most.")] = 800
+    budget: Budget = 800
 
 
 class EndArguments(BaseModel):

@@ -1,9 +1,10 @@
 """Adding text to a model request. Only copies change, so none of it reaches a checkpoint."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from langchain.agents.middleware import ModelRequest
-from langchain_core.messages import SystemMessage
+from langchain_core.messages import AnyMessage, SystemMessage
 
 from vividmemory_langchain.messages import role_of
 
@@ -29,10 +30,14 @@ def prefix_to_question(
     if not candidates:
         return append_to_system(request, text)
     target = next((m for m in candidates if m.id == question_id), candidates[0])
+    return request.override(messages=with_prefix(request.messages, target, text))
+
+
+def with_prefix(messages: Sequence[AnyMessage], target: AnyMessage, text: str) -> list[AnyMessage]:
+    """The messages, with a copy of `target` that begins with `text` in its place."""
     content = (
         f"{text}\n\n{target.content}"
         if isinstance(target.content, str)
         else [{"type": "text", "text": f"{text}\n\n"}, *target.content]
     )
-    prefixed = target.model_copy(update={"content": content})
-    return request.override(messages=[prefixed if m is target else m for m in request.messages])
+    return [m.model_copy(update={"content": content}) if m is target else m for m in messages]
