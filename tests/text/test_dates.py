@@ -277,6 +277,23 @@ def test_no_date_is_found_where_there_is_none(text, looking_back):
     We are going to marry on [May 8] | 2024-05-08 | 2024-05-08
     [八月]的旅行 | 08-01 08-31 | 2022-08-01 2022-08-31
     我[三月]要去北京 | 2024-03-01 2024-03-31 | 2024-03-01 2024-03-31
+    The demo was moved to [Monday] | 07-17 | 07-17
+    We moved the demo to [Friday] | 07-14 | 07-14
+    I was ill, so they put off the exam until 3pm on [Monday] | 07-17 | 07-17
+    It got pushed back until [the 10th] | 08-10 | 08-10
+    The demo is now on [Monday] | 07-17 | 07-17
+    The demo was moved to [July 5] | 07-05 | 07-05
+    The demo will be moved to [July 5] | 2024-07-05 | 2024-07-05
+    The wedding was postponed to [March 3] | 2024-03-03 | 2024-03-03
+    Last time the demo was moved to [Monday] | 07-10 | 07-10
+    The demo wasn't moved to [Friday] | 07-07 | 07-07
+    We moved to Porto on [Friday] | 07-07 | 07-07
+    I changed trains and slept till [Friday] | 07-07 | 07-07
+    改到[周五]了 | 07-14 | 07-14
+    会议已经推迟到了[周一] | 07-17 | 07-17
+    晚会改到[7月5日]了 | 07-05 | 07-05
+    上次改到[周五]了 | 07-07 | 07-07
+    我[周五]搬到了北京 | 07-07 | 07-07
     """),
 )
 def test_an_open_week_or_year_goes_by_tense_then_by_purpose(marked, as_a_statement, as_a_query):
@@ -304,6 +321,8 @@ def test_the_edges_of_the_calendar(today, marked, expected):
     ("text", "expected"),
     [
         ("I ran yesterday, 明天 I rest", ["07-11", "07-13"]),
+        ("It was moved from Thursday to Monday", ["07-13", "07-17"]),
+        ("It has changed from 3 January to 3 March", ["01-03", "03-03"]),
         ("on May 3 and May 9", ["05-03", "05-09"]),
         ("We moved it from 3 May to 9 May", ["05-03", "05-09"]),
     ],

@@ -107,7 +107,7 @@ def _told_in(clause: str, today: date) -> Iterator[Rescheduling]:
 
 
 def _coming(clause: str, mention: DateMention, today: date) -> Period:
-    """Read in the future tense: in "was moved to Monday", only the moving is past."""
+    """Read in the future tense: a plan that "is on Monday instead" is yet to come."""
     words = clause[mention.start : mention.end]
     sentence = f"It will be {words}" if words.isascii() else f"将在{words}"
     ahead = (one.period for one in find_dates(sentence, today))

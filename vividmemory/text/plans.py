@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from vividmemory.records import Period
 from vividmemory.text.dates import find_dates
+from vividmemory.text.dates.tense import MOVED_VERBS
 from vividmemory.text.statements import compiled
 from vividmemory.text.terms import terms, whole_words
 
@@ -28,9 +29,7 @@ _CALLS_OFF = (
     r"|(?<!not )(?<!n't )(?:cancell?ed|called off))\b(?!.*\b(?:until|till|before)\b)"
     r"|(?<![得能])不(?:去|来|参加)了?|[去来]不了|参加不了|(?<!没)取消了"
 )
-_MOVED_FROM = (
-    r"(?i)(?:(?:moved|postponed|rescheduled|pushed|changed)\b[^.]{0,30}\bfrom|instead of) $"
-)
+_MOVED_FROM = rf"(?i)(?:{MOVED_VERBS}\b[^.]{{0,30}}\bfrom|instead of) $"
 # Without one of these neither pattern can match, and most turns have none.
 _HINTS = (
     *("remind", "won't", "will not", "can't", "cannot", "no longer", "t going", "t coming"),

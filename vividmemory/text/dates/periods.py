@@ -24,6 +24,7 @@ _SUBDIVISIONS: dict[Unit, tuple[Unit, int]] = {
     "year": ("month", 12),
 }
 _LONGEST_WAIT = 8  # years between two 29ths of February
+_NINE_MONTHS = timedelta(days=274)
 
 
 def days(first: date, count: int = 1) -> Period:
@@ -176,6 +177,12 @@ def following(cycle: Cycle, day: date) -> Period:
 def nearest(cycle: Cycle, day: date) -> Period:
     before, after = latest(cycle, day), earliest(cycle, day)
     return before if day - before.end < after.start - day else after
+
+
+def coming_or_recent(cycle: Cycle, day: date) -> Period:
+    """The coming occurrence, unless it is a yearly one that was in the last three months."""
+    coming = earliest(cycle, day)
+    return coming if coming.start - day <= _NINE_MONTHS else latest(cycle, day)
 
 
 def _occurrences(cycle: Cycle, day: date, direction: int) -> Iterator[Period]:

@@ -47,6 +47,8 @@ class Phrase(NamedTuple):
         tense = self.tense()
         if tense is Tense.FUTURE:
             return periods.earliest(reading, self.today)
+        if tense is Tense.MOVED:
+            return periods.coming_or_recent(reading, self.today)
         if tense is Tense.PAST or self.looking_back:
             return periods.latest(reading, self.today)
         return periods.nearest(reading, self.today)

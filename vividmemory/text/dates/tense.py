@@ -1,6 +1,5 @@
 """Whether a sentence looks back or ahead, going by plain cues alone."""
 
-import re
 from enum import Enum
 
 from vividmemory.text.dates.patterns import any_of, compiled, has_chinese
@@ -9,6 +8,8 @@ from vividmemory.text.dates.patterns import any_of, compiled, has_chinese
 class Tense(Enum):
     PAST = "past"
     FUTURE = "future"
+    MOVED = "moved"
+    """As in "was moved to Monday": the moving is past, and the day most likely is not."""
 
 
 _REACH = 120  # characters either side of a date
@@ -26,7 +27,7 @@ _FUTURE = "|".join(
         r"(?:i'm|we're|am|are|is|he's|she's|they're) [a-z]{2,12}ing",
         r"(?:i|we) have an?",
         r"(?:booked|reserved|planned|set|moved|postponed)(?: [a-z']{1,12}){0,4}? (?:for|until)",
-        r"(?:moved|postponed|rescheduled|pushed)(?: it)? to(?= [a-z]{3,6}day)",
+        r"(?:is|are) now on",
     )
 )
 _PAST = "|".join(
@@ -47,13 +48,26 @@ _CHINESE_FUTURE = (
     "|(?<![重主只需])要|(?<![开聚约机社体晚宴学唱动览年])会(?![议员计])"
 )
 _CHINESE_PAST = "(?<![为除])了(?!解)|[去来看吃做见说提聊到]过|已经|曾|当时|那天|自从|以来"
-# The moving is past, which says nothing of the day that something was moved to.
-_MOVED = (
-    r"(?:(?:was|were|been|got) (?:moved|pushed|postponed|rescheduled)|postponed|rescheduled)"
-    r"(?: back)? (?:to|from)(?= (?:the )?(?:$|(?:[a-z]{3,9} )?\d))"
-)
-_ENGLISH_CUE = rf"\b(?=[a-z])(?:(?P<future>{_FUTURE})|{_MOVED}|(?P<past>{_PAST}))\b"
+_ENGLISH_CUE = rf"\b(?=[a-z])(?:(?P<future>{_FUTURE})|(?P<past>{_PAST}))\b"
 _CHINESE_CUE = f"(?P<future>{_CHINESE_FUTURE})|(?P<past>{_CHINESE_PAST})"
+
+MOVED_VERBS = any_of(
+    "moved postponed rescheduled rebooked pushed changed shifted delayed put_off brought_forward"
+)
+_SAME_CLAUSE = r"(?:(?!\b(?:to|and|but|so|because|when|then)\b)[^,])"
+# Not what is denied, nor "it has changed from March to May".
+_UNLESS = r"(?<!n't\s)(?<!not\s)(?<!never\s)(?!(?:changed|shifted)\b[^,]{0,30}\bfrom\b)"
+# These end where the date begins.
+_MOVE = (
+    rf"(?P<ahead>\b(?:is|are|be|being) )?\b{_UNLESS}{MOVED_VERBS}\b"
+    rf"(?:{_SAME_CLAUSE}{{0,60}}\b(?:to|until|till)|{_SAME_CLAUSE}{{0,30}}\b(?P<old>from)) "
+    r"(?:\d[\d:]{0,4} ?(?:[ap]m)? (?:on )?)?(?:the )?(?:(?:early|mid|late|start of|end of)[-\s])?\Z"
+)
+_CHINESE_MOVE = (
+    "(?P<ahead>将会?|要)?(?<![没不])(?<!没有)"
+    r"(?:改期?|推迟|延[期后迟]|提前|挪|调整?)[到至在成为]了?\Z"
+)
+_ANOTHER_OCCASION = r"\blast (?:time|month|year)\b|上次|上个月|去年"
 
 
 def tense_at(folded: str, start: int, end: int, *, looking_back: bool) -> Tense | None:
@@ -65,14 +79,15 @@ def tense_at(folded: str, start: int, end: int, *, looking_back: bool) -> Tense 
     cue = compiled(_CHINESE_CUE if in_chinese else _ENGLISH_CUE)
     sentence_end = compiled(_SENTENCE_END)
     before = sentence_end.split(folded[max(0, start - _REACH) : start])[-1]
-    tenses = [_tense_of(match) for match in cue.finditer(before)][::-1]
+    move = compiled(_CHINESE_MOVE if in_chinese else _MOVE).search(before)
+    if move and not compiled(_ANOTHER_OCCASION).search(before, 0, move.start()):
+        if move["ahead"]:
+            return Tense.FUTURE
+        return None if move.lastgroup == "old" else Tense.MOVED  # the old day may lie either way
+    tenses = [Tense(match.lastgroup) for match in cue.finditer(before)][::-1]
     if looking_back or not tenses:
         after = sentence_end.split(folded[end : end + _REACH], maxsplit=1)[0]
-        tenses += [_tense_of(match) for match in cue.finditer(after)]
+        tenses += [Tense(match.lastgroup) for match in cue.finditer(after)]
     if looking_back and Tense.PAST in tenses:
         return Tense.PAST
     return tenses[0] if tenses else None
-
-
-def _tense_of(cue: re.Match[str]) -> Tense | None:
-    return Tense(cue.lastgroup) if cue.lastgroup else None
