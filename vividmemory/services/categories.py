@@ -7,6 +7,7 @@ from vividmemory.errors import NotFoundError
 from vividmemory.records import Memory
 from vividmemory.records.organisation import Category, Filing, Summary
 from vividmemory.services import checks
+from vividmemory.services.item_ids import filing_id
 from vividmemory.services.scope import Scope
 from vividmemory.services.summarising import summarise
 
@@ -20,7 +21,7 @@ class Categories:
         scope, path, weight = self._scope, checks.path(path), checks.number(weight, "weight", 0, 1)
         with scope.writing() as write:
             memory = scope.find(write.view, memory_id)
-            id = scope.id_of("filing", scope.home, path, memory.id)
+            id = filing_id(scope, scope.home, path, memory.id)
             filing = Filing(id=id, scope=scope.home, sources=(memory.id,), path=path, weight=weight)
             write.save(filing)
 

@@ -17,6 +17,7 @@ from vividmemory.services.claims import (
     versions_seen,
 )
 from vividmemory.services.consolidation import consolidate
+from vividmemory.services.item_ids import short_fact_id
 from vividmemory.services.scope import Scope
 from vividmemory.storage.view import UserView
 
@@ -127,7 +128,7 @@ class Facts:
         entity, attribute = checks.phrase(entity, "entity"), checks.phrase(attribute, "attribute")
         entity = entity_name(entity)
         fact = ShortFact(
-            id=scope.id_of("short fact", scope.home, normal(entity), normal(attribute)),
+            id=short_fact_id(scope, scope.home, entity, attribute),
             scope=scope.home,
             entity=entity,
             attribute=attribute,

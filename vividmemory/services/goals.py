@@ -6,6 +6,7 @@ from dataclasses import replace
 from vividmemory.records import Memory
 from vividmemory.records.organisation import Goal, Pursuit
 from vividmemory.services import checks
+from vividmemory.services.item_ids import pursuit_id
 from vividmemory.services.scope import Scope
 from vividmemory.storage.write import new_id
 
@@ -42,14 +43,14 @@ class Goals:
         scope = self._scope
         with scope.writing() as write:
             goal, memory = scope.find_item(write.view, Goal, id), scope.find(write.view, memory_id)
-            key = scope.id_of("pursuit", goal.id, memory.id)
+            key = pursuit_id(scope, goal.id, memory.id)
             write.save(Pursuit(id=key, scope=goal.scope, sources=(memory.id,), goal_id=goal.id))
 
     def unlink(self, id: str, memory_id: str) -> None:
         scope = self._scope
         with scope.writing() as write:
             goal, memory = scope.find_item(write.view, Goal, id), scope.find(write.view, memory_id)
-            if (key := scope.id_of("pursuit", goal.id, memory.id)) in write.view.items:
+            if (key := pursuit_id(scope, goal.id, memory.id)) in write.view.items:
                 write.remove(key)
 
     def memories(self, id: str) -> builtins.list[Memory]:

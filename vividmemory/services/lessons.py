@@ -9,6 +9,7 @@ from vividmemory.records import Memory
 from vividmemory.records.work import Attempt, Desk, Lesson
 from vividmemory.services import checks, writer
 from vividmemory.services.forgetting import remove_memory
+from vividmemory.services.item_ids import desk_id
 from vividmemory.services.linking import cross_link
 from vividmemory.services.recording import recording
 from vividmemory.services.reinforcing import count_as_recalled
@@ -118,9 +119,9 @@ def save_lesson(
 def current_project(scope: Scope, view: UserView) -> str | None:
     """A session that has not switched is in the project of the scope around it."""
     desks = view.items.of(Desk)
-    desk = desks.get(scope.id_of("desk", scope.home))
+    desk = desks.get(desk_id(scope, scope.home))
     if desk is None and scope.writes_to == "session":
-        desk = desks.get(scope.id_of("desk", replace(scope, writes_to=None).home))
+        desk = desks.get(desk_id(scope, replace(scope, writes_to=None).home))
     return desk.project if desk else None
 
 

@@ -1,6 +1,7 @@
 """Storing the edges that are made on purpose."""
 
 from vividmemory.records import GLOBAL, Link, LinkKind, Memory
+from vividmemory.services.item_ids import link_id
 from vividmemory.services.scope import Scope
 from vividmemory.storage.write import Write
 
@@ -18,7 +19,7 @@ def link(
     home = next((memory.scope for memory in ends if memory.scope != GLOBAL), GLOBAL)
     home = scope.home if kind == "manual" and home == GLOBAL else home
     made = Link(
-        id=scope.id_of("link", home, kind, *sorted(ids)),
+        id=link_id(scope, home, kind, ids),
         scope=home,
         sources=ids,
         kind=kind,

@@ -13,12 +13,12 @@ from vividmemory.records.imports import ImportReport
 from vividmemory.records.items import IdKey
 from vividmemory.records.knowledge import Cursor
 from vividmemory.records.organisation import Move, Slot, Summary, Tally
-from vividmemory.services.backups import Backup, load_backup
 from vividmemory.services.exporting import items_of
 from vividmemory.services.importing import Progress
+from vividmemory.services.item_ids import with_own_id
+from vividmemory.services.own_export import Export, read_export
 from vividmemory.services.perceiving import embed
 from vividmemory.services.scope import Scope
-from vividmemory.services.unpacking import with_own_id
 from vividmemory.storage.kinds import KINDS
 from vividmemory.storage.view import UserView
 from vividmemory.storage.write import Write
@@ -43,22 +43,22 @@ class _Plan:
 
 
 def import_own(scope: Scope, path: Path, dry_run: bool, progress: Progress | None) -> ImportReport:
-    backup = load_backup(path)
-    if backup.space != scope.space:
-        where = "a user" if backup.space is None else f"memory.space({backup.space!r:.60})"
+    export = read_export(path)
+    if export.space != scope.space:
+        where = "a user" if export.space is None else f"memory.space({export.space!r:.60})"
         raise InvalidInputError(f"{path} was exported from {where}. Import it into {where}.")
     vectors: dict[str, Vectors | None] = {}
     encoder = scope.store.encoder
     while True:  # embedding holds no lock, so what is new must be asked again after it
         with scope.writing() as write:
-            plan = _plan(scope, write, backup)
+            plan = _plan(scope, write, export)
             if scope.store.encoder is not encoder:
                 vectors, encoder = {}, scope.store.encoder
             missing = [r for r in plan.records if isinstance(r, Memory) and r.id not in vectors]
             if dry_run:
                 break
             if not missing:
-                _store(write, backup, plan, vectors)
+                _store(write, export, plan, vectors)
                 break
         for start in range(0, len(missing), BATCH):
             batch = missing[start : start + BATCH]
@@ -70,21 +70,21 @@ def import_own(scope: Scope, path: Path, dry_run: bool, progress: Progress | Non
     return plan.report(dry_run)
 
 
-def _plan(scope: Scope, write: Write, backup: Backup) -> _Plan:
+def _plan(scope: Scope, write: Write, export: Export) -> _Plan:
     view = write.view
     sessions = {line.session for lines in write.transcripts() for line in lines.values()}
     has_items = any(not isinstance(item, Mind | Tally) for item in items_of(view))
     plan = _Plan(is_fresh=not (view.memories or view.forgotten or sessions or has_items))
-    memories = (record for record in backup.records.values() if isinstance(record, Memory))
+    memories = (record for record in export.records.values() if isinstance(record, Memory))
     gone = {
         memory.id
         for memory in memories
         if memory.id not in view.memories
         and not view.forgotten.isdisjoint((memory.id, *memory.cites))
     }
-    namesakes = _namesakes(view, backup)
-    for record in backup.records.values():
-        if isinstance(record, Item) and not plan.is_fresh and scope.id_key != backup.id_key:
+    namesakes = _namesakes(view, export)
+    for record in export.records.values():
+        if isinstance(record, Item) and not plan.is_fresh and scope.id_key != export.id_key:
             record = with_own_id(scope, record)
         sources = record.sources if isinstance(record, Item) else (record.id,)
         if not plan.is_fresh and (write.has(record.id) or record.id in namesakes):
@@ -98,7 +98,7 @@ def _plan(scope: Scope, write: Write, backup: Backup) -> _Plan:
                 record = replace(record, merged_into=None)
             plan.counts["memories" if isinstance(record, Memory) else "items"] += 1
             plan.records.append(record)
-    for line in backup.lines:
+    for line in export.lines:
         if line.session in sessions:
             plan.counts["already_there"] += 1
         elif gone:  # any line might quote what was forgotten
@@ -109,30 +109,30 @@ def _plan(scope: Scope, write: Write, backup: Backup) -> _Plan:
     return plan
 
 
-def _namesakes(view: UserView, backup: Backup) -> set[str]:
+def _namesakes(view: UserView, export: Export) -> set[str]:
     """Its documents whose keys are taken here. They would hide the ones that have them."""
     taken = {(m.scope, m.document.key) for m in view.memories.values() if m.document}
-    memories = (record for record in backup.records.values() if isinstance(record, Memory))
+    memories = (record for record in export.records.values() if isinstance(record, Memory))
     same = {m.id for m in memories if m.document and (m.scope, m.document.key) in taken}
     return same - view.memories.keys()
 
 
-def _store(write: Write, backup: Backup, plan: _Plan, vectors: dict[str, Vectors | None]) -> None:
+def _store(write: Write, export: Export, plan: _Plan, vectors: dict[str, Vectors | None]) -> None:
     if plan.is_fresh:
-        for tally in write.view.items.of(Tally).keys() - backup.records.keys():
+        for tally in write.view.items.of(Tally).keys() - export.records.keys():
             write.remove(tally)
-        write.save(IdKey(key=backup.id_key))
-        for id in sorted(backup.forgotten):
+        write.save(IdKey(key=export.id_key))
+        for id in sorted(export.forgotten):
             if not write.view.has_row(id):
                 write.add_tombstone(id)
     positions = {}  # each memory's old one, and its new
     for record in plan.records:
         if isinstance(record, Memory):
             write.put(record, vectors[record.id])
-            positions[backup.positions[record.id]] = write.changes.upto
-            write.set_strength(record.id, backup.strengths[record.id])
+            positions[export.positions[record.id]] = write.changes.upto
+            write.set_strength(record.id, export.strengths[record.id])
             if record.image:
-                write.add_picture(record.image, backup.pictures[record.image])
+                write.add_picture(record.image, export.pictures[record.image])
         else:
             write.save(record)
     for cursor in (record for record in plan.records if isinstance(record, Cursor)):

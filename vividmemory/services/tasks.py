@@ -21,6 +21,7 @@ from vividmemory.records.work import (
 )
 from vividmemory.services import checks, reader, writer
 from vividmemory.services.forgetting import remove_memories
+from vividmemory.services.item_ids import desk_id
 from vividmemory.services.lessons import (
     WEIGHTY,
     current_project,
@@ -50,7 +51,7 @@ class Tasks:
         """It stays the current project of this scope, across restarts."""
         scope, name = self._scope, checks.remark(project, "project")
         with scope.writing() as write:
-            write.save(Desk(id=scope.id_of("desk", scope.home), scope=scope.home, project=name))
+            write.save(Desk(id=desk_id(scope, scope.home), scope=scope.home, project=name))
 
     def start(self, description: str, *, priority: int = 3) -> Task:
         description = checks.prose(description, "description")

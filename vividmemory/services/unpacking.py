@@ -11,15 +11,15 @@ from pydantic import TypeAdapter, ValidationError
 from vividmemory.errors import InvalidInputError
 from vividmemory.interchange.parcel import Note, Parcel
 from vividmemory.mechanisms.emotions import EMOTIONS, known_emotion
-from vividmemory.mechanisms.versions import normal
-from vividmemory.records import GLOBAL, MIND, Item, Link, Memory, Mind, Strength
-from vividmemory.records.knowledge import Claim, ShortFact
-from vividmemory.records.organisation import Filing, Pursuit
-from vividmemory.records.work import Action, Desk, Lesson
+from vividmemory.records import GLOBAL, MIND, Item, Memory, Mind, Strength
+from vividmemory.records.knowledge import Claim
+from vividmemory.records.organisation import Pursuit
+from vividmemory.records.work import Action, Lesson
 from vividmemory.services import checks
 from vividmemory.services.claims import claim_of
 from vividmemory.services.details import checked
 from vividmemory.services.images import stored_form
+from vividmemory.services.item_ids import with_own_id
 from vividmemory.services.scope import Scope
 from vividmemory.services.sync import turns_of
 from vividmemory.services.writer import draft
@@ -138,24 +138,6 @@ def has_unknown_emotion(note: Note) -> bool:
     except InvalidInputError:
         return True
     return False
-
-
-def with_own_id(scope: Scope, item: Item) -> Item:
-    """Some items are looked up by what they are about, and must have the id that this gives."""
-    match item:
-        case ShortFact():
-            names = ["short fact", item.scope, normal(item.entity), normal(item.attribute)]
-        case Link():
-            names = ["link", item.scope, item.kind, *sorted(item.sources)]
-        case Filing():
-            names = ["filing", item.scope, item.path, *item.sources]
-        case Pursuit():
-            names = ["pursuit", item.goal_id, *item.sources]
-        case Desk():
-            names = ["desk", item.scope]
-        case _:
-            return item
-    return replace(item, id=scope.id_of(*names))
 
 
 @cache

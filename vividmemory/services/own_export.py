@@ -16,7 +16,7 @@ from vividmemory.storage.kinds import TYPES
 
 
 @dataclass
-class Backup:
+class Export:
     id_key: str
     space: str | None
     records: dict[str, Memory | Item] = field(default_factory=dict)
@@ -28,42 +28,42 @@ class Backup:
     forgotten: set[str] = field(default_factory=set)
 
 
-def load_backup(path: Path) -> Backup:
+def read_export(path: Path) -> Export:
     (_, header), *lines = native.read(path)
     key = header.get("id_key")
     if not isinstance(key, str) or not key.isascii() or not 0 < len(key) <= 64:
         raise native.damaged(path, "its first line has no usable id_key")
-    backup = Backup(key, header.get("space"))
+    export = Export(key, header.get("space"))
     for number, line in lines:
         try:
-            _take(backup, line)
+            _take(export, line)
         except (KeyError, TypeError, ValueError):  # whose own words could quote private text
             raise native.damaged(path, f"line {number} is not a valid record") from None
-    for id, record in backup.records.items():
+    for id, record in export.records.items():
         if isinstance(record, Memory):
-            is_whole = record.image is None or record.image in backup.pictures
+            is_whole = record.image is None or record.image in export.pictures
         else:
-            is_whole = all(source in backup.strengths for source in record.sources)
-        if not is_whole or id in backup.forgotten or id == ID_KEY:
+            is_whole = all(source in export.strengths for source in record.sources)
+        if not is_whole or id in export.forgotten or id == ID_KEY:
             raise native.damaged(path, f"the record {id!r:.40} does not fit the others")
-    return backup
+    return export
 
 
-def _take(backup: Backup, line: native.Line) -> None:
+def _take(export: Export, line: native.Line) -> None:
     if line["type"] == "forgotten":
-        backup.forgotten.add(_parsed(str, line["id"]))
+        export.forgotten.add(_parsed(str, line["id"]))
     elif line["type"] == "picture":
         data = base64.b64decode(line["base64"], validate=True)
-        backup.pictures[hashlib.sha256(data).hexdigest()] = data
+        export.pictures[hashlib.sha256(data).hexdigest()] = data
     elif isinstance(record := _parsed(TYPES[line["type"]], line["record"]), TranscriptLine):
-        backup.lines.append(record)
-    elif record.id in backup.records:
+        export.lines.append(record)
+    elif record.id in export.records:
         raise ValueError("an id is used twice")
     else:
-        backup.records[record.id] = record
-        backup.positions[record.id] = _parsed(int, line["position"])
+        export.records[record.id] = record
+        export.positions[record.id] = _parsed(int, line["position"])
         if isinstance(record, Memory):
-            backup.strengths[record.id] = _parsed(Strength, line["strength"])
+            export.strengths[record.id] = _parsed(Strength, line["strength"])
 
 
 def _parsed(record_type: Any, value: object) -> Any:
