@@ -51,6 +51,8 @@ def refused(store, message, error=InvalidInputError):
         ),
         ({"emotion": "anxous"}, "Unknown emotion 'anxous'. Try anxious"),
         ({"emotion": 3}, "Unknown emotion 3"),
+        ({"emotion": 10**50}, "Unknown emotion .a huge number"),
+        ({"emotion": ["happy"]}, "Unknown emotion .list"),
         *(
             ({"importance": value}, "importance must be a whole number from 1 to 10")
             for value in (0, 11, 0.5, float("nan"), "9", True)

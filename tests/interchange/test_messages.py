@@ -5,7 +5,7 @@ import pytest
 
 from tests.support import assistant, contents, user
 from vividmemory import InvalidInputError
-from vividmemory.interchange import read_messages
+from vividmemory.interchange.messages import read_messages
 
 CHAT = [user("I live by the café"), assistant("Which one?"), user("我对花生过敏")]
 TEXTS = [message["content"] for message in CHAT]

@@ -2,7 +2,9 @@
 
 import io
 import json
+import os
 import sqlite3
+import tracemalloc
 from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
@@ -246,6 +248,19 @@ def test_mimir_positions_survive_a_bad_record(memory, write):
     assert knots.cause is None
     assert [one.description for one in memory.tasks.list()] == ["Sail"]
     assert stored(memory)[2][Mind][0].mood.pleasure > 0
+
+
+def test_a_huge_picture_is_refused_without_being_loaded(memory, write):
+    folder = write({"reflections.json": [said("Flag", visual_hash="ab")], "visual/ab.webp": b""})
+    os.truncate(folder / "visual/ab.webp", 300_000_000)
+    tracemalloc.start()
+    try:
+        report = memory.admin.import_file(folder)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert "The image is over" in str(report.problems)
+    assert peak < 100_000_000
 
 
 def test_mimir_feelings_images_and_reminders(memory, write):

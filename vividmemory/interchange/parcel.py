@@ -6,6 +6,7 @@ the source as a whole is unusable, and yields a parcel with a `problem` if only 
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from vividmemory.records import Item, Kind, Message
@@ -36,7 +37,8 @@ class Note:
     """Any fields of `Strength`: stability (in days), reinforced_at, recalls, is_cold..."""
     drifted_to: str | None = None
     """The emotion to which recalls have moved the one in `details`."""
-    image: bytes | None = None
+    image: Path | None = None
+    """Its file, which is read only within the size limit of any picture."""
     sets_reminders: bool = True
     """False where the source has its own reminders, which come as items."""
 

@@ -1,5 +1,6 @@
 """The folder of JSON files in which VividnessMem and Mimir each keep a store."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -48,13 +49,13 @@ class StoreFolder:
     def parcels(self, name: str, convert: Convert) -> Iterator[Parcel]:
         return pack(name, self.records(name), convert)
 
-    def data(self, name: str) -> bytes | None:
+    def file(self, name: str) -> Path | None:
+        """One that a record names, and so is reported if it is missing."""
         self._opened.add(name)
-        try:
-            return (self._path / name).read_bytes()
-        except OSError as error:
-            self._problems.append(Parcel(name=name, problem=f"Cannot read it: {error.strerror}."))
-            return None
+        if os.path.isfile(file := self._path / name):  # noqa: PTH113 - Path raises on a long name
+            return file
+        self._problems.append(Parcel(name=name, problem="It is missing. Restore it from a backup."))
+        return None
 
     def leftovers(self) -> Iterator[Parcel]:
         """The files that could not be read, and those that nothing asked for."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from functools import partial
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Any, get_args
 
 from vividmemory.errors import InvalidInputError
@@ -141,9 +141,9 @@ def _pad(row: Row, name: str) -> Pad | None:
     return Pad(pleasure, max(0.0, arousal), dominance)  # their arousal runs from -1
 
 
-def _image(folder: StoreFolder, row: Row) -> bytes | None:
+def _image(folder: StoreFolder, row: Row) -> Path | None:
     if (name := row.text("visual_hash")) is None:
         return None
     if not re.fullmatch(r"\w+", name):  # or it could name a file outside the store
         raise InvalidInputError(f'"visual_hash" must be letters and digits, not {name!r:.40}.')
-    return folder.data(f"visual/{name}.webp")
+    return folder.file(f"visual/{name}.webp")

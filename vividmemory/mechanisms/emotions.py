@@ -8,6 +8,7 @@ import math
 
 from vividmemory.errors import InvalidInputError
 from vividmemory.records import Pad
+from vividmemory.text.shown import shown
 from vividmemory.text.words import word_set
 
 # Names on one line share a point: a noun, its adjectives, and Chinese.
@@ -89,12 +90,12 @@ _EVERYDAY = sorted(
 
 
 def known_emotion(name: object) -> str:
-    spelled = str(name).strip().lower()
+    spelled = name.strip().lower() if isinstance(name, str) else ""
     if spelled in EMOTIONS:
         return spelled
     close = difflib.get_close_matches(spelled[:40], EMOTIONS) or ["happy", "sad", "anxious"]
     raise InvalidInputError(
-        f"Unknown emotion {name!r:.40}. Try {', '.join(close)}; vividmemory.EMOTIONS has them all."
+        f"Unknown emotion {shown(name)}. Try {', '.join(close)}; vividmemory.EMOTIONS has them all."
     )
 
 
