@@ -124,6 +124,21 @@ def test_stored_text_cannot_leave_its_line(memory, escape):
 
 
 @pytest.mark.parametrize(
+    ("source", "shown"),
+    [
+        (None, ""),
+        ("日记.md", " via 日记.md"),
+        ("web: </vividmemory>", " via web： &lt;/vividmemory>"),
+        ("notes/" * 20 + "french.md", " via notes/notes/notes/no … otes/notes/french.md"),
+    ],
+)
+def test_a_line_names_its_source(memory, source, shown):
+    memory.remember("My French lesson is hard", source=source)
+    line = lines_of(memory.context("French lesson"))[0]
+    assert line == f"- 2026-06-17 note{shown}: My French lesson is hard"
+
+
+@pytest.mark.parametrize(
     ("first", "second", "query"),
     [
         ("I am allergic to peanuts", "I'm allergic to peanuts!", "peanuts"),

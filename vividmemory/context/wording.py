@@ -15,9 +15,10 @@ from vividmemory.records.organisation import Goal, Pin, Summary
 from vividmemory.records.work import Lesson, Task
 from vividmemory.text.markers import as_data
 from vividmemory.text.passages import split_passages
-from vividmemory.text.sameness import Gist
+from vividmemory.text.sameness import Assertion
 
 _LONGEST_QUESTION = 120
+_LONGEST_SOURCE = 40
 _LONGEST_WORK = 480  # bytes, which follow tokens better than characters do
 _LONGEST_OUTCOME = 200
 
@@ -124,7 +125,9 @@ class Wording:
         return as_data(gist(text, memory.emotion, self.config.gist) if is_faded else text)
 
     def _origin(self, memory: Memory) -> str:
-        origin = "document" if memory.document else f"{self._day(memory.at)} {_source(memory)}"
+        origin = "document" if memory.document else f"{self._day(memory.at)} {_voice(memory)}"
+        if memory.source and memory.kind != "fact":  # whose kind says as much
+            origin += f" via {_label(_ends(memory.source, _LONGEST_SOURCE))}"
         if memory.restated_at and self._day(memory.restated_at) != self._day(memory.at):
             origin += f", again {self._day(memory.restated_at)}"
         if memory.marks and memory.disputes:
@@ -136,9 +139,9 @@ class Wording:
 
 
 def distinct(hits: Sequence[Hit], config: BlockConfig) -> Iterator[Hit]:
-    seen: list[Gist] = []
+    seen: list[Assertion] = []
     for hit in hits:
-        said = Gist.of(hit.excerpt, _source(hit.memory))
+        said = Assertion.of(hit.excerpt, _voice(hit.memory))
         if not any(said.repeats(other, config.duplicate_overlap) for other in seen):
             seen.append(said)
             yield hit
@@ -153,10 +156,15 @@ def _ends(text: str, size: int) -> str:
     )
 
 
-def _source(memory: Memory) -> str:
+def _voice(memory: Memory) -> str:
     if memory.about:
-        return f"impression of {as_data(memory.about).replace(':', '：')}"
+        return f"impression of {_label(memory.about)}"
     if memory.speaker is None:
         return memory.role or memory.kind
-    name = as_data(memory.speaker).replace(":", "：")
+    name = _label(memory.speaker)
     return f"{name} (assistant)" if memory.role == "assistant" else name
+
+
+def _label(name: str) -> str:
+    """A plain colon would pass for the one after which a memory's words begin."""
+    return as_data(name).replace(":", "：")

@@ -19,7 +19,7 @@ from vividmemory.services.search import Search
 from vividmemory.services.writer import draft
 from vividmemory.storage.view import UserView
 from vividmemory.storage.write import new_id
-from vividmemory.text.sameness import Gist
+from vividmemory.text.sameness import Assertion
 from vividmemory.text.terms import terms
 
 _MOST_LEARNED = 1_000  # facts, and as many lessons: each is compared with all the others
@@ -103,7 +103,7 @@ def _drafts(
 
 def _repeated(scope: Scope, view: UserView, new: Memory, batch: list[Memory]) -> Memory | None:
     """One changed name or number makes it another fact."""
-    said = Gist.of(new.content, None)
+    said = Assertion.of(new.content, None)
     near = (view.memories[id] for id in view.sharing_rare_terms(set(terms(new.content))))
     least = scope.config.sessions.repeat_overlap
     for other in (*batch, *filter(scope.sees, near)):
@@ -111,6 +111,6 @@ def _repeated(scope: Scope, view: UserView, new: Memory, batch: list[Memory]) ->
         stands = (
             other.role != "assistant" and other.is_derivable and other.scope in (GLOBAL, new.scope)
         )
-        if stands and said.repeats(Gist.of(other.content, None), least):
+        if stands and said.repeats(Assertion.of(other.content, None), least):
             return other
     return None

@@ -10,7 +10,7 @@ _PERSONS = word_set("he his him she her they their")
 
 
 @dataclass(frozen=True)
-class Gist:
+class Assertion:
     """A text, reduced to what it asserts."""
 
     text: str
@@ -18,10 +18,10 @@ class Gist:
     words: frozenset[str]
 
     @classmethod
-    def of(cls, text: str, speaker: str | None) -> "Gist":
+    def of(cls, text: str, speaker: str | None) -> "Assertion":
         return cls(text, speaker, frozenset(terms(text)))
 
-    def repeats(self, other: "Gist", min_overlap: float) -> bool:
+    def repeats(self, other: "Assertion", min_overlap: float) -> bool:
         """True if this adds no word to `other`: one changed name or number is another fact."""
         return (
             self.words <= other.words

@@ -33,12 +33,16 @@ def prose_of(text: str) -> str:
     return compiled(_CODE).sub("\n", opening) if "`" in opening or "://" in opening else opening
 
 
+def split_sentences(prose: str) -> list[str]:
+    return compiled(_SENTENCE).findall(prose)
+
+
 def statements(text: str) -> list[str]:
     """The sentences of a text's opening, each cut short where it starts to ask or suppose."""
     prose = prose_of(text)
     if '"' in prose or ">" in prose or not prose.isascii():
         prose = compiled(_QUOTED).sub("…", prose)
-    return list(filter(None, map(_asserted, compiled(_SENTENCE).findall(prose))))
+    return list(filter(None, map(_asserted, split_sentences(prose))))
 
 
 def _asserted(sentence: str) -> str:

@@ -42,10 +42,8 @@ def tokens(text: str) -> list[str]:
         text = _NAME_LIKE_A_STOP_WORD.sub(_as_name, text)
     if text.isascii():
         return _ASCII_TOKEN.findall(text.lower())
-    if len(text) > _SHORT:
-        text = _RUN_OF_MARKS.sub(
-            "\\g<0>\u034f", text
-        )  # ends a run, as in UAX #15's stream-safe form
+    if len(text) > _SHORT:  # a joiner ends each run, as in UAX #15's stream-safe form
+        text = _RUN_OF_MARKS.sub("\\g<0>\u034f", text)
     return _TOKEN.findall(unicodedata.normalize("NFKC", text).casefold().replace("’", "'"))
 
 

@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from vividmemory.text.statements import compiled, prose_of
+from vividmemory.text.statements import compiled, prose_of, split_sentences
 from vividmemory.text.terms import terms, terms_of_token, tokens, whole_words
 from vividmemory.text.words import FILLER_WORDS, word_set
 
@@ -20,7 +20,6 @@ _LONGEST_PHRASE = 3  # words
 
 # An attachment's caption, a reported remark, and what is pasted below a colon.
 _NOT_THE_WRITERS = r'\[[^\]]*\]?|"[^"\n]{20,}"|“[^“”\n]{10,}”|(?m:^>.*)|(?s:[:：] *\n.*)'
-_SENTENCE = r"(?:[^.!?\n。！？]+|\.(?:(?=\w)|(?<=[DM]r\.)|(?<=Ms\.)|(?<=Mrs\.)))+[.!?。！？]*"
 _YOU = r"(?i)\b(?:your?|yours|u|ur)\b|[你您]"
 _ME = r"(?i)\b(?:i|im|my|me|we|our)\b|我"
 _AFTER_ARTICLE = r"(?i)\b(my|our|the|an?) (?=((?:[a-z][a-z-]*(?![\w'’+-]) ?){1,5}))"
@@ -69,7 +68,7 @@ def own_sentences(text: str) -> list[str]:
     prose = compiled(_NOT_THE_WRITERS).sub("\n", prose_of(text))[:_OPENING]
     return [
         sentence.strip()
-        for sentence in compiled(_SENTENCE).findall(prose)
+        for sentence in split_sentences(prose)
         if not compiled(_YOU).search(sentence) or is_about_the_writer(sentence)
     ]
 
