@@ -39,16 +39,19 @@ from vividmemory.records import (
 )
 from vividmemory.records.documents import Document
 from vividmemory.records.imports import ImportProblem, ImportReport
+from vividmemory.records.items import Night
 from vividmemory.records.knowledge import Consolidation, Fact, ShortFact
 from vividmemory.records.memory import DocumentInfo
 from vividmemory.records.organisation import Category, Goal, Move, Pin, Summary
 from vividmemory.records.reports import (
     Bias,
+    Candidate,
     DayReport,
     Distributions,
     Dossier,
     Drifted,
     DriftReport,
+    Explanation,
     GraphReport,
     StrengthReport,
 )
@@ -83,6 +86,7 @@ __all__ = [
     "AuditEntry",
     "Bias",
     "Branch",
+    "Candidate",
     "Category",
     "Check",
     "Chemistry",
@@ -102,6 +106,7 @@ __all__ = [
     "EncoderError",
     "EncoderMismatchError",
     "EncryptionKeyError",
+    "Explanation",
     "Fact",
     "Filters",
     "Findings",
@@ -125,6 +130,7 @@ __all__ = [
     "Modifiers",
     "MoodState",
     "Move",
+    "Night",
     "NotFoundError",
     "Overview",
     "Pad",

@@ -61,6 +61,7 @@ OPERATIONS = {
     **_each("", "reinforce", lambda x: [x["note"]]),
     **_each("", "forget", _id("spare")),
     **_each("admin", "reindex", False),
+    **_each("admin", "scopes"),
     **_each("categories", "add remove", "ops", NOTE),
     **_each("categories", "of", NOTE),
     **_each("categories", "memories summarise", "ops"),
@@ -108,7 +109,8 @@ OPERATIONS = {
     **_each("pins", "list", include_unpinned=True),
     **_each("reports", "strength dossier", NOTE),
     **_each("reports", "fading", 3000),
-    **_each("reports", "timeline distributions drift graph overview"),
+    **_each("reports", "timeline distributions drift graph overview nights"),
+    **_each("reports", "explain", QUERY),
     **_each("sessions", "transcript clear", "chat"),
     **_each("sessions", "append replace", "chat", [user(TEXT)]),
     **_each("sessions", "start count"),
@@ -134,5 +136,9 @@ OPERATIONS = {
     **_each("yggdrasil", "path", NOTE, TURN),
     **_each("yggdrasil", "infer", lambda x: [x["note"]]),
     **_each("yggdrasil", "graphml", knowledge=True),
+    "yggdrasil.neighbourhood": lambda m, x: [
+        list(m.yggdrasil.neighbourhood(id, knowledge=True).nodes(data=True))
+        for id in (None, x["note"])
+    ],
     "yggdrasil.graph": lambda m, x: list(m.yggdrasil.graph(knowledge=True).nodes(data=True)),
 }

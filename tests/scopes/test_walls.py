@@ -34,8 +34,8 @@ WHOLE_USER = {"sleep", "erase"}
 # What another scope made of a global memory goes with its words, place, category or a dispute.
 REMOVES_DERIVED = {"update", "forget", "curate.move", "curate.undo_move", "categories.remove"}
 REMOVES_DERIVED |= {"tasks.forget", "tasks.update_artifact", "lessons.forget", "curate.dispute"}
-# A user has one mood, with one log, and one count of sessions.
-PER_USER = {"Mind", "AuditEntry", "Tally"}
+# A user has one mood, with one log, one count of sessions and one log of sleeps.
+PER_USER = {"Mind", "AuditEntry", "Tally", "Night"}
 
 
 def import_notes(memory, _ids):

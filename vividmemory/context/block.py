@@ -7,6 +7,7 @@ from enum import Enum
 
 from vividmemory.records import ContextBlock, Memory
 from vividmemory.records.organisation import Pin
+from vividmemory.records.reports import Omission
 from vividmemory.text.markers import CLOSING, OPENING
 
 _LONGEST_LINE = 0.4  # of the budget; a longer one is shown in its short form
@@ -67,12 +68,19 @@ _ORDER = tuple(Section)
 _Chosen = list[tuple[Line, str]]
 
 
-def build_block(lines: Sequence[Line], budget: int, count: Callable[[str], int]) -> ContextBlock:
-    """`lines` come weightiest first."""
+def build_block(
+    lines: Sequence[Line],
+    budget: int,
+    count: Callable[[str], int],
+    on_omit: Callable[[str, Omission], None] | None = None,
+) -> ContextBlock:
+    """`lines` come weightiest first. `on_omit` is told of each memory's that is not chosen."""
     chosen = _choose(lines, budget, count) if lines else []
     # A real tokeniser's counts don't add up exactly, and the budget is hard.
     while chosen and (tokens := count(text := _render(chosen))) > budget:
         chosen.pop()
+    if on_omit:
+        _report_omitted(lines, chosen, on_omit)
     pinned = {line.pin.id for line, _ in chosen if line.pin}
     omitted = tuple(line.pin for line in lines if line.pin and line.pin.id not in pinned)
     if omitted:
@@ -85,6 +93,17 @@ def build_block(lines: Sequence[Line], budget: int, count: Callable[[str], int])
         return ContextBlock(omitted_pins=omitted)
     memories = {line.memory.id: line.memory for line, _ in chosen if line.memory}
     return ContextBlock(text, tokens, tuple(memories.values()), omitted)
+
+
+def _report_omitted(
+    lines: Sequence[Line], chosen: _Chosen, on_omit: Callable[[str, Omission], None]
+) -> None:
+    told, subjects = _told(chosen), {line.subject for line, _ in chosen}
+    kept = {id(line) for line, _ in chosen}
+    for line in lines:
+        if line.memory and id(line) not in kept:
+            is_needless = _is_said(line, told) or line.subject in subjects
+            on_omit(line.memory.id, "said_already" if is_needless else "budget")
 
 
 def _choose(lines: Sequence[Line], budget: int, count: Callable[[str], int]) -> _Chosen:

@@ -54,6 +54,20 @@ def vividness(memory: Memory, strength: Strength, now: datetime, config: Config)
     return max(faded, floors(memory, config)[1])
 
 
+def hot_until(memory: Memory, strength: Strength, config: Config) -> float:
+    """The timestamp at which `vividness` falls below `hot_above`. It may be infinite."""
+    (stability, least), threshold = floors(memory, config), config.vividness.hot_above
+    peak = memory.importance / 10
+    if memory.unfinished and config.zeigarnik.enabled:
+        peak *= config.zeigarnik.factor
+    if least >= threshold or (memory.document and peak >= threshold):
+        return math.inf
+    if peak < threshold:
+        return -math.inf
+    days = max(strength.stability, stability) * math.log(peak / threshold)
+    return strength.reinforced_at.timestamp() + days * DAY
+
+
 def is_spaced(strength: Strength, now: datetime, curve: VividnessConfig) -> bool:
     return (now - strength.reinforced_at).total_seconds() >= curve.massed_within * DAY
 

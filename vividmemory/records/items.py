@@ -77,6 +77,23 @@ class IdKey(Item):
     key: str
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Night(Item):
+    """The counts of a past `SleepReport`. It holds no words, and so can outlast any memory."""
+
+    at: datetime
+    merged: int = 0
+    strengthened: int = 0
+    cooled: int = 0
+    insights: int = 0
+    expired: int = 0
+    replayed: int = 0
+    summarised: int = 0
+    consolidated: int = 0
+    inferred: int = 0
+    problems: int = 0
+
+
 class Chemistry(NamedTuple):
     dopamine: float = 0.0
     cortisol: float = 0.0

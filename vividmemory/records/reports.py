@@ -2,11 +2,33 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import date
-from typing import Literal
+from datetime import date, datetime
+from typing import Literal, TypeAlias
 
 from vividmemory.records.items import Item
 from vividmemory.records.memory import Memory, Pad, Tier
+from vividmemory.records.results import ContextBlock, Hit
+
+Omission: TypeAlias = Literal[
+    "off_topic", "no_bearing", "echo", "far_behind", "portrait", "limit", "duplicate",
+    "said_already", "budget",
+]  # fmt: skip
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    hit: Hit
+    left_out: Omission | None
+    """Why it is not in the block, or None if it is."""
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    block: ContextBlock
+    candidates: tuple[Candidate, ...]
+    """Best first."""
+    relevance: float | None
+    """The gate's verdict on the query, from 0 to 1. A blank query has none."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +42,8 @@ class StrengthReport:
     """How well it is learned, from 0 to 1. It only grows."""
     retrieval: float
     """How readily it comes to mind, from 0 to 1. It fades, and a recall resets it."""
+    reinforced_at: datetime
+    """When it was last recalled, or else stored. Its curve starts here."""
 
 
 @dataclass(frozen=True, slots=True)

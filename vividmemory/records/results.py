@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any, TypedDict
 
 from vividmemory.records.items import Insight
-from vividmemory.records.memory import Kind, Memory, Moment, Role
+from vividmemory.records.memory import Kind, Memory, Moment, Role, Tier
 from vividmemory.records.organisation import Pin
 
 
@@ -21,6 +21,8 @@ class Filters(TypedDict, total=False):
     emotion: str | Collection[str] | None
     metadata: Mapping[str, Any] | None
     category: str | None
+    scope: str | Collection[str] | None
+    tier: Tier | Collection[Tier] | None
     include_cold: bool
     include_sealed: bool
     where: Callable[[Memory], bool] | None

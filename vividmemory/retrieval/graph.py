@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict, deque
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 
 from vividmemory.config.mechanisms import GraphConfig
 from vividmemory.mechanisms.edges import bonds, names
@@ -40,6 +40,17 @@ class Graph:
         self._waiting: deque[str] = deque()
         self._rows_seen = self._last_row_added = 0
         self._edits_seen = len(view.edited)
+
+    @classmethod
+    def among(
+        cls, view: UserView, scopes: frozenset[str], ids: Iterable[str], rules: GraphConfig
+    ) -> "Graph":
+        """Of these memories alone. It is good for as long as the view's lock is held."""
+        graph = cls(view, scopes)
+        graph._rows_seen = len(view.passages)
+        graph._waiting += sorted(ids, key=lambda id: view.rows[id].start)
+        graph.catch_up(rules)
+        return graph
 
     def edges_of(self, id: str, rules: GraphConfig) -> dict[str, dict[str, float]]:
         """By neighbour, strongest first, the weight of each kind of edge to it."""

@@ -9,7 +9,7 @@ import numpy as np
 from vividmemory.mechanisms.vividness import is_protected
 from vividmemory.records import GLOBAL, Memory
 from vividmemory.records.organisation import Filing
-from vividmemory.storage.column import Mask
+from vividmemory.storage.column import Mask, Rows
 from vividmemory.storage.view import UserView
 
 
@@ -29,6 +29,9 @@ class Selection:
     include_cold: bool = True
     include_sealed: bool = False
     now: float = 0.0
+    only_scopes: Collection[str] | None = None
+    """A filter, within the `scopes` that may be seen."""
+    in_tiers: Callable[[UserView], Mask] | None = None
     unwanted_texts: Collection[str] = ()
     where: Callable[[Memory], bool] | None = None
 
@@ -47,11 +50,14 @@ class Selection:
             (passages.kind, self.kinds),
             (passages.role, self.roles),
             (passages.session, self.sessions),
+            (passages.scope, self.only_scopes),
         ):
             if wanted is not None:
                 mask &= labels.among(wanted)
         if self.category:
             mask &= self._filed(view, self.category)
+        if self.in_tiers:
+            mask &= self.in_tiers(view)
         if self.metadata or self.emotions is not None or not self.include_cold:
             rows = mask.nonzero()[0].tolist()
             mask[rows] = [self._passes(view, view.memory_at(row)) for row in rows]
@@ -64,11 +70,14 @@ class Selection:
             mask[mask.nonzero()[0]] = [verdicts[id] for id in ids]
         return mask
 
+    def rows(self, view: UserView) -> Rows:
+        """The first row of each memory, oldest first."""
+        rows = (self.mask(view) & view.passages.is_first.values).nonzero()[0]
+        return rows[view.passages.at.values[rows].argsort(kind="stable")]
+
     def memories(self, view: UserView) -> list[Memory]:
         """Oldest first."""
-        rows = self.mask(view).nonzero()[0]
-        in_order = rows[view.passages.at.values[rows].argsort(kind="stable")].tolist()
-        return [view.memories[id] for id in dict.fromkeys(view.passages.ids[r] for r in in_order)]
+        return list(map(view.memory_at, self.rows(view).tolist()))
 
     def _filed(self, view: UserView, path: str) -> Mask:
         filed = np.zeros(len(view.passages), np.bool_)

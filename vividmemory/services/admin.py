@@ -12,7 +12,7 @@ from vividmemory.interchange.output import write_lines
 from vividmemory.records.imports import ImportReport
 from vividmemory.records.upkeep import Check
 from vividmemory.services import checks
-from vividmemory.services.exporting import as_jsonl, as_markdown
+from vividmemory.services.exporting import as_jsonl, as_markdown, items_of
 from vividmemory.services.importing import Progress, import_parcels
 from vividmemory.services.perceiving import embed
 from vividmemory.services.restoring import restore
@@ -54,6 +54,11 @@ class Admin:
             raise InvalidInputError(
                 f"Cannot read {error.filename}: {error.strerror}. Check the path."
             ) from error
+
+    def scopes(self) -> list[str]:
+        """The scopes in which this user has anything, be they visible in this view or not."""
+        with self._scope.reading() as view:
+            return sorted({*view.passages.scope.in_use(), *(item.scope for item in items_of(view))})
 
     def export(
         self, path: str | os.PathLike[str], *, format: Literal["jsonl", "markdown"] = "jsonl"

@@ -84,7 +84,13 @@ class Briefing:
                     ]
             hits, summaries = sections.hits, sections.summaries()
             lines = {hit.memory.id: sections.recalled(hit) for hit in hits}
-        best = distinct(search.finished(hits), search.scope.config.block)
+        finished = search.finished(hits)
+        best = list(distinct(finished, search.scope.config.block))
+        if trace := search.trace:
+            trace.consider([*hits, *finished])
+            trace.narrow((hit for hit, _ in relevant), hits, "portrait")
+            trace.narrow(hits, finished, "limit")
+            trace.narrow(finished, best, "duplicate")
         offer.recalled = [lines[hit.memory.id] for hit in best]
         offer.recalled[_BEST:_BEST] = summaries
         return offer

@@ -5,6 +5,8 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import get_args
 
+import numpy as np
+
 from vividmemory.context.block import build_block
 from vividmemory.errors import InvalidInputError, NotFoundError
 from vividmemory.records import (
@@ -25,6 +27,7 @@ from vividmemory.services.scope import Scope
 from vividmemory.services.search import Search
 from vividmemory.services.sections import has_faded
 from vividmemory.services.sync import message_list, storable, worded
+from vividmemory.services.trace import Trace
 from vividmemory.text.messages import message_text, role_of
 
 _USUAL_BUDGET = 800  # what `block.limit` and `block.score_margin` are meant for
@@ -61,6 +64,7 @@ def context(
     mode: Mode | None,
     person: str | None,
     previous: ContextBlock | None,
+    trace: Trace | None = None,
 ) -> ContextBlock:
     text, budget = storable(checks.text(query, "The query")), budget_of(scope, budget)
     scope = _grown(scope, budget)
@@ -72,10 +76,12 @@ def context(
     messages = None if history is None else message_list(history)
     visible = _spoken(scope, messages)
     selection, earlier = scope.select(filters, set(visible or ())), _last_exchange(visible, text)
-    search = Search(scope, text, selection, limit, _preset(scope, preset), earlier, _path(focus))
+    search = Search(
+        scope, text, selection, limit, _preset(scope, preset), earlier, _path(focus), trace
+    )
     person = checks.optional_name(person, "person") or _last_speaker(messages or [])
     lines = Briefing(search, mode_of(scope, mode), person, previous).lines()
-    block = build_block(lines, budget, scope.count_tokens)
+    block = build_block(lines, budget, scope.count_tokens, trace.omit if trace else None)
     return _with_changes(scope, block, previous) if previous else block
 
 
@@ -98,24 +104,25 @@ def mode_of(scope: Scope, mode: Mode | None) -> Mode:
 def page(scope: Scope, limit: int, offset: int, filters: Filters) -> Page:
     limit, offset = checks.whole_number(limit, "limit", 1), checks.whole_number(offset, "offset", 0)
     with scope.reading() as view:
-        newest_first = scope.select({"include_sealed": True, **filters}).memories(view)[::-1]
-    return Page(tuple(newest_first[offset : offset + limit]), len(newest_first))
+        newest_first = scope.select({"include_sealed": True, **filters}).rows(view)[::-1]
+        shown = tuple(map(view.memory_at, newest_first[offset : offset + limit].tolist()))
+    return Page(shown, len(newest_first))
 
 
 def stats(scope: Scope) -> Stats:
     with scope.reading() as view:
-        memories = [memory for memory in view.memories.values() if scope.sees(memory)]
-        index = view.vectors.status() if view.vectors else IndexStatus(0, 0, None)
-    return Stats(
-        memories=len(memories),
-        notes=sum(memory.kind == "note" for memory in memories),
-        turns=sum(memory.kind == "turn" for memory in memories),
-        sessions=len({memory.session for memory in memories} - {None}),
-        oldest=min((memory.at for memory in memories), default=None),
-        newest=max((memory.at for memory in memories), default=None),
-        encoder=scope.store.encoder.name if scope.store.encoder else None,
-        index=index,
-    )
+        rows, passages = scope.rows(view), view.passages
+        sessions = np.bincount(passages.session.column.values[rows])[1:]  # 0 stands for none
+        return Stats(
+            memories=len(rows),
+            notes=int(passages.kind.among(["note"])[rows].sum()),
+            turns=int(passages.kind.among(["turn"])[rows].sum()),
+            sessions=int(np.count_nonzero(sessions)),
+            oldest=view.memory_at(rows[0]).at if len(rows) else None,
+            newest=view.memory_at(rows[-1]).at if len(rows) else None,
+            encoder=scope.store.encoder.name if scope.store.encoder else None,
+            index=view.vectors.status() if view.vectors else IndexStatus(0, 0, None),
+        )
 
 
 def _grown(scope: Scope, budget: int) -> Scope:

@@ -1,15 +1,30 @@
 """`memory.reports`: looking at memory's state, which never changes it."""
 
-from collections import Counter, defaultdict
-from dataclasses import dataclass
-from datetime import date, datetime, timedelta
-from statistics import fmean
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta, tzinfo
+from typing import Unpack
+
+import numpy as np
 
 from vividmemory.mechanisms import drift, vividness
 from vividmemory.mechanisms.at_ranking import present_feeling
 from vividmemory.mechanisms.emotions import name_of
 from vividmemory.mechanisms.muninn import has_gone_cold
-from vividmemory.records import Item, Memory, Stats, Strength
+from vividmemory.records import (
+    ContextBlock,
+    Filters,
+    Item,
+    Memory,
+    Message,
+    Mode,
+    Moment,
+    Preset,
+    Stats,
+    Strength,
+)
+from vividmemory.records.items import Night
 from vividmemory.records.reports import (
     Bias,
     DayReport,
@@ -17,13 +32,20 @@ from vividmemory.records.reports import (
     Dossier,
     Drifted,
     DriftReport,
+    Explanation,
     GraphReport,
     StrengthReport,
 )
+from vividmemory.retrieval.census import census_of
 from vividmemory.services import checks, reader
 from vividmemory.services.mood import Mood, MoodState
 from vividmemory.services.scope import Scope
+from vividmemory.services.trace import Trace
 from vividmemory.services.yggdrasil import Yggdrasil, branches, by_entity, reading_graph
+from vividmemory.storage.column import Scores
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_QUARTER_HOUR = 900
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,24 +62,66 @@ class Reports:
     def __init__(self, scope: Scope) -> None:
         self._scope, self._config = scope, scope.config
 
-    def strength(self, id: str) -> StrengthReport:
-        """Where a memory stands on its forgetting curve."""
-        with self._scope.reading() as view:
-            return self._strength(self._scope.find(view, id), view.strengths[id], self._scope.now())
+    def explain(
+        self,
+        query: str,
+        *,
+        budget: int | None = None,
+        at: Moment | None = None,
+        limit: int | None = None,
+        preset: Preset | None = None,
+        history: Iterable[Message] | None = None,
+        focus: str | None = None,
+        mode: Mode | None = None,
+        person: str | None = None,
+        previous: ContextBlock | None = None,
+        **filters: Unpack[Filters],
+    ) -> Explanation:
+        """The block that `context` gives, now or `at` some time, and what it passed over."""
+        trace = Trace()
+        block = reader.context(
+            self._as_of(at),
+            query,
+            budget,
+            filters,
+            limit=limit,
+            preset=preset,
+            history=history,
+            focus=focus,
+            mode=mode,
+            person=person,
+            previous=previous,
+            trace=trace,
+        )
+        return Explanation(block, trace.candidates(block), trace.relevance)
 
-    def dossier(self, id: str) -> Dossier:
-        """All that is known about one memory."""
+    def strength(self, id: str, *, at: Moment | None = None) -> StrengthReport:
+        """Where a memory stands on its forgetting curve, now or `at` some time."""
+        now = self._as_of(at).now()
+        with self._scope.reading() as view:
+            return self._strength(self._scope.find(view, id), view.strengths[id], now)
+
+    def dossier(self, id: str, *, neighbours: bool = True) -> Dossier:
+        """All that is known about one memory. Without `neighbours`, no graph has to be built."""
         scope = self._scope
-        with reading_graph(scope) as view:
+        reading = reading_graph(scope) if checks.flag(neighbours, "neighbours") else scope.reading()
+        with reading as view:
             memory = scope.find(view, id)
+            near = branches(scope, view, id) if neighbours else []
+            merged = [other for other in view.memories.values() if other.merged_into == id]
             return Dossier(
                 memory=memory,
                 strength=self._strength(memory, view.strengths[id], scope.now()),
                 drift=view.strengths[id].drift,
-                neighbours=tuple(branch.memory for branch in branches(scope, view, id)),
-                merged=tuple(other for other in scope.memories(view) if other.merged_into == id),
+                neighbours=tuple(branch.memory for branch in near),
+                merged=tuple(sorted(filter(scope.sees, merged), key=lambda other: other.at)),
                 derived=tuple(one for one in view.items.citing(id, Item) if scope.shows(view, one)),
             )
+
+    def nights(self) -> list[Night]:
+        """The latest sleeps that did anything, newest first."""
+        with self._scope.reading() as view:
+            return self._scope.items(view, Night)[::-1]
 
     def fading(self, days: int = 7) -> list[Memory]:
         """What will go cold within so many days unless it is recalled, the weightiest first."""
@@ -67,19 +131,32 @@ class Reports:
         return sorted(found, key=lambda memory: -memory.importance)
 
     def timeline(self) -> list[DayReport]:
-        days: dict[date, list[float]] = defaultdict(list)
-        for memory, _ in self._states():
-            days[self._scope.local(memory.at).date()].append(memory.feeling.pleasure)
-        return [DayReport(day, len(felt), fmean(felt)) for day, felt in sorted(days.items())]
+        with self._scope.reading() as view:
+            rows, census = self._scope.rows(view), census_of(view, self._config)
+            times, felt = view.passages.at.values[rows], census.column("pleasure")[rows]
+            offsets = census.column("utc_offset")[rows]
+        if zone := self._scope.zone:
+            offsets = _offsets(times, zone)
+        days, which, sizes = np.unique(
+            (times + offsets) // vividness.DAY, return_inverse=True, return_counts=True
+        )
+        means = np.bincount(which, felt) / sizes
+        return [
+            DayReport(_EPOCH.date() + timedelta(day), size, mean)
+            for day, size, mean in zip(days.tolist(), sizes.tolist(), means.tolist(), strict=True)
+        ]
 
     def distributions(self) -> Distributions:
-        states, now = self._states(), self._scope.now()
-        return Distributions(
-            emotions=dict(Counter(memory.emotion for memory, _ in states).most_common()),
-            importance=dict(sorted(Counter(memory.importance for memory, _ in states).items())),
-            arcs=dict(Counter(memory.arc for memory, _ in states if memory.arc)),
-            tiers=dict(Counter(vividness.tier(*state, now, self._config) for state in states)),
-        )
+        with self._scope.reading() as view:
+            rows, census = self._scope.rows(view), census_of(view, self._config)
+            importance = np.bincount(view.passages.importance.values[rows]).tolist()
+            tiers = census.tiers(self._scope.now().timestamp())
+            return Distributions(
+                emotions=census.counts("emotion", rows),
+                importance={level: size for level, size in enumerate(importance) if size},
+                arcs=census.counts("arc", rows),
+                tiers={name: n for name, mask in tiers.items() if (n := int(mask[rows].sum()))},
+            )
 
     def drift(self) -> DriftReport:
         """Memories whose feeling has moved, and entities that are remembered one-sidedly."""
@@ -126,6 +203,12 @@ class Reports:
             graph=self.graph(),
         )
 
+    def _as_of(self, at: Moment | None) -> Scope:
+        if at is None:
+            return self._scope
+        moment = checks.moment(at, "at", self._scope.zone, checks.END_OF_DAY)
+        return replace(self._scope, clock=lambda: moment)
+
     def _states(self) -> list[tuple[Memory, Strength]]:
         with self._scope.reading() as view:
             return [(memory, view.strengths[memory.id]) for memory in self._scope.memories(view)]
@@ -138,4 +221,13 @@ class Reports:
             recalls=strength.recalls,
             storage=vividness.storage_strength(strength),
             retrieval=vividness.retrieval_strength(memory, strength, now, self._config),
+            reinforced_at=strength.reinforced_at,
         )
+
+
+def _offsets(times: Scores, zone: tzinfo) -> Scores:
+    """The zone's offset in seconds at each timestamp. Clocks change on the quarter hour."""
+    quarters, which = np.unique(times // _QUARTER_HOUR, return_inverse=True)
+    starts = (_EPOCH + timedelta(seconds=q * _QUARTER_HOUR) for q in quarters.tolist())
+    offsets = (start.astimezone(zone).utcoffset() or timedelta() for start in starts)
+    return np.array([offset.total_seconds() for offset in offsets])[which]

@@ -10,7 +10,7 @@ from vividmemory.interchange import native
 from vividmemory.interchange.parcel import BATCH
 from vividmemory.records import AuditEntry, Item, Memory, Mind, TranscriptLine
 from vividmemory.records.imports import ImportReport
-from vividmemory.records.items import IdKey
+from vividmemory.records.items import IdKey, Night
 from vividmemory.records.knowledge import Cursor
 from vividmemory.records.organisation import Move, Slot, Summary, Tally
 from vividmemory.services.backups import Backup, load_backup
@@ -24,7 +24,7 @@ from vividmemory.storage.view import UserView
 from vividmemory.storage.write import Write
 
 # These describe one life as a whole, and make no sense mixed with another's.
-_STATE = Mind, AuditEntry, Cursor, Tally, Slot, Summary, Move
+_STATE = Mind, AuditEntry, Cursor, Tally, Slot, Summary, Move, Night
 
 
 @dataclass
@@ -73,7 +73,7 @@ def restore(scope: Scope, path: Path, dry_run: bool, progress: Progress | None) 
 def _plan(scope: Scope, write: Write, backup: Backup) -> _Plan:
     view = write.view
     sessions = {line.session for lines in write.transcripts() for line in lines.values()}
-    has_items = any(not isinstance(item, Mind | Tally) for item in items_of(view))
+    has_items = any(not isinstance(item, Mind | Tally | Night) for item in items_of(view))
     plan = _Plan(is_fresh=not (view.memories or view.forgotten or sessions or has_items))
     memories = (record for record in backup.records.values() if isinstance(record, Memory))
     gone = {

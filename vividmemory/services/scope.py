@@ -6,9 +6,11 @@ from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from datetime import datetime, time, tzinfo
-from functools import cached_property
+from functools import cached_property, partial
 from random import Random
 from typing import TYPE_CHECKING, TypeVar, get_args
+
+import numpy as np
 
 from vividmemory.config import Config
 from vividmemory.errors import InvalidInputError, LlmRequiredError, NotFoundError
@@ -16,9 +18,11 @@ from vividmemory.llm.asking import Asker
 from vividmemory.llm.models import Llm
 from vividmemory.mechanisms import mood
 from vividmemory.mechanisms.emotions import known_emotion, synonyms
-from vividmemory.records import GLOBAL, MIND, Filters, Item, Kind, Level, Memory, Mind, Role
+from vividmemory.records import GLOBAL, MIND, Filters, Item, Kind, Level, Memory, Mind, Role, Tier
+from vividmemory.retrieval.census import census_of
 from vividmemory.retrieval.selection import Selection
 from vividmemory.services import checks
+from vividmemory.storage.column import Mask, Rows
 from vividmemory.storage.view import UserView
 from vividmemory.storage.write import Write
 from vividmemory.text.tokens import estimate_tokens
@@ -156,6 +160,10 @@ class Scope:
         """Oldest first."""
         return self.select({"include_sealed": True}).memories(view)
 
+    def rows(self, view: UserView) -> Rows:
+        """The same, as the first row of each."""
+        return self.select({"include_sealed": True}).rows(view)
+
     def items(self, view: UserView, kind: type[_I]) -> list[_I]:
         return [item for item in view.items.of(kind).values() if self.shows(view, item)]
 
@@ -175,8 +183,11 @@ class Scope:
             raise InvalidInputError("where must be a function from a Memory to True or False.")
         category = filters.get("category")
         emotions = _names(filters.get("emotion"), "emotion")
+        tiers = _names(filters.get("tier"), "tier", get_args(Tier))
         return Selection(
             scopes=self.visible,
+            only_scopes=_names(filters.get("scope"), "scope"),
+            in_tiers=None if tiers is None else partial(self._in_tiers, tiers),
             since=self._timestamp(filters.get("since"), "since", time.min),
             until=self._timestamp(filters.get("until"), "until", time.max),
             kinds=_names(filters.get("kind"), "kind", get_args(Kind)),
@@ -191,6 +202,13 @@ class Scope:
             unwanted_texts=unwanted_texts,
             where=where,
         )
+
+    def _in_tiers(self, wanted: Collection[str], view: UserView) -> Mask:
+        mask = np.zeros(len(view.passages), np.bool_)
+        for tier, members in census_of(view, self.config).tiers(self.now().timestamp()).items():
+            if tier in wanted:
+                mask |= members
+        return mask
 
     def _timestamp(self, value: object, what: str, time_of_day: time) -> float | None:
         if value is None:

@@ -16,6 +16,7 @@ from vividmemory.retrieval.ranking import Ranked, rank
 from vividmemory.retrieval.selection import Selection
 from vividmemory.retrieval.weights import Weights, fitted
 from vividmemory.services.scope import Scope
+from vividmemory.services.trace import Trace
 
 _STORE_WEIGHT = 10.0
 
@@ -30,6 +31,7 @@ class Search:
     earlier: Sequence[str] | None = None
     """The exchange before the query; None looks for it in the store."""
     focus: str | None = None
+    trace: Trace | None = None
 
     @contextmanager
     def gathering(self) -> Iterator[Candidates]:
@@ -66,27 +68,39 @@ class Search:
 
     def relevant_hits(self, found: Candidates) -> list[tuple[Hit, str | None]]:
         """Only those worth telling a model, each with the question that it needs beside it."""
-        is_on_topic = (
-            relevance(found, self._weights(found).gate) >= self.scope.config.block.min_relevance
-        )
-        return self.bearing_hits(found) if is_on_topic else []
+        chance = relevance(found, self._weights(found).gate)
+        if self.trace and self.trace.relevance is None:  # the user's own store is asked first
+            self.trace.relevance = chance
+        if chance >= self.scope.config.block.min_relevance:
+            return self.bearing_hits(found)
+        if self.trace:
+            self.trace.consider(hits := [one.hit for one in self._ranked(found)])
+            self.trace.narrow(hits, [], "off_topic")
+        return []
 
     def bearing_hits(self, found: Candidates) -> list[tuple[Hit, str | None]]:
         """The same, for a query that is known to be on topic."""
-        bears = has_bearing(found)
+        bears, everything = has_bearing(found), self._ranked(found)
         ranked = [
             one
-            for one in self._ranked(found)
+            for one in everything
             if "linked" in one.hit.signals
             or (bears[one.candidate] and "echo" not in one.hit.signals)
         ]
         best = max((one.relevance for one in ranked), default=0)
         margin = self.scope.config.block.score_margin
-        return [
-            (one.hit, found.question_before(one.candidate))
+        close = [
+            one
             for one in ranked
             if one.relevance >= best - margin or one.hit.score >= ranked[0].hit.score - margin
         ]
+        if trace := self.trace:
+            hits, bearing = [one.hit for one in everything], [one.hit for one in ranked]
+            trace.consider(hits)
+            trace.narrow(hits, bearing, "no_bearing")
+            trace.narrow((hit for hit in hits if "echo" in hit.signals), bearing, "echo")
+            trace.narrow(bearing, (one.hit for one in close), "far_behind")
+        return [(one.hit, found.question_before(one.candidate)) for one in close]
 
     def finished(self, hits: list[Hit]) -> list[Hit]:
         """Call it without the view's lock."""

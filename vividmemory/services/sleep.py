@@ -2,22 +2,25 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from itertools import count
 from typing import TypeVar
 
 from vividmemory.mechanisms import chemistry, muninn
 from vividmemory.mechanisms.vividness import steadied
 from vividmemory.records import Chemistry, Memory, SleepReport, Strength
+from vividmemory.records.items import Night
 from vividmemory.services.dreaming import dream
 from vividmemory.services.feelings import Feelings
 from vividmemory.services.night_work import remove_expired, replay_goals, think
 from vividmemory.services.scope import Scope
 from vividmemory.storage.view import UserView
+from vividmemory.storage.write import new_id
 from vividmemory.text.terms import overlap
 
 _T = TypeVar("_T")
 _BATCH = 128
+_LOGGED_NIGHTS = 50
 
 
 def sleep(scope: Scope, dry_run: bool) -> SleepReport:
@@ -27,9 +30,24 @@ def sleep(scope: Scope, dry_run: bool) -> SleepReport:
         expired, replayed = remove_expired(scope, dry_run), replay_goals(scope, dry_run)
         tidying = _Night(scope, dry_run)
         report = replace(tidying.run(), expired=expired, replayed=replayed)
-        return report if dry_run else think(scope, tidying.new, report)
+        if not dry_run:
+            _log(scope, report := think(scope, tidying.new, report))
+        return report
 
     return scope.store.chores.run(night)
+
+
+def _log(scope: Scope, report: SleepReport) -> None:
+    """A night in which nothing happened writes nothing."""
+    if report == SleepReport():
+        return
+    parts = {field.name: getattr(report, field.name) for field in fields(report)}
+    counts = {name: len(part) if isinstance(part, tuple) else part for name, part in parts.items()}
+    with scope.writing() as write:
+        if write.view.memories:  # or the user may have been erased meanwhile
+            for id in list(write.view.items.of(Night))[: 1 - _LOGGED_NIGHTS]:
+                write.remove(id)
+            write.save(Night(id=new_id(), scope=scope.place("global"), at=scope.now(), **counts))
 
 
 def sleep_in_background(scope: Scope) -> None:

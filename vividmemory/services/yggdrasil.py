@@ -11,7 +11,8 @@ from vividmemory.mechanisms.edges import is_root, names
 from vividmemory.mechanisms.versions import normal
 from vividmemory.records import Link, Memory
 from vividmemory.records.knowledge import Fact
-from vividmemory.retrieval.graph import graph_of
+from vividmemory.retrieval.graph import Graph, graph_of
+from vividmemory.retrieval.vicinity import vicinity
 from vividmemory.services import checks
 from vividmemory.services.claims import versions_seen
 from vividmemory.services.inferring import infer_links
@@ -103,6 +104,36 @@ class Yggdrasil:
                 _add_knowledge(graph, memories, [v.fact for v in versions_seen(self._scope, view)])
         return graph
 
+    def neighbourhood(
+        self, id: str | None = None, *, limit: int = 100, knowledge: bool = False
+    ) -> "networkx.Graph[str]":
+        """Like `graph`, for `limit` memories around this one, or else for the newest.
+
+        They are tied by the same rules, but among themselves, so the whole is never built.
+        """
+        import networkx
+
+        scope, rules = self._scope, self._scope.config.graph
+        limit = checks.whole_number(limit, "limit", 1)
+        graph: networkx.Graph[str] = networkx.Graph()
+        with scope.reading() as view:
+            rows = scope.rows(view)
+            if id is None:
+                ids = [view.passages.ids[row] for row in rows[-limit:].tolist()]
+            else:
+                ids = vicinity(view, rows, scope.find(view, id).id, limit, rules, scope.visible)
+            memories = [view.memories[one] for one in ids]
+            part = Graph.among(view, scope.visible, ids, rules)
+            graph.add_nodes_from((memory.id, {"memory": memory}) for memory in memories)
+            for one in ids:
+                for other, kinds in part.edges_of(one, rules).items():
+                    graph.add_edge(one, other, weight=max(kinds.values()), kinds=kinds)
+            if checks.flag(knowledge, "knowledge"):
+                facts = [version.fact for version in versions_seen(scope, view)]
+                facts = facts if id is None else _facts_of(memories, facts)
+                _add_knowledge(graph, memories, facts[-limit:])
+        return graph
+
     def graphml(self, *, knowledge: bool = False) -> str:
         """The graph as GraphML, for Gephi, yEd or Cytoscape."""
         import networkx
@@ -143,6 +174,17 @@ class Yggdrasil:
             yield layer
 
 
+def _facts_of(memories: list[Memory], facts: list[Fact]) -> list[Fact]:
+    """Those that come from these memories, or share a name with them."""
+    ids = {memory.id for memory in memories}
+    named = {normal(name) for memory in memories for name in memory.entities}
+    return [
+        fact
+        for fact in facts
+        if not ids.isdisjoint(fact.sources) or named & {normal(fact.subject), normal(fact.object)}
+    ]
+
+
 def _add_knowledge(graph: "networkx.Graph[str]", memories: list[Memory], facts: list[Fact]) -> None:
     def tie(first: str, second: str, kind: str) -> None:
         graph.add_edge(first, second, weight=1.0, kinds={kind: 1.0})
@@ -160,8 +202,9 @@ def _add_knowledge(graph: "networkx.Graph[str]", memories: list[Memory], facts: 
         tie(fact.id, entity(fact.subject), "subject")
         tie(fact.id, entity(fact.object), "object")
         for source in fact.sources:
-            tie(fact.id, source, "source")
-        if fact.replaces:
+            if source in graph:
+                tie(fact.id, source, "source")
+        if fact.replaces and fact.replaces in graph:
             tie(fact.id, fact.replaces, "replaces")
 
 

@@ -14,6 +14,7 @@ TYPES: dict[str, type[Record]] = {
     "reminder": items.Reminder,
     "insight": items.Insight,
     "dismissal": items.Dismissal,
+    "night": items.Night,
     "claim": knowledge.Claim,
     "short fact": knowledge.ShortFact,
     "cursor": knowledge.Cursor,

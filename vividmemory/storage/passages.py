@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Hashable, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -58,6 +59,8 @@ class Passages:
         self.texts: list[str] = []
         self.terms: list[list[str]] = []
         self.alive = Column(np.bool_)
+        self.is_first = Column(np.bool_)
+        """Of its memory's rows."""
         self.at = Column(np.float64)
         self.kind, self.role, self.speaker = Labels(), Labels(), Labels()
         self.session, self.scope = Labels(), Labels()
@@ -87,6 +90,7 @@ class Passages:
         rows = range(len(self), len(self) + len(texts))
         self.ids += [memory.id for memory in memories]
         self.alive.extend([True] * len(rows))
+        self.is_first.extend([one is not last for last, one in pairwise([None, *memories])])
         self.is_repeat.extend(repeats)
         dates = list(map(_dates_of, memories, texts))
         self._add_texts(list(map(_indexed, memories, texts)), dates)

@@ -51,6 +51,12 @@ class UserView:
         self.vector_sum: Scores = np.zeros(1)
         """Over distinct texts: a thousand times "ok" must not become the centre of a life."""
         self._derived: dict[object, Any] = {}
+        self._watchers: list[set[str]] = []
+
+    def watch(self) -> set[str]:
+        """A set that from now on is given the id of each record or strength that changes."""
+        self._watchers.append(set())
+        return self._watchers[-1]
 
     def derived(self, build: Callable[["UserView"], _T]) -> _T:
         """An object of a higher layer that lives and dies with this view."""
@@ -115,6 +121,8 @@ class UserView:
         self.strengths.update(changes.strengths)
         self.unslept.difference_update(changes.strengths)
         self.unslept.update(id for id, state in changes.strengths.items() if not state.has_slept)
+        for touched in self._watchers:
+            touched.update(changes.strengths, (entry.id for entry in changes.entries))
         self.change = changes.upto
 
     def _add(self, written: list[tuple[Entry, Memory]]) -> None:
