@@ -14,6 +14,7 @@ import typer
 from vividmemory_cli import (
     browsing,
     configuration,
+    dashboard,
     everyday,
     mcp,
     options,
@@ -39,6 +40,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "doctor": upkeep.doctor,
     "config": configuration.show_config,
     "mcp": mcp.serve,
+    "dashboard": dashboard.dashboard,
 }
 # A subcommand's parameter of this name stands for the options of the function that makes it.
 _GROUPS: dict[str, Callable[..., object]] = {"filters": options.filters, "settings": settings.load}

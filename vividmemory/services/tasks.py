@@ -64,12 +64,17 @@ class Tasks:
             return self._scope.find_item(view, Task, id)
 
     def list(
-        self, status: TaskStatus | None = "open", *, project: str | None = None
+        self, status: TaskStatus | None = "open", *, project: str | None = None, every_project: bool = False
     ) -> builtins.list[Task]:
         """The most urgent first. A `status` of None gives all."""
         if status is not None:
             checks.one_of(status, "status", get_args(TaskStatus))
-        tasks = [task for task in self.overview(project).tasks if status in (None, task.status)]
+        if checks.flag(every_project, "every_project"):
+            with self._scope.reading() as view:
+                tasks = self._all(view, Task)
+        else:
+            tasks = [*self.overview(project).tasks]
+        tasks = [task for task in tasks if status in (None, task.status)]
         return sorted(tasks, key=lambda task: -task.priority)
 
     def complete(self, id: str, outcome: str | None = None) -> Task:

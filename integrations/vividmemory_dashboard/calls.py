@@ -1,0 +1,91 @@
+"""What every route shares: a request as a plain call, and its result as JSON."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic_core import to_json
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from vividmemory import InvalidInputError, Memory, VividMemory
+from vividmemory.config import describe
+from vividmemory_dashboard.workbench import Opened, Workbench
+
+_LONGEST_PREVIEW = 600
+
+
+class Body(BaseModel):
+    """Only its shape is checked here. The engine checks the values, and words the errors."""
+
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+
+_B = TypeVar("_B", bound=Body)
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    request: Request
+    content: bytes
+    workbench: Workbench
+    opened: Opened
+
+    @property
+    def memory(self) -> VividMemory:
+        """The view that `user`, `workspace` and `session` name."""
+        memory = self.opened.memory
+        return memory.scoped(
+            user=self.text("user") or memory.user,
+            workspace=self.text("workspace"),
+            session=self.text("session"),
+        )
+
+    def path(self, name: str) -> str:
+        return str(self.request.path_params[name])
+
+    def text(self, name: str) -> str | None:
+        return self.request.query_params.get(name) or None
+
+    def number(self, name: str, default: int, lowest: int, highest: int) -> int:
+        if (text := self.text(name)) is None:
+            return default
+        if not (text.isdecimal() and len(text) < 12 and lowest <= int(text) <= highest):
+            raise InvalidInputError(f"{name} must be a whole number from {lowest} to {highest}.")
+        return int(text)
+
+    def body(self, shape: type[_B]) -> _B:
+        try:
+            return shape.model_validate_json(self.content)
+        except ValidationError as error:
+            raise InvalidInputError(f"Bad request: {describe(error)}.") from None
+
+
+def route(method: str, path: str, answer: Callable[[Call], object]) -> Route:
+    def respond(request: Request, content: bytes) -> Response:
+        workbench: Workbench = request.app.state.workbench
+        with workbench.using() as opened:
+            result = answer(Call(request, content, workbench, opened))
+        if isinstance(result, Response):
+            return result
+        json = to_json({} if result is None else result, inf_nan_mode="null")
+        return Response(json, media_type="application/json")
+
+    async def endpoint(request: Request) -> Response:
+        return await run_in_threadpool(respond, request, await request.body())
+
+    return Route(f"/api{path}", endpoint, methods=[method])
+
+
+def preview(memory: Memory) -> dict[str, Any]:
+    """What a list shows of a memory, which may be a whole book."""
+    fields = "id", "at", "kind", "role", "speaker", "scope", "emotion", "importance", "privacy"
+    flags = "anchored", "cherished", "flashbulb", "disputes", "merged_into", "image"
+    return {
+        **{name: getattr(memory, name) for name in (*fields, *flags)},
+        "content": memory.content[:_LONGEST_PREVIEW],
+        "is_cut": len(memory.content) > _LONGEST_PREVIEW,
+    }

@@ -1,0 +1,20 @@
+"""The JSON routes: one module for each view of the page."""
+
+from vividmemory_dashboard.routes import (
+    browse,
+    bulk,
+    facts,
+    graph,
+    memory,
+    overview,
+    plans,
+    settings,
+    sleep,
+    why,
+)
+
+ROUTES = [
+    route
+    for view in (overview, browse, bulk, memory, why, graph, facts, plans, sleep, settings)
+    for route in view.ROUTES
+]

@@ -1,0 +1,60 @@
+"""Serving the dashboard on this machine alone."""
+
+import gc
+import secrets
+import socket
+import threading
+import webbrowser
+from collections.abc import Callable
+from contextlib import closing, suppress
+from pathlib import Path
+
+import uvicorn
+
+from vividmemory import VividMemory, VividMemoryError
+from vividmemory_dashboard.app import create_app
+from vividmemory_dashboard.workbench import Opener, Workbench
+
+_LOOPBACK = "127.0.0.1"
+
+
+def serve(
+    opener: Opener, file: Path, *, port: int, browser: bool, announce: Callable[[str], None]
+) -> None:
+    """Run until interrupted. `announce` is given the URL, token included, once it answers.
+
+    `opener` opens the store with the settings in a TOML file: first `file`, then each edit of it.
+    """
+    with _listen(port) as listener, closing(Workbench(opener, file)) as workbench:
+        with workbench.using() as opened:
+            _warm_up(opened.memory)
+        del opened  # or a change of settings would leave two stores in RAM
+        token = secrets.token_urlsafe()
+        url = f"http://{_LOOPBACK}:{listener.getsockname()[1]}/?token={token}"
+        # No access log: a URL holds the token, or what was searched for.
+        config = uvicorn.Config(
+            create_app(workbench, token), log_level="warning", access_log=False, ws="none"
+        )
+        with suppress(KeyboardInterrupt):
+            announce(url)
+            if browser:  # a terminal's browser does not return until it is closed
+                threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+            uvicorn.Server(config).run([listener])
+
+
+def _listen(port: int) -> socket.socket:
+    try:
+        return socket.create_server((_LOOPBACK, port))
+    except OSError as error:
+        raise VividMemoryError(
+            f"Cannot listen on port {port}: {error.strerror}. Choose another with --port."
+        ) from error
+
+
+def _warm_up(memory: VividMemory) -> None:
+    """So that no page waits for the user's indexes, the encoder or NetworkX to load."""
+    memory.reports.distributions()
+    memory.context("What did I say?")
+    memory.yggdrasil.neighbourhood(limit=1)
+    gc.collect()
+    gc.freeze()  # or a later collection would stall a page to walk through every memory
