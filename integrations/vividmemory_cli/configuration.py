@@ -8,7 +8,7 @@ from typer import Option
 
 from vividmemory_cli import options, output
 from vividmemory_cli.opening import engine_llm
-from vividmemory_cli.settings import SECRETS, Settings, default_file
+from vividmemory_cli.settings import DEFAULTS, SECRETS, Settings, default_file
 
 _MASK = "********"
 _URL_SECRETS = re.compile(r"(?<=://).*(?=@)|(?<=\?).+")  # a password, and a query
@@ -20,20 +20,13 @@ def show_config(
     as_json: options.AsJson = False,
 ) -> None:
     """Check and show the settings, with secrets masked."""
-    from vividmemory.config import with_profile
-
-    engine = with_profile(settings.profile, settings.sections)
     options.time_zone(settings.timezone)
     engine_llm(settings)
     values = {
-        name: _masked(name, value)
-        for name, value in settings._asdict().items()
-        if name not in ("sections", "file", "sources")
+        name: masked(name, value)
+        for name, value in values_of(settings).items()
+        if everything or "." not in name or name in settings.sources
     }
-    for section, table in engine.model_dump(mode="json", exclude={"count_tokens"}).items():
-        for key, value in table.items():
-            if everything or f"{section}.{key}" in settings.sources:
-                values[f"{section}.{key}"] = value
     sources = {name: settings.sources.get(name, "default") for name in values}
     if as_json:
         output.show_json({"file": settings.file, "settings": values, "sources": sources})
@@ -43,7 +36,18 @@ def show_config(
     output.tell(f"Read {settings.file}." if settings.file else f"There is no {default_file()}.")
 
 
-def _masked(name: str, value: Any) -> Any:
+def values_of(settings: Settings) -> dict[str, Any]:
+    """The command's own settings and then all of the engine's, secrets unmasked."""
+    from vividmemory.config import with_profile
+
+    engine = with_profile(settings.profile, settings.sections)
+    values = {name: getattr(settings, name) for name in DEFAULTS}
+    for section, table in engine.model_dump(mode="json", exclude={"count_tokens"}).items():
+        values |= {f"{section}.{key}": value for key, value in table.items()}
+    return values
+
+
+def masked(name: str, value: Any) -> Any:
     if value and name in SECRETS:
         return _MASK
     return _URL_SECRETS.sub(_MASK, value) if value and name == "llm_url" else value

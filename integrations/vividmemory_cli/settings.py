@@ -12,7 +12,7 @@ DEFAULT_EMBEDDER, KEYWORDS_ONLY = "default", "none"
 SECRETS = "encryption_key", "llm_key"  # never options: other users can read a command line
 _PREFIX, _NESTING = "VIVIDMEMORY_", "__"
 _DEFAULT_STORE = platformdirs.user_data_dir("vividmemory", appauthor=False)
-_DEFAULTS: dict[str, Any] = {
+DEFAULTS: dict[str, Any] = {
     "store": _DEFAULT_STORE,
     "user": "default",
     "workspace": None,
@@ -89,7 +89,7 @@ def load(
         "environment": dict(_read_environment()),
         "option": {name: value for name, value in options.items() if value is not None},
     }
-    values = _DEFAULTS | {name: v for layer in layers.values() for name, v in layer.items()}
+    values = DEFAULTS | {name: v for layer in layers.values() for name, v in layer.items()}
     sources = {name: source for source, layer in layers.items() for name in layer}
     for name in _NEVER_EMPTY:
         if values[name] == "" and sources[name] == "environment":
@@ -97,7 +97,7 @@ def load(
                 f"{variable(name)} is set but empty. Give it a value, or unset it."
             )
     sections: dict[str, dict[str, Any]] = {}
-    for name in sorted(values.keys() - _DEFAULTS.keys()):
+    for name in sorted(values.keys() - DEFAULTS.keys()):
         section, _, key = name.partition(".")
         sections.setdefault(section, {})[key] = values.pop(name)
     return Settings(**values, sections=sections, file=file, sources=sources)
@@ -126,7 +126,7 @@ def _read_file(file: Path) -> dict[str, Any]:
         raise InvalidInputError(f"{file} is not valid TOML: {error}.") from None
     values = {}
     for name, value in table.items():
-        if name in _DEFAULTS:
+        if name in DEFAULTS:
             if not isinstance(value, str):
                 raise InvalidInputError(f"{file}: {name} must be text, in quotes.")
             values[name] = value
@@ -134,7 +134,7 @@ def _read_file(file: Path) -> dict[str, Any]:
             values |= {f"{name}.{key}": held for key, held in value.items()}
         else:
             raise InvalidInputError(
-                f"{file}: there is no setting {name!r}. Use {', '.join(_DEFAULTS)}, or a [section]."
+                f"{file}: there is no setting {name!r}. Use {', '.join(DEFAULTS)}, or a [section]."
             )
     store = values.get("store", "")
     if store.strip() and not store.startswith("~") and "://" not in store:
@@ -146,7 +146,7 @@ def _read_environment() -> Iterator[tuple[str, Any]]:
     for full_name, text in os.environ.items():
         if full_name.startswith(_PREFIX):
             name = full_name.removeprefix(_PREFIX).lower().replace(_NESTING, ".", 1)
-            if name in _DEFAULTS and (text or name in _NEVER_EMPTY):
+            if name in DEFAULTS and (text or name in _NEVER_EMPTY):
                 yield name, text
             elif "." in name and text:
                 yield name, _list_or_text(full_name, text)

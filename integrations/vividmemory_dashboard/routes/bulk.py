@@ -7,7 +7,12 @@ from pydantic import Field
 from vividmemory import InvalidInputError, Memory, VividMemory
 from vividmemory_dashboard.calls import Body, Call, preview, route
 
-_FIELDS = {"importance": "importance", "trust": "trust", "privacy": "privacy", "expires": "expires_at"}
+_FIELDS = {
+    "importance": "importance",
+    "trust": "trust",
+    "privacy": "privacy",
+    "expires": "expires_at",
+}
 
 
 class Chosen(Body):

@@ -1,0 +1,2 @@
+// Templates build nodes, never markup, so a stored text can only ever be text.
+export * from "../vendor/htm-preact.js";

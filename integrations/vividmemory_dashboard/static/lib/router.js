@@ -1,0 +1,45 @@
+// The address holds all that a view shows, as in #/browse?user=ana&tier=hot.
+import { useEffect, useState } from "./preact.js";
+
+const WHOSE = ["user", "workspace", "session"];
+
+export function current() {
+  const url = new URL(location.hash.slice(1) || "/", location.origin);
+  const [, view, id] = url.pathname.split("/");
+  return { view: view || "overview", id, params: Object.fromEntries(url.searchParams) };
+}
+
+export function query(params) {
+  const given = Object.entries(params).filter(([, value]) => value != null && value !== "");
+  return given.length ? `?${new URLSearchParams(given)}` : "";
+}
+
+/** The user, workspace and session, which every link and every request carries along. */
+export function whose() {
+  const { params } = current();
+  return Object.fromEntries(WHOSE.map((name) => [name, params[name]]));
+}
+
+export const link = (path, params = {}) => `#/${path}${query({ ...whose(), ...params })}`;
+
+export function go(path, params, { replace = false } = {}) {
+  history[replace ? "replaceState" : "pushState"](null, "", link(path, params));
+  dispatchEvent(new Event("hashchange"));
+}
+
+/** Change some parameters of this view. */
+export function amend(changes, options) {
+  const { view, id, params } = current();
+  go(id ? `${view}/${id}` : view, { ...params, ...changes }, options);
+}
+
+export function useRoute() {
+  const [route, setRoute] = useState(current);
+  useEffect(() => {
+    const follow = () => setRoute(current());
+    addEventListener("hashchange", follow);
+    follow();
+    return () => removeEventListener("hashchange", follow);
+  }, []);
+  return route;
+}

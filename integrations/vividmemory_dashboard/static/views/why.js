@@ -1,0 +1,147 @@
+import { useData } from "../lib/api.js";
+import { Bars } from "../lib/charts.js";
+import { attempt } from "../lib/dialogs.js";
+import { count, day, percent, who, words } from "../lib/format.js";
+import { html, useContext } from "../lib/preact.js";
+import { link } from "../lib/router.js";
+import { Badge, Card, Empty, Field, Heading, Loaded, Quote, Store, useTyped } from "../lib/ui.js";
+
+const REASONS = {
+  off_topic: ["Off topic", "The prompt does not seem to be about anything that is remembered."],
+  no_bearing: ["No bearing", "It states nothing that matches the prompt by words, meaning or date."],
+  echo: ["An echo", "The assistant is only repeating what the user had said."],
+  far_behind: ["Far behind", "Its score trails the best one by more than the margin."],
+  portrait: ["Not weighty", "The prompt asks for a portrait of the user, which is chosen by importance."],
+  limit: ["Over the limit", "The block already has as many memories as it may."],
+  duplicate: ["A duplicate", "A better match says the same."],
+  said_already: ["Said already", "Another line of the block tells it."],
+  budget: ["No room", "The token budget ran out."],
+};
+
+const SIGNALS = {
+  keyword: "It has the prompt's words",
+  topic: "It has a particular word for a general one in the prompt",
+  meaning: "It is near the prompt in meaning",
+  nearby_words: "The turns around it have the prompt's words",
+  nearby_meaning: "A turn around it is near in meaning",
+  answers: "It replies to a question that has the prompt's words",
+  short_answer: "It is a short reply to a matching question",
+  speaker: "It was said by the one who is asked about",
+  in_period: "It belongs to the period that the prompt names",
+  near_period: "It was said close to that period",
+  mentions_date: "It speaks of a day in that period",
+  tells_when: "It has a time, and the prompt asks when",
+  tells_name: "It has a name, and the prompt asks who, where or which",
+  substance: "It matches, and brings new words to its conversation",
+  first_telling: "Its words were new when it was written",
+  opener: "It opens a conversation, where news is told",
+  note: "Somebody chose to save it",
+  question: "It ends in a question",
+  only_asks: "It states nothing",
+  filler: "It is a greeting, thanks or the like",
+  vividness: "It has not faded",
+  recency: "It was said lately",
+  mood: "Its feeling, against the present mood",
+  neighbours: "It is tied to other good matches",
+  newer: "It updates an older statement",
+};
+
+const JUMPS = [["Today", 0], ["In a month", 30], ["In a year", 365]];
+const FAINTEST = 0.005;
+const OPEN_AT_FIRST = 2;
+const signed = (value) => d3.format("+.2f")(value);
+
+function Candidate({ candidate: { memory, excerpt, score, signals, left_out, vividness }, rank, domain }) {
+  const parts = d3.sort(Object.entries(signals).filter(([, value]) => Math.abs(value) >= FAINTEST), ([, value]) => -value);
+  const rows = parts.map(([name, value]) => ({ name: words(name), value, tone: value < 0 ? "unpleasant" : "", hint: SIGNALS[name] }));
+  const [label, reason] = REASONS[left_out] ?? [];
+  return html`
+    <li class="candidate ${left_out ? "left-out" : ""}">
+      <span class="rank">${rank}</span>
+      <div class="grow">
+        <a class="text" dir="auto" href=${link(`memory/${memory.id}`)}>${excerpt}</a>
+        <div class="meta">
+          <${Badge} tone=${left_out ? "warn" : "good"}>${label ?? "In the block"}<//>
+          <b>${who(memory)}</b><span>${day(memory.at)}</span><span>${percent(vividness)} vivid</span>
+        </div>
+        ${reason && html`<p class="reason">${reason}</p>`}
+        ${rows.length > 0 && html`
+          <details open=${rank <= OPEN_AT_FIRST}>
+            <summary>
+              <span>Score <b>${score.toFixed(2)}</b></span>
+              <span class="spark" aria-hidden="true">
+                ${parts.map(([name, value]) => value > 0 && html`<i title=${words(name)} style=${{ width: `${(100 * value) / domain.total}%` }} />`)}
+              </span>
+            </summary>
+            <${Bars} rows=${rows} domain=${domain.part} format=${signed} />
+          </details>`}
+      </div>
+    </li>`;
+}
+
+function Answer({ text, tokens, relevance, min_relevance, omitted_pins, volunteered, candidates, budget }) {
+  const values = candidates.map(({ signals }) => Object.values(signals));
+  const domain = {
+    part: d3.extent([0, ...values.flat()]),
+    total: d3.max(values, (parts) => d3.sum(parts.filter((part) => part > 0))),
+  };
+  const isOnTopic = relevance >= min_relevance;
+  const shown = candidates.filter((candidate) => !candidate.left_out).length;
+  const copy = () => attempt(() => navigator.clipboard.writeText(text), "Copied");
+  return html`
+    <div class="halves">
+      <div class="stack">
+        <${Card} title="What the model gets" aside=${html`${tokens} of ${count(budget, "token")} ${text && html`<button class="plain" onClick=${copy}>Copy</button>`}`}>
+          ${text
+            ? html`<pre class="block" tabindex="0">${text}</pre>`
+            : html`<${Empty} title="Nothing">The prompt would reach the model with no memories.<//>`}
+          ${omitted_pins.map((pin) => html`<p class="problem">No room for the pin “${pin}”.</p>`)}
+        <//>
+        <${Card} title="Is the prompt about anything remembered?" aside=${html`<${Badge} tone=${isOnTopic ? "good" : "warn"}>${isOnTopic ? "Yes" : "No"}<//>`}>
+          <${Bars} rows=${[{ name: "relevance", value: relevance, mark: min_relevance }]} domain=${[0, 1]} format=${percent} />
+          <p class="muted">Below ${percent(min_relevance)}, no match is recalled. Pins and due reminders are told in any case.</p>
+        <//>
+        ${volunteered.length > 0 && html`
+          <${Card} title="Also in the block" aside="due, at hand or named, and not ranked">
+            <ul>${volunteered.map((memory) => html`<${Quote} memory=${memory} />`)}</ul>
+          <//>`}
+      </div>
+      <${Card} title="Candidates" aside="${shown} in the block, ${candidates.length - shown} left out">
+        <ol>
+          ${candidates.map((candidate, index) => html`
+            <${Candidate} key=${candidate.memory.id} rank=${index + 1} ...${{ candidate, domain }} />`)}
+        </ol>
+        <p class="muted">
+          ${candidates.length ? "These are the best matches. " : "No memory matches at all. "}
+          What is sealed, expired, in another scope or merged under a match is never a candidate.
+        </p>
+      <//>
+    </div>`;
+}
+
+export function Why({ params }) {
+  const store = useContext(Store);
+  const [prompt, days, budget] = ["q", "days", "budget"].map((name) => useTyped(name, params));
+  const body = { query: params.q, days: Number(params.days ?? 0), budget: Number(params.budget ?? store.budget) };
+  const state = useData(params.q?.trim() ? "/explain" : null, { body });
+  const ahead = Number(days.value);
+  const date = day(d3.utcDay.offset(new Date(store.now), ahead).toISOString());
+  const jump = ([label, value]) => html`
+    <button aria-pressed=${ahead === value} onClick=${() => days.onInput({ target: { value } })}>${label}</button>`;
+  return html`
+    <${Heading} title="Why this?" about="The exact block that a prompt would get, and how it was chosen. Nothing here changes the store." />
+    <${Card}>
+      <${Field} label="Prompt"><textarea rows="2" dir="auto" data-search placeholder="What the user says, such as “Where do I live?”" ...${prompt} /><//>
+      <div class="fields">
+        <label class="field slider">
+          <span>Asked on <b>${date}</b>${ahead > 0 && `, in ${count(ahead, "day")}, with no recall or sleep until then`}</span>
+          <input type="range" min="0" max="730" aria-label="Days from now" aria-valuetext=${date} value=${ahead} onInput=${days.onInput} />
+        </label>
+        <div class="buttons">${JUMPS.map(jump)}</div>
+        <${Field} label="Token budget"><input class="short" type="number" min="0" step="50" placeholder=${store.budget} ...${budget} /><//>
+      </div>
+    <//>
+    ${params.q?.trim()
+      ? html`<${Loaded} state=${state}>${(data) => html`<${Answer} ...${data} budget=${body.budget} />`}<//>`
+      : html`<${Empty} icon="why" title="Type a prompt">Paste the message that got an odd reply, and see which memories came with it.<//>`}`;
+}
