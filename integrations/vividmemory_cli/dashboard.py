@@ -10,10 +10,12 @@ from typer import Option
 from vividmemory_cli import output
 from vividmemory_cli.configuration import masked, values_of
 from vividmemory_cli.opening import open_memory
-from vividmemory_cli.settings import DEFAULTS, Settings, default_file, load
+from vividmemory_cli.settings import DEFAULTS, SECRETS, Settings, default_file, load
 
 if TYPE_CHECKING:
     from vividmemory_dashboard import Opened
+
+_ALWAYS_MASKED = *SECRETS, "chroma.headers"  # the engine masks the last itself
 
 
 def dashboard(
@@ -50,7 +52,7 @@ def reopen(first: Settings, file: Path) -> "Opened":
             shown := masked(name, value),
             defaults.get(name),
             settings.sources.get(name, "default"),
-            is_masked=shown != value or masked(name, "a value") != "a value",
+            is_masked=shown != value or name in _ALWAYS_MASKED,
         )
         for name, value in values_of(settings).items()
     ]

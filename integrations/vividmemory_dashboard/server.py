@@ -6,14 +6,15 @@ import socket
 import threading
 import webbrowser
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
+from functools import partial
 from pathlib import Path
 
 import uvicorn
 
-from vividmemory import VividMemory, VividMemoryError
+from vividmemory import VividMemoryError
 from vividmemory_dashboard.app import create_app
-from vividmemory_dashboard.workbench import Opener, Workbench
+from vividmemory_dashboard.workbench import Opened, Opener, Workbench
 
 _LOOPBACK = "127.0.0.1"
 
@@ -25,10 +26,10 @@ def serve(
 
     `opener` opens the store with the settings in a TOML file: first `file`, then each edit of it.
     """
-    with _listen(port) as listener, closing(Workbench(opener, file)) as workbench:
-        with workbench.using() as opened:
-            _warm_up(opened.memory)
-        del opened  # or a change of settings would leave two stores in RAM
+    with (
+        _listen(port) as listener,
+        closing(Workbench(partial(_open_warm, opener), file)) as workbench,
+    ):
         token = secrets.token_urlsafe()
         url = f"http://{_LOOPBACK}:{listener.getsockname()[1]}/?token={token}"
         # No access log: a URL holds the token, or what was searched for.
@@ -51,10 +52,16 @@ def _listen(port: int) -> socket.socket:
         ) from error
 
 
-def _warm_up(memory: VividMemory) -> None:
+def _open_warm(opener: Opener, file: Path) -> Opened:
     """So that no page waits for the user's indexes, the encoder or NetworkX to load."""
-    memory.reports.distributions()
-    memory.context("What did I say?")
-    memory.yggdrasil.neighbourhood(limit=1)
+    opened = opener(file)
+    with ExitStack() as on_failure:
+        memory = on_failure.enter_context(opened.memory)
+        memory.reports.distributions()
+        memory.context("What did I say?")
+        memory.yggdrasil.neighbourhood(limit=1)
+        on_failure.pop_all()
+    gc.unfreeze()  # a store that was replaced earlier can go now
     gc.collect()
     gc.freeze()  # or a later collection would stall a page to walk through every memory
+    return opened

@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +16,10 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
 from vividmemory import InvalidInputError, VividMemory, VividMemoryError
+
+
+def _system_clock() -> datetime:
+    return datetime.now(UTC)
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +38,7 @@ class Setting:
 class Opened:
     memory: VividMemory
     settings: Sequence[Setting]
-    clock: Callable[[], datetime] = partial(datetime.now, UTC)
+    clock: Callable[[], datetime] = _system_clock
     """The one that `memory` was given."""
 
 

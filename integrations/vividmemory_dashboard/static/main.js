@@ -75,8 +75,8 @@ function App() {
 
   useEffect(() => {
     const isNobody = store?.users.length && !store.users.includes(store.user);
-    if (isNobody && !route.params.user) amend({ user: store.users[0] }, { replace: true });
-  }, [store, route]);
+    if (isNobody && !state.loading && !route.params.user) amend({ user: store.users[0] }, { replace: true });
+  }, [store, route, state.loading]);
   useEffect(() => {
     document.title = `${title} · vividmemory`;
     scrollTo(0, 0);

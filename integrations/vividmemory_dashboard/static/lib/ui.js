@@ -27,12 +27,12 @@ export const Empty = ({ icon, title, children }) => html`
     <div class="muted">${children}</div>
   </div>`;
 
-export const Failure = ({ error, children }) => html`
+export const Failure = ({ error }) => html`
   <div class="card empty failure" role="alert">
     <${Icon} name="alert" />
     <strong>This could not be shown</strong>
     <p>${error.message}</p>
-    <div class="buttons"><button onClick=${refresh}>Try again</button>${children}</div>
+    <button onClick=${refresh}>Try again</button>
   </div>`;
 
 /** Its child is a function of the data. */

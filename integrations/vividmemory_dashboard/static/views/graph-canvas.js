@@ -2,19 +2,23 @@
 import { shorten, words } from "../lib/format.js";
 
 const SETTLING_TICKS = 150; // worked out before the first paint, so that nothing flies about
-const ALL_LABELS_FROM = 1.9; // zoom
+const ALL_LABELS_FROM = 1.5; // zoom
 const STEPS = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 };
 const SHAPES = { memory: d3.symbolCircle, fact: d3.symbolSquare, entity: d3.symbolDiamond };
 
-const area = (node) => (node.memory ? 40 + 26 * node.memory.importance : 150);
+const area = (node) => (node.memory ? 70 + 36 * node.memory.importance : 240);
+
+const middle = ({ source, target }) => [(source.x + target.x) / 2, (source.y + target.y) / 2];
+const textWidth = (text) => d3.sum(text, (character) => (character >= "\u2e80" ? 12 : 6.2));
 
 /** An edge is coloured by its most telling kind. Nearly all in a chat have time too. */
 const lead = (edge) => d3.greatest(edge.shown, (kind) => (kind === "time" ? 0 : edge.kinds[kind]));
 
 export function drawGraph(element, data, onPick) {
-  const nodes = data.nodes.map((node) => ({ ...node }));
+  const nodes = data.nodes.map((node) => ({ ...node, caption: shorten(node.fact ? words(node.label) : node.label, 26) }));
   const edges = data.edges.map((edge) => ({ ...edge, shown: Object.keys(edge.kinds) }));
   let selected, hovered;
+  let size = element.getBoundingClientRect();
 
   const svg = d3.select(element);
   const world = svg.append("g");
@@ -30,42 +34,54 @@ export function drawGraph(element, data, onPick) {
   const label = world.append("g").selectAll("text").data(nodes).join("text")
     .attr("class", (one) => `node-label of-${one.type}`)
     .attr("dy", "1.9em")
-    .text((one) => shorten(one.fact ? words(one.label) : one.label, 28));
+    .text((one) => one.caption);
 
-  const ties = d3.forceLink(edges).id((one) => one.id).distance(55);
+  const ties = d3.forceLink(edges).id((one) => one.id).distance(80);
   const simulation = d3.forceSimulation(nodes)
     .force("ties", ties)
-    .force("apart", d3.forceManyBody().strength(-170))
-    .force("x", d3.forceX().strength(0.05))
-    .force("y", d3.forceY().strength(0.07))
+    .force("apart", d3.forceManyBody().strength(-260))
+    .force("x", d3.forceX().strength(0.08 * (size.height / size.width)))
+    .force("y", d3.forceY().strength(0.08 * (size.width / size.height)))
     .on("tick", place)
+    .on("end", thinLabels)
     .stop()
     .tick(SETTLING_TICKS);
 
   const zoom = d3.zoom().scaleExtent([0.1, 8]).on("zoom", ({ transform }) => {
     world.attr("transform", transform).style("--zoom", transform.k);
-    svg.classed("close-up", transform.k >= ALL_LABELS_FROM);
     thinLabels();
   });
 
   function place() {
     line.attr("x1", (edge) => edge.source.x).attr("y1", (edge) => edge.source.y)
       .attr("x2", (edge) => edge.target.x).attr("y2", (edge) => edge.target.y);
-    edgeLabel.attr("x", (edge) => (edge.source.x + edge.target.x) / 2).attr("y", (edge) => (edge.source.y + edge.target.y) / 2);
+    edgeLabel.attr("x", (edge) => middle(edge)[0]).attr("y", (edge) => middle(edge)[1]);
     node.attr("transform", (one) => `translate(${one.x},${one.y})`);
     label.attr("x", (one) => one.x).attr("y", (one) => one.y);
   }
 
   /** Labels are given out by rank, wherever there is still room on the screen. */
   function thinLabels() {
-    const [{ k }, focus, taken] = [d3.zoomTransform(element), hovered ?? selected, []];
-    const rank = (one) => (one === focus ? 100 : one.isLit ? 50 : 0) + (one.memory?.importance ?? (one.fact ? 11 : 12));
-    for (const one of d3.sort(nodes, (one) => -rank(one))) {
-      const box = { x: one.x * k, y: one.y * k, half: 3.3 * Math.min(one.label.length, 28) + 12 };
-      one.hasRoom = !taken.some((other) => Math.abs(other.x - box.x) < other.half + box.half && Math.abs(other.y - box.y) < 22);
-      if (one.hasRoom) taken.push(box);
-    }
-    label.classed("roomy", (one) => one.hasRoom);
+    const [transform, focus, taken] = [d3.zoomTransform(element), hovered ?? selected, []];
+    const claim = (point, text, drop, margin) => {
+      const [x, y] = transform.apply(point);
+      const box = { x, y: y + drop, half: textWidth(text) / 2 };
+      const hits = (other) => Math.abs(other.x - x) < other.half + box.half + margin && Math.abs(other.y - box.y) < 13 + margin;
+      const isFree = x > box.half && x + box.half < size.width && !taken.some(hits);
+      if (isFree) taken.push(box);
+      return isFree;
+    };
+    const rank = (one) => (one === focus ? 20 : (one.memory?.importance ?? (one.fact ? 11 : 12)));
+    const [lit, rest] = [true, false].map((isLit) => d3.sort(nodes.filter((one) => Boolean(one.isLit) === isLit), (one) => -rank(one)));
+    const claimNode = (margin) => (one) => (one.hasRoom = claim([one.x, one.y], one.caption, 18, one.memory ? margin : 2));
+    const claimEdge = (edge) => (edge.hasRoom = claim(middle(edge), edge.shown.join(", "), 0, 0));
+    for (const edge of edges) edge.hasRoom = false;
+    lit.slice(0, 1).forEach(claimNode(0));
+    edges.filter((edge) => edge.isLit).forEach(claimEdge);
+    lit.slice(1).forEach(claimNode(0));
+    rest.forEach(claimNode(30));
+    if (transform.k >= ALL_LABELS_FROM) edges.filter((edge) => edge.shown.length && !edge.isLit).forEach(claimEdge);
+    for (const part of [label, edgeLabel]) part.classed("roomy", (one) => one.hasRoom);
   }
 
   function highlight() {
@@ -73,17 +89,17 @@ export function drawGraph(element, data, onPick) {
     const touches = (edge) => edge.shown.length > 0 && (edge.source === focus || edge.target === focus);
     const near = new Set([focus, ...edges.filter(touches).flatMap((edge) => [edge.source, edge.target])]);
     for (const one of nodes) one.isLit = near.has(one);
-    svg.classed("focused", Boolean(focus));
-    for (const part of [line, edgeLabel]) part.classed("lit", touches);
-    for (const part of [node, label]) part.classed("lit", (one) => one.isLit);
+    for (const edge of edges) edge.isLit = touches(edge);
+    svg.classed("focused", Boolean(focus)).classed("hovered", Boolean(hovered));
+    for (const part of [line, edgeLabel, node, label]) part.classed("lit", (one) => one.isLit);
     node.classed("selected", (one) => one === selected);
     thinLabels();
   }
 
   function fit() {
-    const { width, height } = element.getBoundingClientRect();
+    const { width, height } = (size = element.getBoundingClientRect());
     const [[left, right], [top, bottom]] = ["x", "y"].map((axis) => d3.extent(nodes, (one) => one[axis]));
-    const scale = Math.min(1.6, (width - 110) / (right - left), (height - 90) / (bottom - top));
+    const scale = Math.min(1.4, (width - 80) / (right - left), (height - 90) / (bottom - top));
     const centred = d3.zoomIdentity.translate(width / 2, height / 2 - 8).scale(scale);
     svg.call(zoom.transform, centred.translate(-(left + right) / 2, -(top + bottom) / 2));
   }

@@ -4,7 +4,7 @@ import { Actions, Editor, Flags } from "../lib/curation.js";
 import { count, percent, time, who } from "../lib/format.js";
 import { html, useEffect, useState } from "../lib/preact.js";
 import { go, link } from "../lib/router.js";
-import { Badge, Card, Heading, Loaded, Properties, Quote } from "../lib/ui.js";
+import { Badge, Card, Empty, Heading, Loaded, Properties, Quote } from "../lib/ui.js";
 
 const MARKS = { dispute: "Disputed", restore: "Dispute lifted", reframe: "Reframed" };
 
@@ -107,7 +107,17 @@ function Dossier({ memory: stored, disputes, strength, curve, categories, cites,
 }
 
 export function Memory({ id }) {
+  const state = useData(`/memories/${id}`);
+  if (state.error?.status === 404) {
+    return html`
+      <${Heading} title="Memory" />
+      <${Card}>
+        <${Empty} icon="browse" title="This memory is not here">
+          It was deleted or has expired, or it belongs to another user or scope. <a href=${link("browse")}>Browse the others</a>.
+        <//>
+      <//>`;
+  }
   return html`
     <${Heading} title="Memory"><a class="button" href=${link("browse")}>All memories</a><//>
-    <${Loaded} state=${useData(`/memories/${id}`)}>${(data) => html`<${Dossier} ...${data} />`}<//>`;
+    <${Loaded} state=${state}>${(data) => html`<${Dossier} ...${data} />`}<//>`;
 }

@@ -1,5 +1,5 @@
 import { change, useData } from "../lib/api.js";
-import { attempt, notify, useSubmit } from "../lib/dialogs.js";
+import { attempt, confirmDeletion, notify, useSubmit } from "../lib/dialogs.js";
 import { capital, words } from "../lib/format.js";
 import { html, useLayoutEffect, useRef, useState } from "../lib/preact.js";
 import { Badge, Card, Empty, Heading, Loaded, Search } from "../lib/ui.js";
@@ -50,7 +50,11 @@ function Editor({ setting, onDone }) {
 function Setting({ setting }) {
   const [isEditing, setEditing] = useState(false);
   const { name, source } = setting;
-  const reset = () => attempt(() => change("DELETE", `/settings/${name}`), `Reset ${name}`);
+  const remove = () => change("DELETE", `/settings/${name}`);
+  const reset = () =>
+    setting.is_masked
+      ? confirmDeletion({ title: "Remove this secret from the file?", text: name, warning: "Make sure that you have a copy.", remove })
+      : attempt(remove, `Reset ${name}`);
   return html`
     <li class="row setting ${isEditing ? "is-edited" : ""}" aria-label=${name}>
       <code class="name">${name}</code>

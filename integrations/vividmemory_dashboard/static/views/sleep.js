@@ -23,13 +23,13 @@ const PARTS = {
 function Tally({ report }) {
   const sizes = Object.keys(PARTS).map((part) => [part, report[part].length ?? report[part]]).filter(([, size]) => size);
   if (!sizes.length) return html`<p class="muted">There is nothing to tidy.</p>`;
-  return html`<div class="tally">${sizes.map(([part, size]) => html`<span><b>${number(size)}</b> ${PARTS[part]}</span>`)}</div>`;
+  return html`<div class="tally">${sizes.map(([part, size]) => html`<span><b>${number(size)}</b> ${size === 1 ? PARTS[part].replace(/s\b/, "") : PARTS[part]}</span>`)}</div>`;
 }
 
 const Insight = ({ insight }) => html`
   <li class="row">
     <div class="grow">
-      <p class="text" dir="auto">${insight.text}</p>
+      <p dir="auto">${insight.text}</p>
       <div class="meta">
         <${Badge} tone="accent">${insight.kind}<//><span>${day(insight.at)}</span>
         ${insight.sources.slice(0, 3).map((id, index) => html`<a href=${link(`memory/${id}`)}>source ${index + 1}</a>`)}

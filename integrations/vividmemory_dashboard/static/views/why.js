@@ -93,7 +93,7 @@ function Answer({ text, tokens, relevance, min_relevance, omitted_pins, voluntee
       <div class="stack">
         <${Card} title="What the model gets" aside=${html`${tokens} of ${count(budget, "token")} ${text && html`<button class="plain" onClick=${copy}>Copy</button>`}`}>
           ${text
-            ? html`<pre class="block" tabindex="0">${text}</pre>`
+            ? html`<pre class="block" tabindex="0">${text.split(/(?<=\n)/).map((line) => html`<span class=${line.startsWith("- ") ? "" : "muted"}>${line}</span>`)}</pre>`
             : html`<${Empty} title="Nothing">The prompt would reach the model with no memories.<//>`}
           ${omitted_pins.map((pin) => html`<p class="problem">No room for the pin “${pin}”.</p>`)}
         <//>
