@@ -56,4 +56,6 @@ def reopen(first: Settings, file: Path) -> "Opened":
         )
         for name, value in values_of(settings).items()
     ]
-    return Opened(open_memory(settings, with_llm=True), rows)
+    # The page edits one setting at a time, so half an LLM is an error only once it is needed.
+    has_llm = bool(settings.llm_url and settings.llm_model)
+    return Opened(open_memory(settings, with_llm=has_llm), rows)

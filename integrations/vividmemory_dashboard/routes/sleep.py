@@ -1,5 +1,6 @@
 """Past sleeps, what they found, and sleeping now."""
 
+from vividmemory import InvalidInputError
 from vividmemory_dashboard.calls import Body, Call, route
 
 
@@ -13,6 +14,9 @@ def nights(call: Call) -> object:
 
 
 def sleep(call: Call) -> object:
+    llm = [one.value for one in call.opened.settings if one.name in ("llm_url", "llm_model")]
+    if any(llm) and not all(llm):
+        raise InvalidInputError("An LLM needs both llm_url and llm_model. Set both, or neither.")
     return call.memory.sleep(dry_run=call.body(Wish).dry_run if call.content else False)
 
 
