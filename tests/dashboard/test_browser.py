@@ -254,19 +254,17 @@ def test_the_graph(page, visit, life):
     page.get_by_role("checkbox", name="manual").uncheck()
     expect(page.locator("line.edge-manual")).to_have_count(0)
 
-    corner = page.locator(".canvas").bounding_box()
-
-    def drag(x, y):
-        page.mouse.move(x, y)
+    def drag(target, **where):
+        target.hover(**where)
         page.mouse.down()
-        page.mouse.move(x + 40, y + 40, steps=2)
+        page.mouse.move(500, 400, steps=2)
         page.mouse.up()
 
     for part, gesture in (
-        (world, lambda: drag(corner["x"] + 10, corner["y"] + 10)),
+        (world, lambda: drag(page.locator(".canvas"), position={"x": 20, "y": 20})),
         (world, lambda: page.mouse.wheel(0, 100)),
         (world, lambda: press(page, "Fit to view")),
-        (node, lambda: drag(*(node.bounding_box()[axis] + 7 for axis in "xy"))),
+        (node, lambda: drag(node)),
     ):
         before = part.get_attribute("transform")
         gesture()

@@ -44,7 +44,9 @@ def test_no_room_and_off_topic(memory):
     memory.remember("I keep bees on the roof")
     assert [*reasons(memory.reports.explain("Do I keep bees?")).values()] == [None]
     assert [*reasons(memory.reports.explain("Do I keep bees?", budget=5)).values()] == ["budget"]
-    why = memory.reports.explain("Write a long sonnet about tin roof repairs in old Norway")
+    why = memory.reports.explain(
+        "Explain how a gambrel roof distributes snow load, compared with a mansard or gable design"
+    )
     assert why.relevance < 0.5 and [*reasons(why).values()] == ["off_topic"]
 
 

@@ -64,7 +64,11 @@ class Tasks:
             return self._scope.find_item(view, Task, id)
 
     def list(
-        self, status: TaskStatus | None = "open", *, project: str | None = None, every_project: bool = False
+        self,
+        status: TaskStatus | None = "open",
+        *,
+        project: str | None = None,
+        every_project: bool = False,
     ) -> builtins.list[Task]:
         """The most urgent first. A `status` of None gives all."""
         if status is not None:
