@@ -3,6 +3,7 @@
     python benchmarks/dashboard.py [CONVERSATIONS] [--size 100000] [--store FOLDER]
 
 Before each request another connection stores a turn, so that no answer can be a cached one.
+It reads the server's CPU time from /proc, and so needs Linux.
 """
 
 import os
@@ -30,7 +31,7 @@ from workload import fill, messages, open_store
 from vividmemory import VividMemory
 
 CALLS = 15
-FACTS = 2000
+FACTS = 400
 Ask = Callable[..., Any]
 
 
@@ -69,6 +70,12 @@ def requests(ask: Ask, questions: list[str], ids: list[str]) -> dict[str, Callab
     }
 
 
+def cpu_seconds(pid: int) -> float:
+    """Unlike the clock's time, it is much the same on a busy machine."""
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
 def measure(agent: VividMemory, folder: Path, conversations: list[Conversation]) -> None:
     ids = [memory.id for memory in agent.list(limit=10**9)]
     for number in range(FACTS):
@@ -83,15 +90,18 @@ def measure(agent: VividMemory, folder: Path, conversations: list[Conversation])
             assert server.stdout
             ask = client(server.stdout.readline().decode())
             print(f"{len(ids):,} memories. The URL came after {time.perf_counter() - start:.0f} s.")
-            print("| Request | Median ms | Slowest ms |\n|---|---|---|")
+            print("| Request | Median ms | Slowest ms | CPU ms |\n|---|---|---|---|")
             for name, request in requests(ask, questions, ids).items():
-                times = []
+                times, used = [], cpu_seconds(server.pid)
                 for _ in range(CALLS):
                     agent.observe([next(turns)], session="now")
                     start = time.perf_counter()
                     request()
                     times.append(1000 * (time.perf_counter() - start))
-                print(f"| {name} | {median(times):.0f} | {max(times):.0f} |", flush=True)
+                cpu = 1000 * (cpu_seconds(server.pid) - used) / CALLS
+                print(
+                    f"| {name} | {median(times):.0f} | {max(times):.0f} | {cpu:.0f} |", flush=True
+                )
         finally:
             server.terminate()
 

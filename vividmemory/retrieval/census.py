@@ -65,7 +65,7 @@ class Census:
 
     def _row(self, id: str, config: Config) -> Any:
         if (memory := self._view.memories.get(id)) is None:
-            return (0,) * len(_ROW)
+            return np.zeros((), _ROW).item()
         strength, codes, offset = self._view.strengths[id], self._codes, memory.at.utcoffset()
         return (
             codes.setdefault(memory.emotion, len(codes)),

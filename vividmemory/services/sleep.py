@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import fields, replace
 from itertools import count
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from vividmemory.mechanisms import chemistry, muninn
 from vividmemory.mechanisms.vividness import steadied
@@ -42,7 +42,9 @@ def _log(scope: Scope, report: SleepReport) -> None:
     if report == SleepReport():
         return
     parts = {field.name: getattr(report, field.name) for field in fields(report)}
-    counts = {name: len(part) if isinstance(part, tuple) else part for name, part in parts.items()}
+    counts: dict[str, Any] = {
+        name: len(part) if isinstance(part, tuple) else part for name, part in parts.items()
+    }
     with scope.writing() as write:
         if write.view.memories:  # or the user may have been erased meanwhile
             for id in list(write.view.items.of(Night))[: 1 - _LOGGED_NIGHTS]:

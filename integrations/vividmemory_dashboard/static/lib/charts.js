@@ -31,7 +31,7 @@ const Counts = ({ y, across }) =>
 function Dates({ x, bottom }) {
   const [start, end] = x.domain();
   const [left, right] = x.range();
-  const ticks = x.ticks(Math.min(Math.floor((right - left) / 110), d3.utcDay.count(start, end)));
+  const ticks = x.ticks(Math.min(Math.floor((right - left) / 75), d3.utcDay.count(start, end)));
   const format = d3.utcFormat(ticks.every((tick) => tick.getUTCDate() === 1) ? "%b %Y" : "%b %-d");
   return ticks
     .filter((tick) => x(tick) < right - 14)

@@ -63,7 +63,7 @@ export function Actions({ memory, onEdit, onDeleted, labelled }) {
       ${buttons.map(
         ([icon, label, hint, onClick, pressed]) => html`
           <button class=${icon} aria-label=${label} title="${label}. ${hint}." aria-pressed=${pressed} onClick=${onClick}>
-            <${Icon} name=${icon} />${labelled && label}
+            <${Icon} name=${icon} />${labelled && (pressed ? `${label.replace(/e$/, "")}ed` : label)}
           </button>`,
       )}
     </div>`;

@@ -9,7 +9,7 @@ const SHAPES = { memory: d3.symbolCircle, fact: d3.symbolSquare, entity: d3.symb
 const area = (node) => (node.memory ? 70 + 36 * node.memory.importance : 240);
 
 const middle = ({ source, target }) => [(source.x + target.x) / 2, (source.y + target.y) / 2];
-const textWidth = (text) => d3.sum(text, (character) => (character >= "\u2e80" ? 12 : 6.2));
+const textWidth = (text) => d3.sum(text, (character) => (character >= "\u2e80" ? 12 : 6.8));
 
 /** An edge is coloured by its most telling kind. Nearly all in a chat have time too. */
 const lead = (edge) => d3.greatest(edge.shown, (kind) => (kind === "time" ? 0 : edge.kinds[kind]));
