@@ -60,6 +60,13 @@ def test_echoes_questions_and_duplicates(memory):
     assert {found[said], found[f"{said}!"]} == {None, "duplicate"}
 
 
+def test_a_failed_task_is_said_by_its_lesson(memory):
+    memory.tasks.fail(memory.tasks.start("Paint the hives").id, "It rained")
+    found = reasons(memory.reports.explain("Did I paint the hives?"))
+    assert found.pop("Paint the hives") == "said_already"
+    assert [*found.values()] == [None]
+
+
 def test_far_behind(open_memory):
     memory = open_memory(embedder=False, config={"block": {"score_margin": 0.01}})
     for note in NOTES[:2]:

@@ -91,6 +91,9 @@ class Briefing:
             trace.narrow((hit for hit, _ in relevant), hits, "portrait")
             trace.narrow(hits, finished, "limit")
             trace.narrow(finished, best, "duplicate")
+            # A failed task is told by the line of its lesson.
+            own = (hit for hit in best if lines[hit.memory.id].memory == hit.memory)
+            trace.narrow(best, own, "said_already")
         offer.recalled = [lines[hit.memory.id] for hit in best]
         offer.recalled[_BEST:_BEST] = summaries
         return offer
