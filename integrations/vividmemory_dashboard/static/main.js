@@ -33,7 +33,9 @@ const Lost = () => html`
 function Switchers({ store, route }) {
   const place = VIEWS[route.view]?.under ?? route.view;
   const named = (level) =>
-    store.scopes.filter((scope) => scope.startsWith(`${level}:`)).map((scope) => scope.slice(level.length + 1));
+    store.scopes
+      .filter((scope) => scope.startsWith(`${level}:`))
+      .map((scope) => scope.slice(level.length + 1));
   const within = (level, label, blank) => {
     const value = route.params[level];
     const options = [...new Set([...named(level), ...(value ? [value] : [])])];
@@ -56,14 +58,20 @@ function Theme() {
     localStorage.setItem("theme", picked);
     setTheme(picked);
   };
-  const options = [["system", "System"], ["light", "Light"], ["dark", "Dark"]];
+  const options = [
+    ["system", "System"],
+    ["light", "Light"],
+    ["dark", "Dark"],
+  ];
   return html`<div class="theme"><${Select} label="Theme" value=${theme} ...${{ options, onPick }} /></div>`;
 }
 
 function Page({ route }) {
   const [error] = useErrorBoundary(console.error);
   const View = VIEWS[route.view]?.View ?? Lost;
-  return error ? html`<${Failure} error=${error} />` : html`<${View} id=${route.id} params=${route.params} />`;
+  return error
+    ? html`<${Failure} error=${error} />`
+    : html`<${View} id=${route.id} params=${route.params} />`;
 }
 
 function App() {
@@ -75,7 +83,8 @@ function App() {
 
   useEffect(() => {
     const isNobody = store?.users.length && !store.users.includes(store.user);
-    if (isNobody && !state.loading && !route.params.user) amend({ user: store.users[0] }, { replace: true });
+    if (isNobody && !state.loading && !route.params.user)
+      amend({ user: store.users[0] }, { replace: true });
   }, [store, route, state.loading]);
   useEffect(() => {
     document.title = `${title} · vividmemory`;
@@ -83,7 +92,9 @@ function App() {
     if (store) main.current.focus({ preventScroll: true });
   }, [route.view, route.id]);
 
-  const item = ([name, view]) => !view.under && html`
+  const item = ([name, view]) =>
+    !view.under &&
+    html`
     <a href=${link(name)} aria-current=${name === under ? "page" : null}><${Icon} name=${name} />${view.title}</a>`;
   const key = JSON.stringify([route.view, route.id, whose().user]);
   return html`
@@ -95,9 +106,11 @@ function App() {
       <${Theme} />
     </aside>
     <main class="stack" ref=${main} tabindex="-1">
-      ${store
-        ? html`<${Store.Provider} value=${store}><${Page} key=${key} route=${route} /><//>`
-        : html`<${Loaded} state=${state} />`}
+      ${
+        store
+          ? html`<${Store.Provider} value=${store}><${Page} key=${key} route=${route} /><//>`
+          : html`<${Loaded} state=${state} />`
+      }
     </main>`;
 }
 

@@ -22,7 +22,8 @@ export async function request(method, path, { params, body, signal } = {}) {
   }).catch(() => {
     throw new Error("The dashboard does not answer. Is its command still running?");
   });
-  if (!response.ok) throw Object.assign(new Error((await response.json()).error), { status: response.status });
+  if (!response.ok)
+    throw Object.assign(new Error((await response.json()).error), { status: response.status });
   return response;
 }
 

@@ -12,7 +12,10 @@ function Chart({ height, label, children }) {
     observer.observe(box.current);
     return () => observer.disconnect();
   }, []);
-  const ranges = [[MARGIN.left, width - MARGIN.right], [height - MARGIN.bottom, MARGIN.top]];
+  const ranges = [
+    [MARGIN.left, width - MARGIN.right],
+    [height - MARGIN.bottom, MARGIN.top],
+  ];
   return html`
     <div class="chart" ref=${box}>
       <svg width="100%" height=${height} role="img" aria-label=${label}>${width > 0 && children(...ranges)}</svg>
@@ -20,9 +23,11 @@ function Chart({ height, label, children }) {
 }
 
 function Grid({ y, across: [left, right], ticks, format }) {
-  return ticks.map((tick) => html`
+  return ticks.map(
+    (tick) => html`
     <line class="grid" x1=${left} x2=${right} y1=${y(tick)} y2=${y(tick)} />
-    <text x=${left - 8} y=${y(tick)} dy="0.32em" text-anchor="end">${format(tick)}</text>`);
+    <text x=${left - 8} y=${y(tick)} dy="0.32em" text-anchor="end">${format(tick)}</text>`,
+  );
 }
 
 const Counts = ({ y, across }) =>
@@ -35,20 +40,27 @@ function Dates({ x, bottom }) {
   const format = d3.utcFormat(ticks.every((tick) => tick.getUTCDate() === 1) ? "%b %Y" : "%b %-d");
   return ticks
     .filter((tick) => x(tick) < right - 14)
-    .map((tick) => html`<text x=${x(tick)} y=${bottom + 17} text-anchor="middle">${format(tick)}</text>`);
+    .map(
+      (tick) =>
+        html`<text x=${x(tick)} y=${bottom + 17} text-anchor="middle">${format(tick)}</text>`,
+    );
 }
 
-export const toneOf = (valence, margin = 0.1) => (valence > margin ? "pleasant" : valence < -margin ? "unpleasant" : "neutral");
+export const toneOf = (valence, margin = 0.1) =>
+  valence > margin ? "pleasant" : valence < -margin ? "unpleasant" : "neutral";
 
 export function Timeline({ days, onPick }) {
   const dated = days.map((report) => ({ ...report, date: new Date(report.day) }));
   const span = d3.utcDay.count(dated[0].date, dated.at(-1).date);
-  const unit = span > 3650 ? d3.utcYear : span > 800 ? d3.utcMonth : span > 120 ? d3.utcMonday : d3.utcDay;
-  const bins = d3.groups(dated, (report) => unit.floor(report.date)).map(([start, reports]) => {
-    const size = d3.sum(reports, (report) => report.memories);
-    const valence = d3.sum(reports, (report) => report.valence * report.memories) / size;
-    return { start, end: unit.offset(start), size, valence };
-  });
+  const unit =
+    span > 3650 ? d3.utcYear : span > 800 ? d3.utcMonth : span > 120 ? d3.utcMonday : d3.utcDay;
+  const bins = d3
+    .groups(dated, (report) => unit.floor(report.date))
+    .map(([start, reports]) => {
+      const size = d3.sum(reports, (report) => report.memories);
+      const valence = d3.sum(reports, (report) => report.valence * report.memories) / size;
+      return { start, end: unit.offset(start), size, valence };
+    });
   const iso = d3.utcFormat("%Y-%m-%d");
   const first = d3.min([bins[0].start, unit.offset(bins.at(-1).end, -14)]);
   return html`
@@ -72,7 +84,12 @@ export function Timeline({ days, onPick }) {
 export const Columns = ({ rows, label }) => html`
   <${Chart} height=${200} label="${label}. ${rows.map((row) => row.join(": ")).join(", ")}">
     ${(across, up) => {
-      const x = d3.scaleBand(rows.map(([name]) => name), across).padding(0.2);
+      const x = d3
+        .scaleBand(
+          rows.map(([name]) => name),
+          across,
+        )
+        .padding(0.2);
       const y = d3.scaleLinear([0, d3.max(rows, ([, size]) => size)], up).nice(4);
       const column = ([name, size]) => html`
         <rect class="bar" rx="2" x=${x(name)} width=${x.bandwidth()} y=${y(size)} height=${up[0] - y(size)}>
@@ -87,7 +104,10 @@ export const Curve = ({ curve, vividness }) => html`
   <${Chart} height=${210} label="The forgetting curve. Vividness is now ${percent(vividness)}.">
     ${(across, up) => {
       const points = curve.points.map(([at, value]) => [new Date(at), value]);
-      const x = d3.scaleUtc(d3.extent(points, ([at]) => at), across);
+      const x = d3.scaleUtc(
+        d3.extent(points, ([at]) => at),
+        across,
+      );
       const y = d3.scaleLinear([0, 1], up);
       const [atX, atY] = [([at]) => x(at), ([, value]) => y(value)];
       const [now, hot] = [x(new Date(curve.now)), y(curve.hot_above)];

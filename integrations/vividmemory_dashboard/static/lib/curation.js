@@ -53,9 +53,27 @@ export function Actions({ memory, onEdit, onDeleted, labelled }) {
   const { anchored, cherished, disputes } = memory;
   const buttons = [
     ["edit", "Edit", "Change its text or weight", onEdit],
-    ["anchor", "Anchor", "It never fades below a floor", anchored ? act("unanchor", "Anchor lifted") : act("anchor", "Anchored"), anchored],
-    ["heart", "Cherish", "It ranks higher, and never goes cold", cherished ? act("uncherish", "No longer cherished") : act("cherish", "Cherished"), cherished],
-    ["flag", "Dispute", "Mark it as doubtful", disputes ? act("restore", "Dispute lifted") : dispute, disputes > 0],
+    [
+      "anchor",
+      "Anchor",
+      "It never fades below a floor",
+      anchored ? act("unanchor", "Anchor lifted") : act("anchor", "Anchored"),
+      anchored,
+    ],
+    [
+      "heart",
+      "Cherish",
+      "It ranks higher, and never goes cold",
+      cherished ? act("uncherish", "No longer cherished") : act("cherish", "Cherished"),
+      cherished,
+    ],
+    [
+      "flag",
+      "Dispute",
+      "Mark it as doubtful",
+      disputes ? act("restore", "Dispute lifted") : dispute,
+      disputes > 0,
+    ],
     ["trash", "Delete", "Remove it for good", remove],
   ];
   return html`
@@ -79,7 +97,11 @@ export function Editor({ memory, onDone }) {
     return () => before.focus();
   }, []);
   const { onSubmit, busy, problem } = useSubmit(async (fields) => {
-    const given = { ...fields, content: fields.content ?? "", importance: Number(fields.importance) };
+    const given = {
+      ...fields,
+      content: fields.content ?? "",
+      importance: Number(fields.importance),
+    };
     const was = { ...memory, content: memory.content.replace(/\r\n?/g, "\n") }; // as a textarea has it
     const changed = Object.entries(given).filter(([name, value]) => value !== was[name]);
     if (changed.length) {
@@ -120,7 +142,10 @@ export function addMemory(store) {
       </div>`,
     confirm: "Add",
     submit: async (fields) => {
-      await change("POST", "/memories", { ...fields, importance: fields.importance && Number(fields.importance) });
+      await change("POST", "/memories", {
+        ...fields,
+        importance: fields.importance && Number(fields.importance),
+      });
       notify("Added");
     },
   });

@@ -13,7 +13,8 @@ function format(iso, options) {
 export const day = (iso) => format(iso, { dateStyle: "medium" });
 export const time = (iso) => format(iso, { dateStyle: "medium", timeStyle: "short" });
 export const number = (value) => value.toLocaleString();
-export const percent = (share) => (share > 0 && share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`);
+export const percent = (share) =>
+  share > 0 && share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`;
 export const count = (n, one, many = `${one}s`) => `${number(n)} ${n === 1 ? one : many}`;
 export const memories = (n) => count(n, "memory", "memories");
 export const capital = (text) => text[0].toUpperCase() + text.slice(1);

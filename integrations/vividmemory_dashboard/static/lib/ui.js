@@ -42,7 +42,8 @@ export function Loaded({ state: { data, error, loading }, children }) {
   return html`<div class="stack" aria-busy=${loading}>${children(data)}</div>`;
 }
 
-export const Badge = ({ tone = "", children }) => html`<span class="badge ${tone}">${children}</span>`;
+export const Badge = ({ tone = "", children }) =>
+  html`<span class="badge ${tone}">${children}</span>`;
 
 export const Field = ({ label, children }) =>
   html`<label class="field"><span>${label}</span>${children}</label>`;

@@ -5,7 +5,19 @@ import { memories, number, shorten, time, who } from "../lib/format.js";
 import { Icon } from "../lib/icons.js";
 import { html, useContext, useEffect, useRef, useState } from "../lib/preact.js";
 import { amend, go, link } from "../lib/router.js";
-import { Badge, Card, Empty, Field, Heading, Loaded, PAGE, Pager, Search, Select, Store } from "../lib/ui.js";
+import {
+  Badge,
+  Card,
+  Empty,
+  Field,
+  Heading,
+  Loaded,
+  PAGE,
+  Pager,
+  Search,
+  Select,
+  Store,
+} from "../lib/ui.js";
 import { editMany, moveMany } from "./bulk.js";
 
 const FILTERS = ["q", "kind", "category", "scope", "tier", "since", "until"];
@@ -30,7 +42,8 @@ function Filters({ params }) {
   };
   const select = (label, name, options, onPick = pick(name)) =>
     html`<${Select} blank="Any" value=${params[name]} disabled=${!options.length} ...${{ label, options, onPick }} />`;
-  const date = (label, name) => html`<${DayField} label=${label} value=${params[name]} onPick=${pick(name)} />`;
+  const date = (label, name) =>
+    html`<${DayField} label=${label} value=${params[name]} onPick=${pick(name)} />`;
   return html`
     <div class="filters" role="search">
       <${Search} label="Search by words or meaning" params=${params} />
@@ -54,16 +67,18 @@ function Row({ memory, isChosen, onChoose }) {
       <input type="checkbox" aria-label="Select: ${shorten(memory.content, 60)}" checked=${isChosen}
         onChange=${(event) => onChoose([memory.id], event.target.checked)} />
       <div class="grow">
-        ${edited
-          ? html`<${Editor} memory=${edited} onDone=${() => setEdited(null)} />`
-          : html`
+        ${
+          edited
+            ? html`<${Editor} memory=${edited} onDone=${() => setEdited(null)} />`
+            : html`
             <a class="text" dir="auto" href=${link(`memory/${memory.id}`)}>${memory.content}${memory.is_cut && "…"}</a>
             <div class="meta">
               <${Badge} tone=${memory.tier}>${memory.tier}<//>
               <b>${who(memory)}</b><span>${time(memory.at)}</span><span>importance ${memory.importance}</span>
               ${memory.emotion !== "neutral" && html`<span>${memory.emotion}</span>`}
               <${Flags} memory=${memory} />
-            </div>`}
+            </div>`
+        }
       </div>
       <${Actions} memory=${memory} onEdit=${edit} onDeleted=${() => onChoose([memory.id], false)} />
     </li>`;
@@ -73,7 +88,10 @@ export function Browse({ params }) {
   const store = useContext(Store);
   const state = useData("/memories", { params: { ...params, limit: PAGE } });
   const [chosen, setChosen] = useState([]);
-  const choose = (ids, isOn) => setChosen((old) => (isOn ? [...new Set([...old, ...ids])] : old.filter((id) => !ids.includes(id))));
+  const choose = (ids, isOn) =>
+    setChosen((old) =>
+      isOn ? [...new Set([...old, ...ids])] : old.filter((id) => !ids.includes(id)),
+    );
   const clear = () => setChosen([]);
   useEffect(clear, [params.workspace, params.session]);
   const isFiltered = FILTERS.some((name) => params[name]);
@@ -83,9 +101,11 @@ export function Browse({ params }) {
     const ids = items.map((memory) => memory.id);
     if (!total) {
       return html`<${Card}>
-        ${isFiltered
-          ? html`<${Empty} icon="browse" title="No memory passes these filters">${reset}<//>`
-          : html`<${Empty} icon="browse" title="No memories yet">They appear here as your agent stores them.<//>`}
+        ${
+          isFiltered
+            ? html`<${Empty} icon="browse" title="No memory passes these filters">${reset}<//>`
+            : html`<${Empty} icon="browse" title="No memories yet">They appear here as your agent stores them.<//>`
+        }
       <//>`;
     }
     return html`
@@ -94,17 +114,23 @@ export function Browse({ params }) {
           <input type="checkbox" aria-label="Select this page" checked=${ids.length > 0 && ids.every((id) => chosen.includes(id))}
             onChange=${(event) => choose(ids, event.target.checked)} />
           <span class="grow" role="status">
-            ${chosen.length
-              ? html`<b>${number(chosen.length)} selected</b>`
-              : params.q?.trim() ? `The nearest ${memories(total)}, best first` : `${memories(total)}, newest first`}
+            ${
+              chosen.length
+                ? html`<b>${number(chosen.length)} selected</b>`
+                : params.q?.trim()
+                  ? `The nearest ${memories(total)}, best first`
+                  : `${memories(total)}, newest first`
+            }
           </span>
-          ${chosen.length
-            ? html`<div class="buttons">
+          ${
+            chosen.length
+              ? html`<div class="buttons">
                 <button onClick=${() => editMany(chosen, clear)}>Edit selected</button>
                 <button onClick=${() => moveMany(chosen, store, clear)}>Move selected</button>
                 <button class="plain" onClick=${clear}>Deselect</button>
               </div>`
-            : isFiltered && reset}
+              : isFiltered && reset
+          }
         </div>
         <ul aria-label="Memories">
           ${items.map((memory) => html`<${Row} key=${memory.id} memory=${memory} isChosen=${chosen.includes(memory.id)} onChoose=${choose} />`)}

@@ -19,8 +19,10 @@ async function previewed(path, body, warning, onDone) {
       title: `Preview: ${memories(changing.length)} will change`,
       body: html`
         <ul class="preview" tabindex="0">
-          ${changing.map((item) => html`
-            <li><div dir="auto">${shorten(item.content, 110)}</div><div class="meta">${item.changes.map(Change)}</div></li>`)}
+          ${changing.map(
+            (item) => html`
+            <li><div dir="auto">${shorten(item.content, 110)}</div><div class="meta">${item.changes.map(Change)}</div></li>`,
+          )}
         </ul>
         <p class="muted">${same > 0 && `${memories(same)} will stay the same. `}${warning}</p>`,
       confirm: "Apply",
@@ -41,9 +43,15 @@ export function editMany(ids, onDone) {
       </div>`,
     confirm: "Preview",
     submit: ({ importance, trust, ...fields }) => {
-      const body = { ids, ...fields, importance: importance && Number(importance), trust: trust && Number(trust) };
+      const body = {
+        ids,
+        ...fields,
+        importance: importance && Number(importance),
+        trust: trust && Number(trust),
+      };
       const warning = [
-        (fields.privacy || fields.expires) && "Insights, summaries and consolidated memories that cite them are removed.",
+        (fields.privacy || fields.expires) &&
+          "Insights, summaries and consolidated memories that cite them are removed.",
         fields.expires && "Once expired they are hidden, and the next sleep deletes them for good.",
       ];
       return previewed("/bulk/edit", body, warning.filter(Boolean).join(" "), (_, changed) => {
@@ -56,14 +64,23 @@ export function editMany(ids, onDone) {
 
 function Destination({ scopes }) {
   const [level, setLevel] = useState("global");
-  const known = scopes.filter((scope) => scope.startsWith(`${level}:`)).map((scope) => scope.slice(level.length + 1));
-  const levels = [["global", "Global: seen everywhere"], ["workspace", "A workspace"], ["session", "A session"]];
+  const known = scopes
+    .filter((scope) => scope.startsWith(`${level}:`))
+    .map((scope) => scope.slice(level.length + 1));
+  const levels = [
+    ["global", "Global: seen everywhere"],
+    ["workspace", "A workspace"],
+    ["session", "A session"],
+  ];
   return html`
     <div class="fields pairs">
       <${Select} label="Move to" name="level" options=${levels} value=${level} onPick=${setLevel} />
-      ${level !== "global" && html`
+      ${
+        level !== "global" &&
+        html`
         <${Field} label="Name"><input name="place" list="places" required autocomplete="off" /><//>
-        <datalist id="places">${known.map((name) => html`<option value=${name} />`)}</datalist>`}
+        <datalist id="places">${known.map((name) => html`<option value=${name} />`)}</datalist>`
+      }
     </div>`;
 }
 
@@ -73,11 +90,19 @@ export function moveMany(ids, store, onDone) {
     body: html`<${Destination} scopes=${store.scopes} />`,
     confirm: "Preview",
     submit: ({ level, place }) => {
-      const warning = "Insights, summaries and consolidated memories that cite them are removed, even if you undo the move.";
-      return previewed("/bulk/move", { ids, to: place ? `${level}:${place}` : level }, warning, ({ id, to }, moved) => {
-        onDone();
-        notify(`Moved ${moved} to ${to}`, { undo: () => change("POST", "/bulk/undo-move", { id, to }) });
-      });
+      const warning =
+        "Insights, summaries and consolidated memories that cite them are removed, even if you undo the move.";
+      return previewed(
+        "/bulk/move",
+        { ids, to: place ? `${level}:${place}` : level },
+        warning,
+        ({ id, to }, moved) => {
+          onDone();
+          notify(`Moved ${moved} to ${to}`, {
+            undo: () => change("POST", "/bulk/undo-move", { id, to }),
+          });
+        },
+      );
     },
   });
 }

@@ -7,7 +7,10 @@ import { link } from "../lib/router.js";
 import { Badge, Card, Empty, Field, Heading, Loaded, PAGE, Pager, Search } from "../lib/ui.js";
 
 const sentence = (fact) => `${fact.subject} ${words(fact.predicate)} ${fact.object}`;
-const span = (fact) => (fact.valid_to ? `${day(fact.valid_from)} to ${day(fact.valid_to)}` : `since ${day(fact.valid_from)}`);
+const span = (fact) =>
+  fact.valid_to
+    ? `${day(fact.valid_from)} to ${day(fact.valid_to)}`
+    : `since ${day(fact.valid_from)}`;
 
 const Triple = ({ parts: [subject, predicate, object] }) =>
   html`<p class="text" dir="auto"><b>${subject}</b> <span class="muted">${words(predicate)}</span> <b>${object}</b></p>`;
@@ -18,7 +21,8 @@ const Validity = ({ fact }) => html`
   ${fact.sources.slice(0, 5).map((id, index) => html`<a href=${link(`memory/${id}`)}>source ${fact.sources.length > 1 && index + 1}</a>`)}`;
 
 function addFact() {
-  const part = (label, name, placeholder) => html`<${Field} label=${label}><input required ...${{ name, placeholder }} /><//>`;
+  const part = (label, name, placeholder) =>
+    html`<${Field} label=${label}><input required ...${{ name, placeholder }} /><//>`;
   ask({
     title: "Add a fact",
     body: html`
@@ -40,7 +44,13 @@ function closeFact(fact) {
 
 function Delete({ id, text }) {
   const remove = () => change("DELETE", `/facts/${id}`);
-  const onClick = () => confirmDeletion({ title: "Delete this fact?", text, warning: "What it had replaced holds again.", remove });
+  const onClick = () =>
+    confirmDeletion({
+      title: "Delete this fact?",
+      text,
+      warning: "What it had replaced holds again.",
+      remove,
+    });
   return html`<button class="trash" aria-label="Delete" title="Delete" onClick=${onClick}><${Icon} name="trash" /></button>`;
 }
 
@@ -51,15 +61,20 @@ const Line = ({ fact, holds, earlier }) => html`
       <div class="meta">
         <${Badge} tone=${holds ? "good" : ""}>${holds ? "holds" : fact.valid_to ? "ended" : "not yet"}<//><${Validity} fact=${fact} />
       </div>
-      ${earlier.length > 0 && html`
+      ${
+        earlier.length > 0 &&
+        html`
         <ol class="history" aria-label="Earlier values">
           ${earlier.map((old) => html`<li><del dir="auto">${old.object}</del><div class="meta"><${Validity} fact=${old} /></div></li>`)}
-        </ol>`}
+        </ol>`
+      }
     </div>
     <div class="buttons compact">
-      ${fact.valid_to
-        ? html`<button onClick=${() => attempt(() => change("POST", `/facts/${fact.id}/reopen`), "It holds again")}>Reopen</button>`
-        : html`<button onClick=${() => closeFact(fact)}>End</button>`}
+      ${
+        fact.valid_to
+          ? html`<button onClick=${() => attempt(() => change("POST", `/facts/${fact.id}/reopen`), "It holds again")}>Reopen</button>`
+          : html`<button onClick=${() => closeFact(fact)}>End</button>`
+      }
       <${Delete} id=${fact.id} text=${sentence(fact)} />
     </div>
   </li>`;
@@ -82,10 +97,13 @@ export function Facts({ params }) {
       ${total ? html`<ul>${items.map((line) => html`<${Line} key=${line.fact.id} ...${line} />`)}</ul>` : nothing}
     <//>
     <${Pager} total=${total} params=${params} />
-    ${short.length > 0 && html`
+    ${
+      short.length > 0 &&
+      html`
       <${Card} kind="flush" title="True for now" aside="these fade within days">
         <ul>${short.map((fact) => html`<${Short} key=${fact.id} fact=${fact} />`)}</ul>
-      <//>`}`;
+      <//>`
+    }`;
   return html`
     <${Heading} title="Facts" about="What is known, since when, and what held before.">
       <button class="primary" onClick=${addFact}><${Icon} name="plus" />Add fact</button>

@@ -15,7 +15,10 @@ const textWidth = (text) => d3.sum(text, (character) => (character >= "\u2e80" ?
 const lead = (edge) => d3.greatest(edge.shown, (kind) => (kind === "time" ? 0 : edge.kinds[kind]));
 
 export function drawGraph(element, data, onPick) {
-  const nodes = data.nodes.map((node) => ({ ...node, caption: shorten(node.fact ? words(node.label) : node.label, 26) }));
+  const nodes = data.nodes.map((node) => ({
+    ...node,
+    caption: shorten(node.fact ? words(node.label) : node.label, 26),
+  }));
   const edges = data.edges.map((edge) => ({ ...edge, shown: Object.keys(edge.kinds) }));
   let selected, hovered;
   let size = element.getBoundingClientRect();
@@ -23,21 +26,41 @@ export function drawGraph(element, data, onPick) {
   const svg = d3.select(element);
   const world = svg.append("g");
   const line = world.append("g").selectAll("line").data(edges).join("line");
-  const edgeLabel = world.append("g").selectAll("text").data(edges).join("text").attr("class", "edge-label");
-  const node = world.append("g").selectAll("path").data(nodes).join("path")
+  const edgeLabel = world
+    .append("g")
+    .selectAll("text")
+    .data(edges)
+    .join("text")
+    .attr("class", "edge-label");
+  const node = world
+    .append("g")
+    .selectAll("path")
+    .data(nodes)
+    .join("path")
     .attr("class", (one) => `node is-${one.type}`)
     .classed("closed", (one) => one.fact?.valid_to)
-    .attr("d", d3.symbol((one) => SHAPES[one.type], area))
+    .attr(
+      "d",
+      d3.symbol((one) => SHAPES[one.type], area),
+    )
     .attr("role", "button")
     .attr("tabindex", (_, index) => (index ? -1 : 0))
     .attr("aria-label", (one) => `${one.type}: ${shorten(one.label, 80)}`);
-  const label = world.append("g").selectAll("text").data(nodes).join("text")
+  const label = world
+    .append("g")
+    .selectAll("text")
+    .data(nodes)
+    .join("text")
     .attr("class", (one) => `node-label of-${one.type}`)
     .attr("dy", "1.9em")
     .text((one) => one.caption);
 
-  const ties = d3.forceLink(edges).id((one) => one.id).distance(80);
-  const simulation = d3.forceSimulation(nodes)
+  const ties = d3
+    .forceLink(edges)
+    .id((one) => one.id)
+    .distance(80);
+  const simulation = d3
+    .forceSimulation(nodes)
     .force("ties", ties)
     .force("apart", d3.forceManyBody().strength(-260))
     .force("x", d3.forceX().strength(0.08 * (size.height / size.width)))
@@ -47,14 +70,20 @@ export function drawGraph(element, data, onPick) {
     .stop()
     .tick(SETTLING_TICKS);
 
-  const zoom = d3.zoom().scaleExtent([0.1, 8]).on("zoom", ({ transform }) => {
-    world.attr("transform", transform).style("--zoom", transform.k);
-    thinLabels();
-  });
+  const zoom = d3
+    .zoom()
+    .scaleExtent([0.1, 8])
+    .on("zoom", ({ transform }) => {
+      world.attr("transform", transform).style("--zoom", transform.k);
+      thinLabels();
+    });
 
   function place() {
-    line.attr("x1", (edge) => edge.source.x).attr("y1", (edge) => edge.source.y)
-      .attr("x2", (edge) => edge.target.x).attr("y2", (edge) => edge.target.y);
+    line
+      .attr("x1", (edge) => edge.source.x)
+      .attr("y1", (edge) => edge.source.y)
+      .attr("x2", (edge) => edge.target.x)
+      .attr("y2", (edge) => edge.target.y);
     edgeLabel.attr("x", (edge) => middle(edge)[0]).attr("y", (edge) => middle(edge)[1]);
     node.attr("transform", (one) => `translate(${one.x},${one.y})`);
     label.attr("x", (one) => one.x).attr("y", (one) => one.y);
@@ -66,28 +95,41 @@ export function drawGraph(element, data, onPick) {
     const claim = (point, text, drop, margin) => {
       const [x, y] = transform.apply(point);
       const box = { x, y: y + drop, half: textWidth(text) / 2 };
-      const hits = (other) => Math.abs(other.x - x) < other.half + box.half + margin && Math.abs(other.y - box.y) < 13 + margin;
+      const hits = (other) =>
+        Math.abs(other.x - x) < other.half + box.half + margin &&
+        Math.abs(other.y - box.y) < 13 + margin;
       const isFree = x > box.half && x + box.half < size.width && !taken.some(hits);
       if (isFree) taken.push(box);
       return isFree;
     };
     const rank = (one) => (one === focus ? 20 : (one.memory?.importance ?? (one.fact ? 11 : 12)));
-    const [lit, rest] = [true, false].map((isLit) => d3.sort(nodes.filter((one) => Boolean(one.isLit) === isLit), (one) => -rank(one)));
-    const claimNode = (margin) => (one) => (one.hasRoom = claim([one.x, one.y], one.caption, 18, one.memory ? margin : 2));
+    const [lit, rest] = [true, false].map((isLit) =>
+      d3.sort(
+        nodes.filter((one) => Boolean(one.isLit) === isLit),
+        (one) => -rank(one),
+      ),
+    );
+    const claimNode = (margin) => (one) =>
+      (one.hasRoom = claim([one.x, one.y], one.caption, 18, one.memory ? margin : 2));
     const claimEdge = (edge) => (edge.hasRoom = claim(middle(edge), edge.shown.join(", "), 0, 0));
     for (const edge of edges) edge.hasRoom = false;
     lit.slice(0, 1).forEach(claimNode(0));
     edges.filter((edge) => edge.isLit).forEach(claimEdge);
     lit.slice(1).forEach(claimNode(0));
     rest.forEach(claimNode(30));
-    if (transform.k >= ALL_LABELS_FROM) edges.filter((edge) => edge.shown.length && !edge.isLit).forEach(claimEdge);
+    if (transform.k >= ALL_LABELS_FROM)
+      edges.filter((edge) => edge.shown.length && !edge.isLit).forEach(claimEdge);
     for (const part of [label, edgeLabel]) part.classed("roomy", (one) => one.hasRoom);
   }
 
   function highlight() {
     const focus = hovered ?? selected;
-    const touches = (edge) => edge.shown.length > 0 && (edge.source === focus || edge.target === focus);
-    const near = new Set([focus, ...edges.filter(touches).flatMap((edge) => [edge.source, edge.target])]);
+    const touches = (edge) =>
+      edge.shown.length > 0 && (edge.source === focus || edge.target === focus);
+    const near = new Set([
+      focus,
+      ...edges.filter(touches).flatMap((edge) => [edge.source, edge.target]),
+    ]);
     for (const one of nodes) one.isLit = near.has(one);
     for (const edge of edges) edge.isLit = touches(edge);
     svg.classed("focused", Boolean(focus)).classed("hovered", Boolean(hovered));
@@ -98,7 +140,9 @@ export function drawGraph(element, data, onPick) {
 
   function fit() {
     const { width, height } = (size = element.getBoundingClientRect());
-    const [[left, right], [top, bottom]] = ["x", "y"].map((axis) => d3.extent(nodes, (one) => one[axis]));
+    const [[left, right], [top, bottom]] = ["x", "y"].map((axis) =>
+      d3.extent(nodes, (one) => one[axis]),
+    );
     const scale = Math.min(1.4, (width - 80) / (right - left), (height - 90) / (bottom - top));
     const centred = d3.zoomIdentity.translate(width / 2, height / 2 - 8).scale(scale);
     svg.call(zoom.transform, centred.translate(-(left + right) / 2, -(top + bottom) / 2));
@@ -120,13 +164,15 @@ export function drawGraph(element, data, onPick) {
     hovered = one;
     highlight();
   };
-  const drag = d3.drag()
+  const drag = d3
+    .drag()
     .on("drag", ({ subject, x, y }) => {
       Object.assign(subject, { fx: x, fy: y }); // it stays where it is dropped
       simulation.alphaTarget(0.15).restart();
     })
     .on("end", () => simulation.alphaTarget(0));
-  node.call(drag)
+  node
+    .call(drag)
     .on("pointerenter focus", (_, one) => hover(one))
     .on("pointerleave blur", () => hover(undefined))
     .on("click", (_, one) => onPick(one.id))
@@ -143,7 +189,8 @@ export function drawGraph(element, data, onPick) {
       highlight();
     },
     hide(kinds) {
-      for (const edge of edges) edge.shown = Object.keys(edge.kinds).filter((kind) => !kinds.includes(kind));
+      for (const edge of edges)
+        edge.shown = Object.keys(edge.kinds).filter((kind) => !kinds.includes(kind));
       line.attr("class", (edge) => (edge.shown.length ? `edge edge-${lead(edge)}` : "hidden"));
       edgeLabel.text((edge) => edge.shown.join(", "));
       highlight();

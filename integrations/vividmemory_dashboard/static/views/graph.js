@@ -24,7 +24,13 @@ function About({ node }) {
   const [view, label] = fact ? ["facts", "Its history"] : ["browse", "Search for it"];
   return html`
     <p class="text" dir="auto">${words(node.label)}</p>
-    ${fact && html`<${Properties} rows=${[["Since", day(fact.valid_from)], ["Until", fact.valid_to && day(fact.valid_to)]]} />`}
+    ${
+      fact &&
+      html`<${Properties} rows=${[
+        ["Since", day(fact.valid_from)],
+        ["Until", fact.valid_to && day(fact.valid_to)],
+      ]} />`
+    }
     <div class="buttons"><a class="button" href=${link(view, { q: node.label })}>${label}</a></div>`;
 }
 
@@ -39,7 +45,9 @@ function Panel({ node, data, onPick }) {
   }
   const ties = data.edges.filter((edge) => edge.source === node.id || edge.target === node.id);
   const tie = (edge) => {
-    const other = data.nodes.find(({ id }) => id === (edge.source === node.id ? edge.target : edge.source));
+    const other = data.nodes.find(
+      ({ id }) => id === (edge.source === node.id ? edge.target : edge.source),
+    );
     return html`
       <li class="quote">
         <button class="plain text" dir="auto" onClick=${() => onPick(other.id)}>${shorten(other.label, 80)}</button>
@@ -66,16 +74,26 @@ function Explorer({ data, around }) {
   useEffect(() => canvas.current.hide(hidden), [data, hidden]);
   useEffect(() => canvas.current.select(picked), [data, picked]);
 
-  const kinds = d3.rollups(data.edges.flatMap((edge) => Object.keys(edge.kinds)), (all) => all.length, (kind) => kind);
-  const toggle = (kind) => setHidden(hidden.includes(kind) ? hidden.filter((one) => one !== kind) : [...hidden, kind]);
-  const tool = (icon, label, onClick) => html`<button aria-label=${label} title=${label} onClick=${onClick}><${Icon} name=${icon} /></button>`;
+  const kinds = d3.rollups(
+    data.edges.flatMap((edge) => Object.keys(edge.kinds)),
+    (all) => all.length,
+    (kind) => kind,
+  );
+  const toggle = (kind) =>
+    setHidden(hidden.includes(kind) ? hidden.filter((one) => one !== kind) : [...hidden, kind]);
+  const tool = (icon, label, onClick) =>
+    html`<button aria-label=${label} title=${label} onClick=${onClick}><${Icon} name=${icon} /></button>`;
   return html`
     <div class="chips" role="group" aria-label="Edge types">
-      ${d3.sort(kinds, ([kind]) => kind).map(([kind, size]) => html`
+      ${d3
+        .sort(kinds, ([kind]) => kind)
+        .map(
+          ([kind, size]) => html`
         <label class="chip" key=${kind}>
           <input type="checkbox" checked=${!hidden.includes(kind)} onChange=${() => toggle(kind)} />
           <i class="stroke edge-${kind}" />${kind} <span class="muted">${size}</span>
-        </label>`)}
+        </label>`,
+        )}
     </div>
     <div class="explorer">
       <div class="card canvas">
@@ -94,7 +112,8 @@ function Explorer({ data, around }) {
 function extent(data, around) {
   const shown = data.nodes.filter((node) => node.memory).length;
   if (around) return `${memories(shown)} around one, of ${number(data.total)}.`;
-  if (shown < data.total) return `The newest ${number(shown)} of ${memories(data.total)}. Centre on one to go further.`;
+  if (shown < data.total)
+    return `The newest ${number(shown)} of ${memories(data.total)}. Centre on one to go further.`;
   return "How memories, facts and names are tied together.";
 }
 

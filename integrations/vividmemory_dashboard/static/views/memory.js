@@ -15,7 +15,10 @@ function Picture({ memory }) {
     let url;
     request("GET", `/memories/${memory.id}/image`)
       .then((response) => response.blob())
-      .then((blob) => setState({ url: (url = URL.createObjectURL(blob)) }), (error) => setState({ error }));
+      .then(
+        (blob) => setState({ url: (url = URL.createObjectURL(blob)) }),
+        (error) => setState({ error }),
+      );
     return () => URL.revokeObjectURL(url);
   }, [memory.image]);
   if (error) return html`<p class="problem">${error.message}</p>`;
@@ -25,15 +28,28 @@ function Picture({ memory }) {
 function History({ memory, strength }) {
   const events = [
     [memory.at, memory.kind === "turn" ? "Said" : "Stored"],
-    ...memory.history.map((revision) => [revision.replaced_at, "Reworded. Before, it said:", revision.content]),
-    ...memory.marks.map((mark) => [mark.at, MARKS[mark.action] + (mark.former_emotion ? ` from ${mark.former_emotion}` : ""), mark.reason]),
+    ...memory.history.map((revision) => [
+      revision.replaced_at,
+      "Reworded. Before, it said:",
+      revision.content,
+    ]),
+    ...memory.marks.map((mark) => [
+      mark.at,
+      MARKS[mark.action] + (mark.former_emotion ? ` from ${mark.former_emotion}` : ""),
+      mark.reason,
+    ]),
     ...(memory.restated_at ? [[memory.restated_at, "Said again"]] : []),
     ...(strength.recalls ? [[strength.reinforced_at, "Last recalled"]] : []),
   ];
   return html`
     <ol class="history">
-      ${d3.sort(events, ([at]) => new Date(at)).reverse().map(([at, what, text]) => html`
-        <li><small class="muted">${time(at)}</small>${what}${text && html`<blockquote dir="auto">${text}</blockquote>`}</li>`)}
+      ${d3
+        .sort(events, ([at]) => new Date(at))
+        .reverse()
+        .map(
+          ([at, what, text]) => html`
+        <li><small class="muted">${time(at)}</small>${what}${text && html`<blockquote dir="auto">${text}</blockquote>`}</li>`,
+        )}
     </ol>`;
 }
 
@@ -53,17 +69,36 @@ function Details({ memory, strength, categories }) {
     ["Expires", memory.expires_at && time(memory.expires_at)],
     ["Categories", categories.join(", ")],
     ["Names", memory.entities.join(", ")],
-    ["Speaks of", memory.dates.map(({ start, end }) => (start === end ? start : `${start} to ${end}`)).join(", ")],
+    [
+      "Speaks of",
+      memory.dates
+        .map(({ start, end }) => (start === end ? start : `${start} to ${end}`))
+        .join(", "),
+    ],
     ["About", memory.about],
     ["Source", memory.source],
     ["Reason", memory.reason],
-    ["Metadata", Object.keys(memory.metadata).length > 0 && html`<code>${JSON.stringify(memory.metadata, null, 1)}</code>`],
+    [
+      "Metadata",
+      Object.keys(memory.metadata).length > 0 &&
+        html`<code>${JSON.stringify(memory.metadata, null, 1)}</code>`,
+    ],
     ["Id", html`<code>${memory.id}</code>`],
   ];
   return html`<${Properties} rows=${rows} />`;
 }
 
-function Dossier({ memory: stored, disputes, strength, curve, categories, cites, conversation, merged, neighbours }) {
+function Dossier({
+  memory: stored,
+  disputes,
+  strength,
+  curve,
+  categories,
+  cites,
+  conversation,
+  merged,
+  neighbours,
+}) {
   const [isEditing, setEditing] = useState(false);
   const memory = { ...stored, disputes };
   const quotes = (list, note) => html`
@@ -71,9 +106,11 @@ function Dossier({ memory: stored, disputes, strength, curve, categories, cites,
   const source = cites.length ? cites : conversation;
   return html`
     <${Card} kind="subject">
-      ${isEditing
-        ? html`<${Editor} memory=${memory} onDone=${() => setEditing(false)} />`
-        : html`<p class="words" dir="auto">${memory.content}</p>`}
+      ${
+        isEditing
+          ? html`<${Editor} memory=${memory} onDone=${() => setEditing(false)} />`
+          : html`<p class="words" dir="auto">${memory.content}</p>`
+      }
       ${memory.image && html`<${Picture} memory=${memory} />`}
       <div class="meta">
         <${Badge} tone=${strength.tier}>${strength.tier}<//><b>${who(memory)}</b><span>${time(memory.at)}</span>
@@ -91,9 +128,11 @@ function Dossier({ memory: stored, disputes, strength, curve, categories, cites,
           ${source.length ? quotes(source) : html`<p class="muted">It was saved directly, and comes from no turn.</p>`}
         <//>
         <${Card} title="Neighbours" aside=${html`<a href=${link("graph", { around: memory.id })}>Show in the graph</a>`}>
-          ${neighbours.length
-            ? quotes(neighbours, (one) => one.kinds.map((kind) => html`<${Badge}>${kind}<//>`))
-            : html`<p class="muted">No other memory shares its names, words, time or feeling.</p>`}
+          ${
+            neighbours.length
+              ? quotes(neighbours, (one) => one.kinds.map((kind) => html`<${Badge}>${kind}<//>`))
+              : html`<p class="muted">No other memory shares its names, words, time or feeling.</p>`
+          }
         <//>
       </div>
       <div class="stack">

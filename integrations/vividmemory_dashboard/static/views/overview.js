@@ -21,8 +21,10 @@ function Counts({ stats, facts, reminders }) {
   ];
   return html`
     <div class="counts">
-      ${counts.map(([name, size, href]) => html`
-        <${href ? "a" : "div"} class="card" href=${href}><span class="muted">${name}</span><b>${number(size)}</b><//>`)}
+      ${counts.map(
+        ([name, size, href]) => html`
+        <${href ? "a" : "div"} class="card" href=${href}><span class="muted">${name}</span><b>${number(size)}</b><//>`,
+      )}
     </div>`;
 }
 
@@ -33,29 +35,42 @@ function Tiers({ tiers, total }) {
       ${sizes.map(([tier, size]) => size > 0 && html`<i class=${tier} style=${{ flexGrow: size }} />`)}
     </div>
     <div class="tiers">
-      ${sizes.map(([tier, size]) => html`
+      ${sizes.map(
+        ([tier, size]) => html`
         <a href=${link("browse", { tier })}>
           <i class="swatch ${tier}" />
           <span><b>${capital(tier)}</b><small class="muted">${TIERS[tier]}</small></span>
           <b>${number(size)}</b><span class="muted">${percent(size / total)}</span>
-        </a>`)}
+        </a>`,
+      )}
     </div>`;
 }
 
 function Emotions({ emotions }) {
   const pleasures = useContext(Store).emotions;
   const all = Object.entries(emotions);
-  const rows = all.slice(0, MOST_EMOTIONS).map(([name, value]) => ({ name, value, tone: toneOf(pleasures[name]) }));
+  const rows = all
+    .slice(0, MOST_EMOTIONS)
+    .map(([name, value]) => ({ name, value, tone: toneOf(pleasures[name]) }));
   const rest = all.slice(MOST_EMOTIONS);
   if (rest.length) {
     const hint = rest.map((pair) => pair.join(" ")).join(", ");
-    rows.push({ name: `${rest.length} more`, value: d3.sum(rest, ([, size]) => size), tone: "neutral", hint });
+    rows.push({
+      name: `${rest.length} more`,
+      value: d3.sum(rest, ([, size]) => size),
+      tone: "neutral",
+      hint,
+    });
   }
   return html`<${Bars} rows=${rows} />`;
 }
 
 function Mood({ mood }) {
-  const rows = ["pleasure", "arousal", "dominance"].map((name) => ({ name, value: mood[name], mark: 0 }));
+  const rows = ["pleasure", "arousal", "dominance"].map((name) => ({
+    name,
+    value: mood[name],
+    mark: 0,
+  }));
   return html`
     <p class="mood"><i class="swatch ${toneOf(mood.pleasure)}" />${capital(mood.emotion)}</p>
     <${Bars} rows=${rows} domain=${[-1, 1]} format=${d3.format("+.2f")} />
@@ -67,7 +82,11 @@ function Report({ stats, timeline, distributions, mood, chemistry, ...rest }) {
   const legend = html`<span class="legend">
     ${["pleasant", "neutral", "unpleasant"].map((tone) => html`<span><i class="swatch ${tone}" />${tone}</span>`)}
   </span>`;
-  const levels = chemistry.map(({ name, level, baseline }) => ({ name, value: level, mark: baseline }));
+  const levels = chemistry.map(({ name, level, baseline }) => ({
+    name,
+    value: level,
+    mark: baseline,
+  }));
   return html`
     <${Counts} stats=${stats} ...${rest} />
     <${Card} title="Timeline" aside=${legend}>
@@ -80,9 +99,11 @@ function Report({ stats, timeline, distributions, mood, chemistry, ...rest }) {
         <${Columns} label="Memories by importance" rows=${IMPORTANCES.map((level) => [level, importance[level] ?? 0])} />
       <//>
       <${Card} title="Narrative arc">
-        ${Object.keys(arcs).length
-          ? html`<${Bars} rows=${ARCS.map((name) => ({ name, value: arcs[name] ?? 0 }))} />`
-          : html`<p class="muted">No memory has a place in a story yet.</p>`}
+        ${
+          Object.keys(arcs).length
+            ? html`<${Bars} rows=${ARCS.map((name) => ({ name, value: arcs[name] ?? 0 }))} />`
+            : html`<p class="muted">No memory has a place in a story yet.</p>`
+        }
       <//>
       <${Card} title="Mood"><${Mood} mood=${mood} /><//>
       <${Card} title="Chemistry" aside="ticks mark baselines">

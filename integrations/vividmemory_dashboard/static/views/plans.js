@@ -19,7 +19,12 @@ const KINDS = {
     meta: (task) => html`
       <${Badge} tone=${STATUS_TONES[task.status]}>${task.status}<//>
       ${task.project && html`<b>${task.project}</b>`}<span>priority ${task.priority}</span><span>${day(task.at)}</span>`,
-    action: (task) => task.status === "open" && { label: "Complete", verb: "complete", warning: "A finished task cannot be reopened." },
+    action: (task) =>
+      task.status === "open" && {
+        label: "Complete",
+        verb: "complete",
+        warning: "A finished task cannot be reopened.",
+      },
     deletion: "Its actions and its lesson go too.",
   },
   lessons: {
@@ -38,14 +43,22 @@ const KINDS = {
     meta: (goal) => html`
       <${Badge} tone=${goal.paused ? "" : "accent"}>${goal.paused ? "paused" : "active"}<//>
       <span>priority ${goal.priority}</span><span>${day(goal.at)}</span>`,
-    action: (goal) => (goal.paused ? { label: "Resume", verb: "resume", done: "Resumed" } : { label: "Pause", verb: "pause", done: "Paused" }),
+    action: (goal) =>
+      goal.paused
+        ? { label: "Resume", verb: "resume", done: "Resumed" }
+        : { label: "Pause", verb: "pause", done: "Paused" },
     deletion: "Its memories stay.",
   },
   pins: {
     title: "Pins",
     none: "A pin is a standing rule, which opens every block.",
-    meta: (pin) => html`${pin.topic && html`<${Badge}>${pin.topic}<//>`}<span>${day(pin.at)}</span>`,
-    action: () => ({ label: "Unpin", verb: "unpin", warning: "It will no longer open every block." }),
+    meta: (pin) =>
+      html`${pin.topic && html`<${Badge}>${pin.topic}<//>`}<span>${day(pin.at)}</span>`,
+    action: () => ({
+      label: "Unpin",
+      verb: "unpin",
+      warning: "It will no longer open every block.",
+    }),
   },
   reminders: {
     title: "Reminders",
@@ -59,14 +72,29 @@ const KINDS = {
 
 function Item({ kind, item }) {
   const [shape, { now }] = [KINDS[kind], useContext(Store)];
-  const [text, note, action] = [shape.text?.(item) ?? item.text, shape.note?.(item), shape.action?.(item)];
+  const [text, note, action] = [
+    shape.text?.(item) ?? item.text,
+    shape.note?.(item),
+    shape.action?.(item),
+  ];
   const send = (verb) => () => change("POST", `/plans/${kind}/${item.id}/${verb}`);
   const quoted = shorten(text, 200);
   const act = ({ label, verb, done, warning }) =>
     done
       ? attempt(send(verb), done)
-      : ask({ title: `${label}?`, body: html`<blockquote dir="auto">${quoted}</blockquote><p>${warning}</p>`, confirm: label, submit: send(verb) });
-  const remove = () => confirmDeletion({ title: "Delete this?", text: quoted, warning: shape.deletion, remove: send("forget") });
+      : ask({
+          title: `${label}?`,
+          body: html`<blockquote dir="auto">${quoted}</blockquote><p>${warning}</p>`,
+          confirm: label,
+          submit: send(verb),
+        });
+  const remove = () =>
+    confirmDeletion({
+      title: "Delete this?",
+      text: quoted,
+      warning: shape.deletion,
+      remove: send("forget"),
+    });
   const href = item.sources.length ? link(`memory/${item.sources[0]}`) : null;
   return html`
     <li class="row">
@@ -89,13 +117,17 @@ function List({ kind, items, total }) {
     <${Card} kind="flush" title=${title} aside=${total > items.length ? `the first ${items.length} of ${number(total)}` : number(total)}>
       ${!total && html`<${Empty} title="No ${kind}">${none}<//>`}
       <ul>${(isOpen ? items : items.slice(0, AT_FIRST)).map((item) => html`<${Item} key=${item.id} kind=${kind} item=${item} />`)}</ul>
-      ${items.length > AT_FIRST && html`
-        <div class="row"><button class="plain" onClick=${() => setOpen(!isOpen)}>${isOpen ? "Show fewer" : `Show ${items.length - AT_FIRST} more`}</button></div>`}
+      ${
+        items.length > AT_FIRST &&
+        html`
+        <div class="row"><button class="plain" onClick=${() => setOpen(!isOpen)}>${isOpen ? "Show fewer" : `Show ${items.length - AT_FIRST} more`}</button></div>`
+      }
     <//>`;
 }
 
 export function Plans() {
-  const column = (data, kinds) => html`<div class="stack">${kinds.map((kind) => html`<${List} kind=${kind} ...${data[kind]} />`)}</div>`;
+  const column = (data, kinds) =>
+    html`<div class="stack">${kinds.map((kind) => html`<${List} kind=${kind} ...${data[kind]} />`)}</div>`;
   return html`
     <${Heading} title="Plans" about="Tasks, lessons, goals, pins and reminders." />
     <${Loaded} state=${useData("/plans")}>

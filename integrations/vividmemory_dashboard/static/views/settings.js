@@ -9,7 +9,8 @@ const TONES = { ok: "good", repaired: "good", failed: "bad", skipped: "" };
 const OVERRIDES = { option: "set by an option", environment: "set by the environment" };
 const GENERAL = "general";
 
-const shown = (value) => (value === null ? "not set" : typeof value === "string" ? value : JSON.stringify(value));
+const shown = (value) =>
+  value === null ? "not set" : typeof value === "string" ? value : JSON.stringify(value);
 
 function parsed(text, setting) {
   if (setting.default === null || typeof setting.default === "string") return text;
@@ -37,9 +38,11 @@ function Editor({ setting, onDone }) {
   return html`
     <form class="editing" onSubmit=${onSubmit} onKeyDown=${(event) => event.key === "Escape" && onDone()}>
       <div class="buttons">
-        ${typeof setting.default === "boolean"
-          ? html`<select ...${common}><option>true</option><option>false</option></select>`
-          : html`<input ...${common} type=${setting.is_masked ? "password" : "text"} autocomplete="off" />`}
+        ${
+          typeof setting.default === "boolean"
+            ? html`<select ...${common}><option>true</option><option>false</option></select>`
+            : html`<input ...${common} type=${setting.is_masked ? "password" : "text"} autocomplete="off" />`
+        }
         <button class="primary" aria-busy=${busy}>${busy ? "Applying…" : "Save"}</button>
         <button type="button" onClick=${onDone}>Cancel</button>
       </div>
@@ -53,23 +56,32 @@ function Setting({ setting }) {
   const remove = () => change("DELETE", `/settings/${name}`);
   const reset = () =>
     setting.is_masked
-      ? confirmDeletion({ title: "Remove this secret from the file?", text: name, warning: "Make sure that you have a copy.", remove })
+      ? confirmDeletion({
+          title: "Remove this secret from the file?",
+          text: name,
+          warning: "Make sure that you have a copy.",
+          remove,
+        })
       : attempt(remove, `Reset ${name}`);
   return html`
     <li class="row setting ${isEditing ? "is-edited" : ""}" aria-label=${name}>
       <code class="name">${name}</code>
       <div class="grow">
-        ${isEditing
-          ? html`<${Editor} setting=${setting} onDone=${() => setEditing(false)} />`
-          : html`<code class=${setting.value === null ? "muted" : ""}>${shown(setting.value)}</code>`}
+        ${
+          isEditing
+            ? html`<${Editor} setting=${setting} onDone=${() => setEditing(false)} />`
+            : html`<code class=${setting.value === null ? "muted" : ""}>${shown(setting.value)}</code>`
+        }
         ${(source !== "default" || isEditing) && html`<div class="meta">default: ${shown(setting.default)}</div>`}
       </div>
       <div class="buttons compact">
         ${source === "default" && html`<span class="meta">default</span>`}
         ${source === "file" && html`<${Badge} tone="accent">in the file<//><button onClick=${reset}>Reset</button>`}
-        ${source in OVERRIDES
-          ? html`<${Badge} tone="warn">${OVERRIDES[source]}<//>`
-          : html`<button onClick=${() => setEditing(true)}>Edit</button>`}
+        ${
+          source in OVERRIDES
+            ? html`<${Badge} tone="warn">${OVERRIDES[source]}<//>`
+            : html`<button onClick=${() => setEditing(true)}>Edit</button>`
+        }
       </div>
     </li>`;
 }
@@ -80,8 +92,10 @@ function Doctor({ isQuick }) {
   const again = html`<button aria-busy=${runs > 0 && state.loading} onClick=${() => setRuns(runs + 1)}>${runs ? "Check again" : "Check now"}</button>`;
   const checks = ({ checks }) => html`
     <dl class="checks">
-      ${checks.map(({ name, status, detail }) => html`
-        <dt>${capital(name)}</dt><dd><${Badge} tone=${TONES[status]}>${status}<//></dd><dd class="muted">${detail}</dd>`)}
+      ${checks.map(
+        ({ name, status, detail }) => html`
+        <dt>${capital(name)}</dt><dd><${Badge} tone=${TONES[status]}>${status}<//></dd><dd class="muted">${detail}</dd>`,
+      )}
     </dl>
     ${checks.some((check) => check.status === "failed") && html`<p><code>vividmemory doctor --repair</code> rebuilds what can be rebuilt.</p>`}`;
   return html`
@@ -91,9 +105,14 @@ function Doctor({ isQuick }) {
 }
 
 function Sections({ settings, filter }) {
-  const wanted = settings.filter((setting) => words(setting.name).includes(words(filter.trim().toLowerCase())));
-  const sections = d3.groups(wanted, ({ name }) => (name.includes(".") ? name.split(".")[0] : GENERAL));
-  if (!sections.length) return html`<${Empty} icon="settings" title="No setting has this name">Try a part of one, such as “budget”.<//>`;
+  const wanted = settings.filter((setting) =>
+    words(setting.name).includes(words(filter.trim().toLowerCase())),
+  );
+  const sections = d3.groups(wanted, ({ name }) =>
+    name.includes(".") ? name.split(".")[0] : GENERAL,
+  );
+  if (!sections.length)
+    return html`<${Empty} icon="settings" title="No setting has this name">Try a part of one, such as “budget”.<//>`;
   return html`
     <${Card} kind="flush">
       ${sections.map(([section, members]) => {

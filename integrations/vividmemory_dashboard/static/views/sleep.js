@@ -21,7 +21,9 @@ const PARTS = {
 
 /** A fresh report has lists where a past one has only their lengths. */
 function Tally({ report }) {
-  const sizes = Object.keys(PARTS).map((part) => [part, report[part].length ?? report[part]]).filter(([, size]) => size);
+  const sizes = Object.keys(PARTS)
+    .map((part) => [part, report[part].length ?? report[part]])
+    .filter(([, size]) => size);
   if (!sizes.length) return html`<p class="muted">There is nothing to tidy.</p>`;
   return html`<div class="tally">${sizes.map(([part, size]) => html`<span><b>${number(size)}</b> ${size === 1 ? PARTS[part].replace(/s\b/, "") : PARTS[part]}</span>`)}</div>`;
 }
@@ -39,18 +41,26 @@ const Insight = ({ insight }) => html`
 
 export function Sleep() {
   const [last, setLast] = useState();
-  const real = useSubmit(async () => setLast({ title: "This sleep", report: await change("POST", "/sleep", {}) }));
+  const real = useSubmit(async () =>
+    setLast({ title: "This sleep", report: await change("POST", "/sleep", {}) }),
+  );
   const dry = useSubmit(async () => {
     const report = await call("POST", "/sleep", { body: { dry_run: true } });
-    setLast({ title: "What a sleep would do", aside: "nothing was changed, and no LLM was asked", report });
+    setLast({
+      title: "What a sleep would do",
+      aside: "nothing was changed, and no LLM was asked",
+      report,
+    });
   });
   const lists = ({ nights, insights }) => html`
     <div class="halves">
       <${Card} kind="flush" title="Past sleeps" aside="those that did anything">
         ${!nights.length && html`<${Empty} icon="sleep" title="No sleep yet">An agent sleeps by itself once enough is new, or when a session ends.<//>`}
         <ul>
-          ${nights.map((night) => html`
-            <li class="row" key=${night.id}><div class="grow"><b>${time(night.at)}</b><${Tally} report=${night} /></div></li>`)}
+          ${nights.map(
+            (night) => html`
+            <li class="row" key=${night.id}><div class="grow"><b>${time(night.at)}</b><${Tally} report=${night} /></div></li>`,
+          )}
         </ul>
       <//>
       <${Card} kind="flush" title="Insights" aside=${number(insights.length)}>
@@ -66,10 +76,13 @@ export function Sleep() {
       </form>
     <//>
     ${real.problem} ${dry.problem}
-    ${last && html`
+    ${
+      last &&
+      html`
       <${Card} kind="highlight" title=${last.title} aside=${last.aside}>
         <div role="status"><${Tally} report=${last.report} /></div>
         ${last.report.problems.map((problem) => html`<p class="problem">Left for the next sleep: ${problem}</p>`)}
-      <//>`}
+      <//>`
+    }
     <${Loaded} state=${useData("/sleep")}>${lists}<//>`;
 }

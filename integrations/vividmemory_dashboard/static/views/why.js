@@ -8,10 +8,16 @@ import { Badge, Card, Empty, Field, Heading, Loaded, Quote, Store, useTyped } fr
 
 const REASONS = {
   off_topic: ["Off topic", "The prompt does not seem to be about anything that is remembered."],
-  no_bearing: ["No bearing", "It states nothing that matches the prompt by words, meaning or date."],
+  no_bearing: [
+    "No bearing",
+    "It states nothing that matches the prompt by words, meaning or date.",
+  ],
   echo: ["An echo", "The assistant is only repeating what the user had said."],
   far_behind: ["Far behind", "Its score trails the best one by more than the margin."],
-  portrait: ["Not weighty", "The prompt asks for a portrait of the user, which is chosen by importance."],
+  portrait: [
+    "Not weighty",
+    "The prompt asks for a portrait of the user, which is chosen by importance.",
+  ],
   limit: ["Over the limit", "The block already has as many memories as it may."],
   duplicate: ["A duplicate", "A better match says the same."],
   said_already: ["Said already", "Another line of the block tells it."],
@@ -46,14 +52,30 @@ const SIGNALS = {
   newer: "It updates an older statement",
 };
 
-const JUMPS = [["Today", 0], ["In a month", 30], ["In a year", 365]];
+const JUMPS = [
+  ["Today", 0],
+  ["In a month", 30],
+  ["In a year", 365],
+];
 const FAINTEST = 0.005;
 const OPEN_AT_FIRST = 2;
 const signed = (value) => d3.format("+.2f")(value);
 
-function Candidate({ candidate: { memory, excerpt, score, signals, left_out, vividness }, rank, domain }) {
-  const parts = d3.sort(Object.entries(signals).filter(([, value]) => Math.abs(value) >= FAINTEST), ([, value]) => -value);
-  const rows = parts.map(([name, value]) => ({ name: words(name), value, tone: value < 0 ? "unpleasant" : "", hint: SIGNALS[name] }));
+function Candidate({
+  candidate: { memory, excerpt, score, signals, left_out, vividness },
+  rank,
+  domain,
+}) {
+  const parts = d3.sort(
+    Object.entries(signals).filter(([, value]) => Math.abs(value) >= FAINTEST),
+    ([, value]) => -value,
+  );
+  const rows = parts.map(([name, value]) => ({
+    name: words(name),
+    value,
+    tone: value < 0 ? "unpleasant" : "",
+    hint: SIGNALS[name],
+  }));
   const [label, reason] = REASONS[left_out] ?? [];
   return html`
     <li class="candidate ${left_out ? "left-out" : ""}">
@@ -65,7 +87,9 @@ function Candidate({ candidate: { memory, excerpt, score, signals, left_out, viv
           <b>${who(memory)}</b><span>${day(memory.at)}</span><span>${percent(vividness)} vivid</span>
         </div>
         ${reason && html`<p class="reason">${reason}</p>`}
-        ${rows.length > 0 && html`
+        ${
+          rows.length > 0 &&
+          html`
           <details open=${rank <= OPEN_AT_FIRST}>
             <summary>
               <span>Score <b>${score.toFixed(2)}</b></span>
@@ -74,12 +98,22 @@ function Candidate({ candidate: { memory, excerpt, score, signals, left_out, viv
               </span>
             </summary>
             <${Bars} rows=${rows} domain=${domain.part} format=${signed} />
-          </details>`}
+          </details>`
+        }
       </div>
     </li>`;
 }
 
-function Answer({ text, tokens, relevance, min_relevance, omitted_pins, volunteered, candidates, budget }) {
+function Answer({
+  text,
+  tokens,
+  relevance,
+  min_relevance,
+  omitted_pins,
+  volunteered,
+  candidates,
+  budget,
+}) {
   const values = candidates.map(({ signals }) => Object.values(signals));
   const domain = {
     part: d3.extent([0, ...values.flat()]),
@@ -92,24 +126,31 @@ function Answer({ text, tokens, relevance, min_relevance, omitted_pins, voluntee
     <div class="halves">
       <div class="stack">
         <${Card} title="What the model gets" aside=${html`${tokens} of ${count(budget, "token")} ${text && html`<button class="plain" onClick=${copy}>Copy</button>`}`}>
-          ${text
-            ? html`<pre class="block" tabindex="0">${text.split(/(?<=\n)/).map((line) => html`<span class=${line.startsWith("- ") ? "" : "muted"}>${line}</span>`)}</pre>`
-            : html`<${Empty} title="Nothing">The prompt would reach the model with no memories.<//>`}
+          ${
+            text
+              ? html`<pre class="block" tabindex="0">${text.split(/(?<=\n)/).map((line) => html`<span class=${line.startsWith("- ") ? "" : "muted"}>${line}</span>`)}</pre>`
+              : html`<${Empty} title="Nothing">The prompt would reach the model with no memories.<//>`
+          }
           ${omitted_pins.map((pin) => html`<p class="problem">No room for the pin “${pin}”.</p>`)}
         <//>
         <${Card} title="Is the prompt about anything remembered?" aside=${html`<${Badge} tone=${isOnTopic ? "good" : "warn"}>${isOnTopic ? "Yes" : "No"}<//>`}>
           <${Bars} rows=${[{ name: "relevance", value: relevance, mark: min_relevance }]} domain=${[0, 1]} format=${percent} />
           <p class="muted">Below ${percent(min_relevance)}, no match is recalled. Pins and due reminders are told in any case.</p>
         <//>
-        ${volunteered.length > 0 && html`
+        ${
+          volunteered.length > 0 &&
+          html`
           <${Card} title="Also in the block" aside="due, at hand or named, and not ranked">
             <ul>${volunteered.map((memory) => html`<${Quote} memory=${memory} />`)}</ul>
-          <//>`}
+          <//>`
+        }
       </div>
       <${Card} title="Candidates" aside="${shown} in the block, ${candidates.length - shown} left out">
         <ol>
-          ${candidates.map((candidate, index) => html`
-            <${Candidate} key=${candidate.memory.id} rank=${index + 1} ...${{ candidate, domain }} />`)}
+          ${candidates.map(
+            (candidate, index) => html`
+            <${Candidate} key=${candidate.memory.id} rank=${index + 1} ...${{ candidate, domain }} />`,
+          )}
         </ol>
         <p class="muted">
           ${candidates.length ? "These are the best matches. " : "No memory matches at all. "}
@@ -122,7 +163,11 @@ function Answer({ text, tokens, relevance, min_relevance, omitted_pins, voluntee
 export function Why({ params }) {
   const store = useContext(Store);
   const [prompt, days, budget] = ["q", "days", "budget"].map((name) => useTyped(name, params));
-  const body = { query: params.q, days: Number(params.days ?? 0), budget: Number(params.budget ?? store.budget) };
+  const body = {
+    query: params.q,
+    days: Number(params.days ?? 0),
+    budget: Number(params.budget ?? store.budget),
+  };
   const state = useData(params.q?.trim() ? "/explain" : null, { body });
   const ahead = Number(days.value);
   const date = day(d3.utcDay.offset(new Date(store.now), ahead).toISOString());
@@ -141,7 +186,9 @@ export function Why({ params }) {
         <${Field} label="Token budget"><input class="short" type="number" min="0" step="50" placeholder=${store.budget} ...${budget} /><//>
       </div>
     <//>
-    ${params.q?.trim()
-      ? html`<${Loaded} state=${state}>${(data) => html`<${Answer} ...${data} budget=${body.budget} />`}<//>`
-      : html`<${Empty} icon="why" title="Type a prompt">Paste the message that got an odd reply, and see which memories came with it.<//>`}`;
+    ${
+      params.q?.trim()
+        ? html`<${Loaded} state=${state}>${(data) => html`<${Answer} ...${data} budget=${body.budget} />`}<//>`
+        : html`<${Empty} icon="why" title="Type a prompt">Paste the message that got an odd reply, and see which memories came with it.<//>`
+    }`;
 }
