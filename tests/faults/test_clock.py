@@ -100,9 +100,11 @@ def test_sleep_takes_up_what_was_stored_before_and_after(memory, clock, jump):
     assert len(memory.sleep().merged) == 1
 
 
-def test_a_mood_still_passes(memory, clock, jump):
+def test_a_mood_still_moves_and_passes(memory, clock, jump):
     memory.mood.feel("sad")
     clock.now -= jump
-    felt = memory.mood.feel("angry").feeling
+    before = memory.mood.get().feeling
+    memory.observe([user("They have cut down my trees", emotion="angry")])
+    assert (felt := memory.mood.get().feeling) != before
     clock.advance(days=30)
     assert abs(memory.mood.get().feeling.pleasure) < abs(felt.pleasure) / 10

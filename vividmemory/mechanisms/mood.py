@@ -21,8 +21,7 @@ def as_of(mind: Mind | None, now: datetime, config: Config) -> Mind:
         mood = blend(NEUTRAL, mind.mood, 0.5 ** (passed / config.mood.half_life_hours))
     if config.chemistry.enabled and any(mind.surplus):
         surplus = chemistry.relaxed(mind.surplus, 60 * hours, config.chemistry)
-    # Even if the clock went back: a later `at` would freeze the mood until it had caught up.
-    return replace(mind, at=now, mood=mood, surplus=surplus)
+    return replace(mind, at=max(now, mind.at), mood=mood, surplus=surplus)
 
 
 def moved(mind: Mind, feeling: Pad, share: float, config: Config) -> Mind:

@@ -15,7 +15,10 @@ _LATE = timedelta(hours=1)
 class Feelings:
     def __init__(self, scope: Scope, write: Write, at: datetime) -> None:
         self._scope, self._config, self._write = scope, scope.config, write
-        self.mind = mood.as_of(write.item(Mind, MIND), at, scope.config)
+        mind = write.item(Mind, MIND)
+        if mind and mind.at > (now := scope.now()):  # a clock that went back must not freeze it
+            mind = replace(mind, at=now)
+        self.mind = mood.as_of(mind, at, scope.config)
 
     def advance(self, at: datetime) -> bool:
         """False for a time long past: what is written about it late moves no mood."""
