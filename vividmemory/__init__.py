@@ -76,6 +76,7 @@ from vividmemory.services.reports import Overview
 from vividmemory.services.working import AtHand
 from vividmemory.services.workspaces import find_workspace
 from vividmemory.services.yggdrasil import Branch
+from vividmemory.storage.places import store_exists
 
 __all__ = [
     "EMOTIONS",
@@ -156,4 +157,5 @@ __all__ = [
     "VividMemory",
     "VividMemoryError",
     "find_workspace",
+    "store_exists",
 ]
