@@ -142,6 +142,12 @@ def _draft(folder: Path, text: str) -> Iterator[Path]:
 
 def _edited(document: tomlkit.TOMLDocument, name: str, value: Any) -> str:
     section, _, key = name.rpartition(".")
+    # `chroma` is both a setting and a section. In TOML, the section then has it as its `url`.
+    if isinstance(document.get(name), dict):
+        section, key = name, "url"
+    elif isinstance(url := document.get(section), str) and value is not None:
+        del document[section]
+        document[section] = {"url": url}
     if section and value is not None and section not in document:
         document[section] = tomlkit.table()
     table: Any = document.get(section, {}) if section else document

@@ -82,6 +82,16 @@ def test_a_bad_edit_changes_nothing(client, settings_file, name, value, message)
     assert setting(client, "block.budget")["value"] == 400
 
 
+def test_chroma_is_both_a_setting_and_a_section(connect, settings_file):
+    settings_file.parent.mkdir(parents=True)
+    settings_file.write_text('chroma = ""\n')
+    client = connect()
+    ok(put(client, "chroma.tenant", "mine"))
+    assert tomllib.loads(settings_file.read_text()) == {"chroma": {"url": "", "tenant": "mine"}}
+    ok(client.delete("/api/settings/chroma"))
+    assert tomllib.loads(settings_file.read_text()) == {"chroma": {"tenant": "mine"}}
+
+
 def test_a_first_edit_makes_a_private_file(connect, settings_file):
     ok(put(connect(), "llm_key", "sesame"))
     assert stat.S_IMODE(settings_file.stat().st_mode) == 0o600

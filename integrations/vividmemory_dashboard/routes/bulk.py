@@ -44,7 +44,11 @@ def edit(call: Call) -> object:
     before = {id: memory.get(id) for id in body.ids}
     tiers = {id: memory.reports.strength(id).tier for id in before}
     edited = memory.curate.edit_all(
-        where=lambda one: one.id in before, dry_run=body.dry_run, **asked
+        where=lambda one: one.id in before,
+        since=min(one.at for one in before.values()),  # these spare most memories the question
+        until=max(one.at for one in before.values()),
+        dry_run=body.dry_run,
+        **asked,
     )
 
     def changes(new: Memory) -> list[tuple[str, Any, Any]]:
