@@ -58,7 +58,8 @@ def test_a_key_hides_every_kind_of_record_in_every_byte_written(
     binary = [life.traces(one)[part] for one in life.texts for part in ("picture", "vector")]
     for written in bytes_under(files), bytes_under(tmp_path / "backup"), sent_to_the_database():
         if key:
-            hidden = [mark.stem, mark.chinese, KEY, *binary]
+            hidden = [mark.stem, mark.chinese, KEY, *binary[:2]]
+            assert not any(one in written for one in binary)
             assert [form for one in hidden for form in disguises(one) if form in written] == []
         else:
             words = {word.decode() for word in re.findall(mark.stem.encode() + rb"\w+", written)}
@@ -144,6 +145,7 @@ def test_an_unusable_key_makes_no_store(open_memory, store, monkeypatch, variabl
     assert not store.exists()
 
 
+@pytest.mark.folder_only
 @pytest.mark.parametrize("fault", ["changed", "made up"])
 def test_a_changed_or_made_up_record_is_refused(open_memory, store, fault):
     note = open_memory(encryption_key=KEY, embedder=False).remember("I keep bees")

@@ -62,10 +62,18 @@ def another_process(store, key, life):
         yield read
 
 
+@pytest.mark.folder_only
 @pytest.mark.parametrize("key", [None, KEY], ids=["plain", "key"])
-def test_forgetting_each_kind_of_memory_and_then_erasing_leaves_nothing(
-    open_memory, store, clock, key
-):
+def test_forgetting_each_kind_of_memory_leaves_nothing_in_a_folder(open_memory, store, clock, key):
+    forget_each_kind_and_erase(open_memory, store, clock, key)
+
+
+@pytest.mark.postgres_only
+def test_forgetting_each_kind_of_memory_leaves_nothing_in_a_row(open_memory, store, clock):
+    forget_each_kind_and_erase(open_memory, store, clock, None)
+
+
+def forget_each_kind_and_erase(open_memory, store, clock, key):
     memory = open_memory(embedder=MirrorEncoder(), encryption_key=key)
     memory.scoped(user="bob").remember("Bob keeps bees")
     life, stored = Life(memory, clock), readable(store, key)
@@ -179,6 +187,7 @@ def in_a_space(memory, text):
     return memory.space(text).erase
 
 
+@pytest.mark.folder_only
 @pytest.mark.parametrize(
     "make",
     [

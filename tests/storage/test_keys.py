@@ -28,25 +28,28 @@ from vividmemory.storage import backup
 OLD, NEW = "open sesame", "芝麻 open barley"
 
 
-@pytest.mark.parametrize("old", [None, OLD], ids=["plain", "key"])
-def test_all_is_the_same_under_a_new_key_and_no_old_byte_stays(
-    open_memory, store, clock, request, old
-):
-    memory, idle = (open_memory(embedder=MirrorEncoder(), encryption_key=old) for _ in range(2))
+def test_all_is_the_same_under_a_new_key_and_no_old_byte_stays(open_memory, store, clock, request):
+    memory = open_memory(embedder=MirrorEncoder())
     life = Life(memory, clock, Marks(request.node.name))
     memory.space("team").remember(life.mark("space", "text"))
+    for old, new in (None, OLD), (OLD, NEW):
+        change_key_and_compare(open_memory, store, request, life, old, new)
+
+
+def change_key_and_compare(open_memory, store, request, life, old, new):
+    idle = open_memory(embedder=MirrorEncoder(), encryption_key=old)
     before, query = exported(idle.scoped(**life.names)), life.mark("turn", "more")[::-1]
     hits, files = idle.scoped(**life.names).recall(query), files_of(store, request)
     old_tokens = {token[:56] for token in tokens_in(files)}
     assert len(old_tokens) > 200 if old else life.mark.stem.encode() in files
 
-    memory.admin.change_key(NEW)
+    life.memory.admin.change_key(new)
 
     files = files_of(store, request)
     plain = [life.mark.stem, life.mark.chinese, "has_slept", *life.traces("note").values()]
     assert [form for one in plain for form in disguises(one) if form in files] == []
     assert not old_tokens & {token[:56] for token in tokens_in(files)}
-    reopened = open_memory(embedder=MirrorEncoder(), encryption_key=NEW)
+    reopened = open_memory(embedder=MirrorEncoder(), encryption_key=new)
     view = reopened.scoped(**life.names)
     assert exported(view) == exported(life.memory) == before and view.recall(query) == hits
     resent = user(life.texts["turn"], id="message-1")
