@@ -78,6 +78,8 @@ class Machine(RuleBasedStateMachine):
         for name in USERS:
             self.observe(0, name, [0, 1])
         self.back_up(1)
+        for name in USERS:  # so that it has views that can go stale
+            self.look_through_the_second_handle(name, 0)
 
     @rule(handle=handles, name=users)
     def remember(self, handle, name):
@@ -147,6 +149,7 @@ class Machine(RuleBasedStateMachine):
             {id: kept for id, kept in self.model.kept.items() if kept.user != name},
             {message: id for message, id in self.model.sent.items() if message[0] != name},
         )
+        self.compare(self.view(1 - handle, name), self.used[-1])
 
     @rule(handle=handles, name=users)
     def sleep(self, handle, name):
@@ -222,8 +225,8 @@ def test_the_engine_agrees_with_a_simple_model(new_store, tmp_path_factory):
     run_state_machine_as_test(
         seed(SEED)(lambda: Machine(new_store(), lambda: tmp_path_factory.mktemp("backup"))),
         settings=settings(
-            max_examples=40 if IS_FULL else 4,
-            stateful_step_count=30,
+            max_examples=40 if IS_FULL else 6,
+            stateful_step_count=30 if IS_FULL else 20,
             suppress_health_check=list(HealthCheck),
         ),
     )
