@@ -5,25 +5,30 @@ import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 
+import numpy as np
 import pytest
 
 from tests.every_kind import Life, Marks, bytes_under, exported, picture, read_everything
 from tests.knowledge.support import Model
+from tests.servers.chroma import ChromaServer
 from tests.storage.tokens import derived_key, files_of, with_tokens_opened
 from tests.support import (
+    SMALL,
     MirrorEncoder,
     assistant,
     bytes_on_disk,
     contents,
+    fill,
     python,
     sql,
     stored_bytes,
     user,
+    wait_for_chroma,
     wait_until,
     word,
 )
 from vividmemory import NotFoundError
-from vividmemory.storage import sqlite
+from vividmemory.storage import feeder, sqlite
 
 KEY = "open sesame"
 
@@ -335,3 +340,32 @@ def test_a_reader_that_keeps_the_bytes_alive_is_reported(open_memory, store, mon
     assert not memory.list()
     memory.close()
     assert b"plumbago" not in bytes_on_disk(store)
+
+
+@pytest.mark.folder_only
+def test_a_chroma_server_gives_up_the_vectors_and_keeps_their_bytes(
+    open_memory, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(feeder, "_START_AFTER", 0)
+    monkeypatch.setattr(feeder, "_PAUSE_WHEN_BUSY", 0)
+    with ChromaServer(tmp_path / "chroma") as server:
+        with open_memory(embedder=MirrorEncoder(), chroma=server.url, config=SMALL) as memory:
+            ana = memory.scoped(user=word(999))
+            first, *rest = fill(ana, 256)
+            wait_for_chroma(ana, 256)
+            (collection,) = server.client.list_collections()
+            keys = [key for key in collection.get(include=[])["ids"] if first.id in key]
+            (vector,) = collection.get(keys, include=["embeddings"])["embeddings"]
+            ana.forget(first.id)
+            assert server.memory_ids() == {turn.id for turn in rest}
+            ana.erase()
+            assert not server.client.list_collections()
+        files = bytes_under(server.folder)
+    # Nearly the same numbers, at any offset: Chroma may have scaled them.
+    numbers = np.concatenate(
+        [np.frombuffer(files[n:][: len(files) // 4 * 4 - 4], "<f4") for n in range(4)]
+    )
+    vector = vector.astype(np.float32)
+    runs = np.lib.stride_tricks.sliding_window_view(numbers, 8)
+    assert ((runs > vector[:8] - 1e-4) & (runs < vector[:8] + 1e-4)).all(axis=1).any()
+    assert not [number for number in (0, 255, 999) if word(number).encode() in files]
