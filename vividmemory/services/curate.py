@@ -104,6 +104,7 @@ class Curate:
                     and found.kind in ("manual", "inferred")
                 ):
                     write.remove(found.id)
+                    write.needs_scrub = True
 
     def edit_all(
         self,

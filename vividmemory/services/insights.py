@@ -62,6 +62,7 @@ class Insights:
         """Remove an insight. It is not made again."""
         with self._scope.writing() as write:
             dismiss(write, self._scope.find_item(write.view, Insight, id))
+            write.needs_scrub = True
 
     def search(self, query: str, limit: int = 5) -> Findings:
         """Recall across kinds: up to `limit` of each."""

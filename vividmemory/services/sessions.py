@@ -48,6 +48,7 @@ class Sessions:
                 kept += 1
             for id in list(stored)[kept:]:
                 write.remove(id)
+                write.needs_scrub = not lines  # not for a history that is trimmed on every turn
             for line in lines[kept:]:
                 write.add_line(line)
 

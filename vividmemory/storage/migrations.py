@@ -63,6 +63,7 @@ def _create_tables(connection: Connection) -> None:
     tables.create_all(connection)
     if connection.dialect.name == "postgresql":  # or ANALYZE keeps samples of users' text
         connection.exec_driver_sql("ALTER TABLE vividmemory_payloads ALTER data SET STATISTICS 0")
+        connection.exec_driver_sql("ALTER TABLE vividmemory_strengths ALTER state SET STATISTICS 0")
     connection.execute(store.insert().values(format=0))
 
 
