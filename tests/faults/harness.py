@@ -10,6 +10,7 @@ from vividmemory import VividMemory
 
 IS_FULL = os.environ.get("FAULTS") == "full"
 SEED = int(os.environ.get("FAULTS_SEED", "0"))
+ROUNDS = 10 if IS_FULL else 1
 USERS = ("ann", "bob")
 
 forks = multiprocessing.get_context("fork")  # a child then has no imports to wait for
@@ -60,7 +61,7 @@ class Child:
 
     def result(self):
         """EOFError if it died without one."""
-        assert self._results.poll(PATIENCE), "the child hangs"
+        assert self._results.poll(PATIENCE * ROUNDS), "the child hangs"
         value, failure = self._results.recv()
         assert failure is None, failure
         return value

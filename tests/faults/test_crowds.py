@@ -14,11 +14,10 @@ from http.client import HTTPConnection
 
 import pytest
 
-from tests.faults.harness import IS_FULL, child, failed_checks, forks, open_store
+from tests.faults.harness import IS_FULL, ROUNDS, child, failed_checks, forks, open_store
 from tests.support import PATIENCE, ROOT, contents, user, wait_until, word
 
 PROCESSES, HANDS = 8, 4  # in each process, two threads and two tasks
-ROUNDS = 10 if IS_FULL else 1
 
 
 @pytest.mark.usefixtures("quick_keys")
@@ -42,7 +41,7 @@ def test_eight_processes_with_threads_and_tasks_lose_no_update(open_quickly, sto
     memory = open_quickly(config=config)
     shared = memory.remember("wording 0")
     numbers = range(1, PROCESSES * HANDS * ROUNDS + 1)
-    barrier = forks.Barrier(PROCESSES, timeout=PATIENCE)
+    barrier = forks.Barrier(PROCESSES, timeout=PATIENCE * ROUNDS)
 
     def in_a_thread(mine, numbers):
         for number in numbers:

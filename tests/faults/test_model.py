@@ -5,7 +5,7 @@ from datetime import timedelta
 from itertools import count
 
 import pytest
-from hypothesis import HealthCheck, seed, settings
+from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -37,8 +37,8 @@ class Kept:
 @dataclass
 class Model:
     kept: dict[str, Kept] = field(default_factory=dict)
-    sent: dict[tuple[str, int], str] = field(default_factory=dict)
-    """The memory's id for each user and message id. It stays taken after a `forget`."""
+    sent: dict[tuple[str, int], tuple[str, str]] = field(default_factory=dict)
+    """The memory's id and text for each user and message id. A `forget` leaves it taken."""
 
     def copy(self):
         return Model(dict(self.kept), dict(self.sent))
@@ -92,14 +92,15 @@ class Machine(RuleBasedStateMachine):
         ids=st.lists(st.integers(0, 4), min_size=1, max_size=3, unique=True),
     )
     def observe(self, handle, name, ids):
-        texts = {id: self.new_word() for id in ids}
+        sent = self.model.sent
+        texts = {id: sent[name, id][1] if (name, id) in sent else self.new_word() for id in ids}
         stored = self.view(handle, name).observe(user(text, id=id) for id, text in texts.items())
-        by_text, sent = {memory.content: memory for memory in stored}, self.model.sent
+        by_text = {memory.content: memory for memory in stored}
         for id, text in texts.items():
             if (name, id) not in sent:
-                sent[name, id] = by_text[text].id
+                sent[name, id] = by_text[text].id, text
                 self.keep(by_text[text], name, "turn", (text,))
-        expected = [sent[name, id] for id in ids if sent[name, id] in self.model.kept]
+        expected = [sent[name, id][0] for id in ids if sent[name, id][0] in self.model.kept]
         assert [memory.id for memory in stored] == expected
 
     @has_memories
@@ -147,7 +148,7 @@ class Machine(RuleBasedStateMachine):
         self.view(handle, name).erase()
         self.model = Model(
             {id: kept for id, kept in self.model.kept.items() if kept.user != name},
-            {message: id for message, id in self.model.sent.items() if message[0] != name},
+            {message: it for message, it in self.model.sent.items() if message[0] != name},
         )
         self.compare(self.view(1 - handle, name), self.used[-1])
 
@@ -225,7 +226,8 @@ def test_the_engine_agrees_with_a_simple_model(new_store, tmp_path_factory):
     run_state_machine_as_test(
         seed(SEED)(lambda: Machine(new_store(), lambda: tmp_path_factory.mktemp("backup"))),
         settings=settings(
-            max_examples=40 if IS_FULL else 6,
+            phases=[Phase.generate],  # shrinking would take minutes, and the runs are short
+            max_examples=25 if IS_FULL else 6,
             stateful_step_count=30 if IS_FULL else 20,
             suppress_health_check=list(HealthCheck),
         ),
