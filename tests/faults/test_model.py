@@ -109,6 +109,10 @@ class Machine(RuleBasedStateMachine):
         (id, old), text = self.pick(number), self.new_word()
         new = self.view(handle, old.user).update(id, text)
         self.keep(new, old.user, old.kind, (*old.wordings, text), old.recalls)
+        writer, reader = self.view(handle, old.user), self.view(1 - handle, old.user)
+        assert reader.get(id) == new
+        # A change that keeps the words is stored in another way.
+        assert writer.update(id, metadata={"mark": len(self.used)}) == reader.get(id) != new
 
     @has_memories
     @rule(handle=handles, number=picks)
