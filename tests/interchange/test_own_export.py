@@ -13,7 +13,7 @@ from tests.support import MirrorEncoder, contents, fill, unchanged, user, word
 from vividmemory import InvalidInputError
 from vividmemory.interchange import native
 from vividmemory.records import Insight, Reminder
-from vividmemory.records.items import Dismissal
+from vividmemory.records.items import Dismissal, Night
 from vividmemory.records.knowledge import Cursor
 from vividmemory.records.organisation import Summary
 from vividmemory.services.consolidation import _unread
@@ -73,6 +73,7 @@ def live(memory, clock):
         write.save(Summary(id="s", path="hobby", members="m", **cited))
         write.save(Insight(id="i", kind="theme", at=clock(), **cited))
         write.save(Dismissal(id="d"))
+        write.save(Night(id="n", at=clock(), merged=2))
         write.save(Reminder(id="r", due=clock(), **cited))
     clock.advance(days=3)
     memory.reinforce([bees.id])
