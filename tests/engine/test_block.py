@@ -199,3 +199,19 @@ def test_with_nothing_relevant_the_block_is_empty(memory):
     assert memory.context("What is my cat called?").memories == (note,)
     assert memory.context("What is the capital of Mongolia?") == ContextBlock("", 0, ())
     assert memory.context("") == ContextBlock()
+
+
+@pytest.mark.parametrize(("reach", "is_told"), [(2.0, True), (1.0, False)])
+def test_what_matters_most_is_told_even_on_a_loose_match(open_memory, clock, reach, is_told):
+    memory = open_memory(config={"block": {"weighty_reach": reach}})
+    (allergy,) = memory.observe([user("I'm allergic to peanuts.", importance=9)])
+    for text in (
+        "My sister Ines is a vegetarian.",
+        "I tried a Thai curry for dinner and loved it.",
+        "The oven broke, so I only have the stove for cooking.",
+    ):
+        clock.advance(days=20)
+        memory.observe([user(text)], session=text)
+    block = memory.context("What should I cook for dinner with my sister?")
+    assert (allergy in block.memories) == is_told
+    assert allergy not in memory.context("Is my oven still broken?").memories

@@ -4,6 +4,8 @@ import math
 
 import numpy as np
 
+from vividmemory.config.engine import BlockConfig
+from vividmemory.records import Memory
 from vividmemory.retrieval.candidates import REACH, Candidates
 from vividmemory.storage.column import Mask, Scores
 from vividmemory.text.traits import NOT_A_STATEMENT, Trait
@@ -111,6 +113,11 @@ def has_bearing(found: Candidates) -> Mask:
     says_nothing = Trait.FILLER if found.query.asks_about_asking else NOT_A_STATEMENT
     bears: Mask = _replies_to(found, own) | (own & ~found.has(says_nothing))
     return bears
+
+
+def margin_for(memory: Memory, rules: BlockConfig) -> float:
+    """How far it may trail the best hit. An allergy is worth a line even on a loose match."""
+    return rules.score_margin * (rules.weighty_reach if memory.importance >= _WEIGHTY else 1)
 
 
 def matches_firmly(found: Candidates) -> Mask:

@@ -10,7 +10,7 @@ from vividmemory.retrieval.background import Background
 from vividmemory.retrieval.candidates import Candidates
 from vividmemory.retrieval.cognition import Outlook
 from vividmemory.retrieval.cross_encoder import reranked
-from vividmemory.retrieval.gate import best_match, has_bearing, relevance
+from vividmemory.retrieval.gate import best_match, has_bearing, margin_for, relevance
 from vividmemory.retrieval.query import understand
 from vividmemory.retrieval.ranking import Ranked, rank
 from vividmemory.retrieval.selection import Selection
@@ -88,11 +88,11 @@ class Search:
             or (bears[one.candidate] and "echo" not in one.hit.signals)
         ]
         best = max((one.relevance for one in ranked), default=0)
-        margin = self.scope.config.block.score_margin
         close = [
             one
             for one in ranked
-            if one.relevance >= best - margin or one.hit.score >= ranked[0].hit.score - margin
+            if min(best - one.relevance, ranked[0].hit.score - one.hit.score)
+            <= margin_for(one.hit.memory, self.scope.config.block)
         ]
         if trace := self.trace:
             hits, bearing = [one.hit for one in everything], [one.hit for one in ranked]
