@@ -109,7 +109,12 @@ class Life:
         solution = tasks.add_solution(mark("solution", "problem"), self._text("solution"))
         artifact = tasks.add_artifact(mark("artifact", "name"), self._text("artifact"))
         lesson = lessons.add(mark("lesson", "topic"), mark("lesson", "cue"), self._text("lesson"))
-        lessons.record(lesson.id, mark("lesson", "attempt"), False, mark("lesson", "diagnosis"))
+        lessons.record(
+            lesson.id,
+            mark("lesson", "attempt"),
+            succeeded=False,
+            diagnosis=mark("lesson", "diagnosis"),
+        )
         made = {"action": action, "task": task, "solution": solution, "artifact": artifact}
         ids |= {subject: item.memory_id for subject, item in (made | {"lesson": lesson}).items()}
 

@@ -270,7 +270,7 @@ class VividMemory:
 
     def sleep(self, *, dry_run: bool = False) -> SleepReport:
         """Consolidate. It removes no words, and is safe to repeat or interrupt."""
-        return sleep(self._scope, dry_run)
+        return sleep(self._scope, checks.flag(dry_run, "dry_run"))
 
     def forget(self, id: str) -> None:
         """Remove a memory for good, from transcripts too."""

@@ -28,7 +28,7 @@ def test_an_anchor_keeps_its_floors_until_it_is_lifted(memory, clock):
 
 def test_what_is_cherished_or_more_important_scores_higher(memory):
     id, curate = memory.remember(BEES, importance=5).id, memory.curate
-    changes = (curate.cherish, curate.uncherish, lambda id: curate.set_importance(id, 10))
+    changes = (curate.cherish, curate.uncherish, lambda id: memory.update(id, importance=10))
     before = memory.recall("bees")[0].score
     cherished, plain, weighty = (
         change(id) and memory.recall("bees")[0].score for change in changes
@@ -62,7 +62,7 @@ def test_reframing_keeps_the_former_emotion_and_the_reason(memory, clock):
 
 def test_disputes_compound_and_a_restore_lifts_them_all(memory, twins):
     id, scores = twins[1].id, []
-    for change in (memory.curate.restore, *[memory.curate.dispute] * 2, memory.curate.restore):
+    for change in (memory.curate.undispute, *[memory.curate.dispute] * 2, memory.curate.undispute):
         note = change(id, "checked")
         scores += [hit.score for hit in memory.recall("locker") if hit.memory.id == id]
         assert (best(memory) != id) is bool(note.disputes)
@@ -83,9 +83,8 @@ def test_two_memories_have_one_link_which_can_be_undone_and_made_again(memory, o
 
 
 CHANGES = {
-    **dict.fromkeys(["anchor", "unanchor", "cherish", "uncherish", "dispute", "restore"], ()),
+    **dict.fromkeys(["anchor", "unanchor", "cherish", "uncherish", "dispute", "undispute"], ()),
     "reframe": ("proud", "why not"),
-    "set_importance": (9,),
 }
 
 
@@ -105,7 +104,6 @@ def test_nobody_curates_what_they_cannot_see(memory, store, other):
     [
         (lambda curate, a, b: curate.link(a, a), "itself"),
         (lambda curate, a, b: curate.link(a, b, weight=2), "weight"),
-        (lambda curate, a, b: curate.set_importance(a, 11), "importance"),
         (lambda curate, a, b: curate.reframe(a, "hapy", "why not"), "happy"),
         (lambda curate, a, b: curate.reframe(a, "happy", None), "reason"),
         (lambda curate, a, b: curate.revisit(0), "limit"),

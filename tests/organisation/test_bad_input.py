@@ -19,7 +19,7 @@ INVALID = {
     "no change": lambda m, o: m.tasks.update_artifact(o.artifact),
     "limit": lambda m, o: m.tasks.find_solutions("rain", 0),
     "no trigger": lambda m, o: m.lessons.add("Rain", None, "wait"),
-    "outcome": lambda m, o: m.lessons.record(o.lesson, "waited", "no"),
+    "outcome": lambda m, o: m.lessons.record(o.lesson, "waited", succeeded="no"),
     "no name": lambda m, o: m.people.add(" ", "Kind"),
     "unknown detail": lambda m, o: m.people.add("Ines", "Kind", mood="sad"),
     "goal priority": lambda m, o: m.goals.add("Run", priority="high"),
@@ -40,7 +40,7 @@ INVALID = {
 NOT_FOUND = {
     "a memory as a task": lambda m, o: m.tasks.complete(o.note),
     "action": lambda m, o: m.tasks.log("nope", "dug"),
-    "solution": lambda m, o: m.tasks.add_solution("Rain", "wait", task="nope"),
+    "solution": lambda m, o: m.tasks.add_solution("Rain", "wait", task_id="nope"),
     "reuse": lambda m, o: m.tasks.reuse(o.task),
     "link": lambda m, o: m.tasks.link(o.task, "nope"),
     "cause": lambda m, o: m.lessons.add("Rain", "clouds", "wait", cause="nope"),
@@ -73,7 +73,9 @@ def test_credentials_are_masked_in_every_field(memory, store):
     tasks.log(task.id, text, result=text, error=text, fix=text)
     tasks.add_solution(text, text)
     tasks.add_artifact(text, text, state=text)
-    memory.lessons.record(tasks.fail(task.id, text, strategy=text).id, text, True, text)
+    memory.lessons.record(
+        tasks.fail(task.id, text, strategy=text).id, text, succeeded=True, diagnosis=text
+    )
     memory.categories.add(text, memory.people.add(text, text).id)
     memory.goals.add(text)
     memory.pins.add(text, topic=text)

@@ -29,7 +29,9 @@ def artifact(memory, text):
 
 
 def lesson(memory, text):
-    made = memory.lessons.record(memory.lessons.add(text, text, text).id, text, False, text)
+    made = memory.lessons.record(
+        memory.lessons.add(text, text, text).id, text, succeeded=False, diagnosis=text
+    )
     return lambda: memory.lessons.forget(made.id)
 
 

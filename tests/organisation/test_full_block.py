@@ -31,7 +31,7 @@ def furnish(memory, tail=""):
     memory.people.add(f"Ines{tail}", f"Blunt{tail}")
     task = memory.tasks.start(f"Cure my garden roses of mildew{tail}")
     lesson = memory.tasks.fail(task.id, f"it rained{tail}", strategy=f"spray when dry{tail}")
-    memory.lessons.record(lesson.id, f"sprayed{tail}", False, f"too late{tail}")
+    memory.lessons.record(lesson.id, f"sprayed{tail}", succeeded=False, diagnosis=f"too late{tail}")
     memory.tasks.add_solution(f"Garden roses get mildew{tail}", f"milk{tail}")
     memory.tasks.start(f"Oil the gate{tail}")
     memory.working.add(memory.remember(f"The locker is number 14{tail}").id)

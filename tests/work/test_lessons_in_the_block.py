@@ -66,7 +66,7 @@ def test_a_long_trace_leaves_room_for_the_remedy(open_memory, frame):
     memory = open_memory(embedder=False)
     task = memory.tasks.start("Start the worker")
     lesson = memory.tasks.fail(task.id, frame * 80 + "OutOfMemory", strategy="lower the batch size")
-    memory.lessons.record(lesson.id, "halved it", False, frame * 80)
+    memory.lessons.record(lesson.id, "halved it", succeeded=False, diagnosis=frame * 80)
     text = memory.context("worker OutOfMemory").text
     assert "lower the batch size | last attempt failed: halved it" in text
 

@@ -36,8 +36,8 @@ def test_projects_keep_their_work_apart(memory, open_memory):
     task = tasks.start("Add a basket")
     tasks.switch("博客")
     post = tasks.start("写第一篇文章")
-    artifact = tasks.add_artifact("basket.py", "the basket", task=task.id)
-    solution = tasks.add_solution("Totals are off", "count in cents", task=task.id)
+    artifact = tasks.add_artifact("basket.py", "the basket", task_id=task.id)
+    solution = tasks.add_solution("Totals are off", "count in cents", task_id=task.id)
     lesson = tasks.fail(task.id, "no prices")
 
     tasks = open_memory(embedder=False).tasks
@@ -69,9 +69,9 @@ def test_what_is_unfinished_is_more_vivid(open_memory, enabled, factor):
     assert vividness(task) == pytest.approx(0.4 * factor)
     memory.tasks.complete(task.id)
     assert vividness(task) == pytest.approx(0.4)
-    memory.lessons.record(lesson.id, "dated it", False)
+    memory.lessons.record(lesson.id, "dated it", succeeded=False)
     assert vividness(lesson) == pytest.approx(min(1, 0.7 * factor))
-    memory.lessons.record(lesson.id, "dated it again", True)
+    memory.lessons.record(lesson.id, "dated it again", succeeded=True)
     assert vividness(lesson) == pytest.approx(0.7)
 
 
@@ -91,8 +91,8 @@ def test_work_is_linked_to_its_memories(open_memory, settings, weights):
     tasks.link(task.id, note.id)
     made = [
         tasks.log(task.id, "bought brushes"),
-        tasks.add_artifact("plan.pdf", "colours", task=task.id),
-        tasks.add_solution("Drips", "thinner coats", task=task.id),
+        tasks.add_artifact("plan.pdf", "colours", task_id=task.id),
+        tasks.add_solution("Drips", "thinner coats", task_id=task.id),
     ]
     for id in (note.id, *(one.memory_id for one in made)):
         assert kinds_of_tie(memory, task.memory_id, id).get("task") == weights[0]
@@ -109,9 +109,9 @@ def test_a_lessons_success_steadies_its_cause(open_memory, settings, gain):
     cause = memory.remember("The paint peeled")
     lesson = memory.lessons.add("Painting", "bare wood", "prime first", cause=cause.id)
     before = memory.reports.strength(cause.id).stability
-    memory.lessons.record(lesson.id, "primed", False, "the wood was wet")
+    memory.lessons.record(lesson.id, "primed", succeeded=False, diagnosis="the wood was wet")
     assert memory.reports.strength(cause.id).stability == before
-    lesson = memory.lessons.record(lesson.id, "dried and primed", True)
+    lesson = memory.lessons.record(lesson.id, "dried and primed", succeeded=True)
     assert memory.reports.strength(cause.id).stability == pytest.approx(before * gain)
     assert [attempt.succeeded for attempt in lesson.attempts] == [False, True]
     assert memory.lessons.get(lesson.id) == lesson
@@ -119,7 +119,9 @@ def test_a_lessons_success_steadies_its_cause(open_memory, settings, gain):
 
 def test_only_a_failing_lesson_stays_active_for_ever(memory, clock):
     lessons = memory.lessons
-    failing = lessons.record(lessons.add("Glue", "it is cold", "warm it").id, "warmed", False)
+    failing = lessons.record(
+        lessons.add("Glue", "it is cold", "warm it").id, "warmed", succeeded=False
+    )
     clock.advance(hours=1)
     untried = lessons.add("Nails", "oak splits", "drill first")
     assert lessons.list() == [failing, untried]
@@ -159,13 +161,13 @@ def test_forgetting_a_task_spares_what_has_words_of_its_own(memory):
     tasks = memory.tasks
     task = tasks.start("Paint the shed")
     tasks.log(task.id, "bought brushes")
-    tasks.add_solution("Drips", "thinner coats", task=task.id)
+    tasks.add_solution("Drips", "thinner coats", task_id=task.id)
     own = memory.lessons.add("Weather", "rain is forecast", "wait", cause=task.memory_id)
     tasks.fail(task.id, "it rained")
     tasks.forget(task.id)
     assert {one.kind for one in memory.list()} == {"solution", "lesson"}
     assert memory.lessons.list() == [own]
-    assert memory.lessons.record(own.id, "waited", True).attempts
+    assert memory.lessons.record(own.id, "waited", succeeded=True).attempts
     with pytest.raises(NotFoundError):
         tasks.get(task.id)
 
@@ -213,7 +215,7 @@ def test_a_lesson_is_reworded_and_stays_its_tasks(memory):
 def test_rewording_a_lesson_keeps_an_attempt_that_came_meanwhile(open_memory):
     def embedder(texts):
         if any("retry" in text for text in texts):
-            memory.lessons.record(lesson.id, "waited", True)
+            memory.lessons.record(lesson.id, "waited", succeeded=True)
         return MirrorEncoder()(texts)
 
     memory = open_memory(embedder=embedder)

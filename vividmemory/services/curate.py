@@ -64,13 +64,6 @@ class Curate:
 
         return self._change(id, reframed)
 
-    def set_importance(self, id: str, importance: int) -> Memory:
-        given = checks.importance(importance)
-        return self._change(
-            id,
-            lambda old: replace(old, importance=given, is_importance_given=True, merged_into=None),
-        )
-
     def dispute(self, id: str, reason: str | None = None) -> Memory:
         """Mark it doubtful. It ranks lower with each dispute, and a block says so."""
         mark = Mark("dispute", self._scope.now(), checks.remark(reason, "reason"))
@@ -78,14 +71,16 @@ class Curate:
             id, lambda old: replace(old, marks=(*old.marks, mark), merged_into=None)
         )
 
-    def restore(self, id: str, reason: str | None = None) -> Memory:
-        """Lift every dispute. They stay among its marks."""
+    def undispute(self, id: str, reason: str | None = None) -> Memory:
+        """Lift every dispute. They stay among its marks, followed by a "restore"."""
         mark = Mark("restore", self._scope.now(), checks.remark(reason, "reason"))
         return self._change(
             id, lambda old: replace(old, marks=(*old.marks, mark)) if old.disputes else old
         )
 
-    def link(self, id: str, other_id: str, label: str | None = None, weight: float = 1.0) -> Link:
+    def link(
+        self, id: str, other_id: str, label: str | None = None, *, weight: float = 1.0
+    ) -> Link:
         """Tie two memories together, so that recalling one can bring the other."""
         label, weight = checks.remark(label, "label"), checks.number(weight, "weight", 0, 1)
         with self._scope.writing() as write:

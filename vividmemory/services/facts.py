@@ -87,11 +87,11 @@ class Facts:
             if who in (None, normal(f.subject)) and what in (None, normal(f.predicate))
         ]
 
-    def close(self, id: str, cause: str, *, at: Moment | None = None) -> Fact:
-        """It no longer holds. It stays in the history, with its cause."""
+    def close(self, id: str, reason: str, *, at: Moment | None = None) -> Fact:
+        """It no longer holds. It stays in the history, with the reason."""
         scope = self._scope
         given = None if at is None else checks.moment(at, "at", scope.zone)
-        cause = checks.phrase(cause, "cause")
+        reason = checks.phrase(reason, "reason")
         with scope.writing() as write:
             end = given or present(write.view, scope.now())
             version = self._version(write.view, id)
@@ -100,7 +100,7 @@ class Facts:
                     f"A fact cannot end before it began, on {version.fact.valid_from:%Y-%m-%d}. "
                     "Pass a later time, or forget it."
                 )
-            write.save(replace(told[-1], closure=Closure(end, cause, given is None)))
+            write.save(replace(told[-1], closure=Closure(end, reason, given is None)))
         return self.get(id)
 
     def reopen(self, id: str) -> Fact:

@@ -11,7 +11,7 @@ from vividmemory.errors import MissingExtraError, NotFoundError
 from vividmemory.mechanisms.imagery import Clarity, clarity
 from vividmemory.mechanisms.vividness import vividness
 from vividmemory.records import Memory
-from vividmemory.services import webp
+from vividmemory.services import checks, webp
 from vividmemory.services.details import Details, checked
 from vividmemory.services.encoding import Encoding
 from vividmemory.services.feelings import Feelings
@@ -53,33 +53,36 @@ class Images:
                 memory = replace(memory, importance=max(memory.importance, _OF_A_PICTURE))
             return self._attach(write, memory, data)
 
-    def attach(self, id: str, image: Source) -> Memory:
+    def attach(self, memory_id: str, image: Source) -> Memory:
         """Give a memory a picture, in place of any that it has."""
         data = stored_form(image)
         with self._scope.writing() as write:
-            return self._attach(write, self._scope.find(write.view, id), data)
+            return self._attach(write, self._scope.find(write.view, memory_id), data)
 
-    def get(self, id: str, *, original: bool = False) -> Image:
+    def get(self, memory_id: str, *, original: bool = False) -> Image:
         """As clear as the memory is vivid. Nothing is lost: `original` gives it as stored."""
         scope, rules = self._scope, self._scope.config.imagery
+        checks.flag(original, "original")
         with scope.reading() as view:
-            memory = scope.find(view, id)
+            memory = scope.find(view, memory_id)
             vivid = vividness(memory, view.strengths[id], scope.now(), scope.config)
         data = scope.store.picture(scope.owner, memory.image) if memory.image else None
         if data is None:
-            raise NotFoundError(f"The memory {id} has no image. See its `image` field first.")
+            raise NotFoundError(
+                f"The memory {memory_id} has no image. See its `image` field first."
+            )
         level = "vivid" if original else clarity(vivid, rules)
         if level == "faded" and _has_pillow():
             return Image(memory.content, level, webp.as_webp(data, rules.faded_quality))
         return Image(memory.content, "vivid", data) if level == "vivid" else _in_words(memory)
 
-    def forget(self, id: str) -> Memory:
+    def forget(self, memory_id: str) -> Memory:
         """Remove the picture for good, and keep the memory."""
         with self._scope.writing() as write:
-            memory = self._scope.find(write.view, id)
+            memory = self._scope.find(write.view, memory_id)
             release_picture(write, memory)
             write.amend(replace(memory, image=None))
-            return write.memory(id)
+            return write.memory(memory_id)
 
     def _attach(self, write: Write, memory: Memory, data: bytes | None) -> Memory:
         if data is None or (sha256 := hashlib.sha256(data).hexdigest()) == memory.image:

@@ -111,11 +111,11 @@ class Insights:
         best = heapq.nlargest(limit, fits, key=lambda pair: pair[0])
         return [memory for fit, memory in best if fit >= _SAME_FEELING]
 
-    def similar(self, id: str, limit: int = 10) -> builtins.list[Memory]:
+    def similar(self, memory_id: str, limit: int = 10) -> builtins.list[Memory]:
         limit = checks.whole_number(limit, "limit", 1)
         with self._scope.reading() as view:
             allowed = self._scope.select({}).mask(view)
-            return most_alike(view, self._scope.find(view, id), allowed, limit)
+            return most_alike(view, self._scope.find(view, memory_id), allowed, limit)
 
     def contradictions(self, limit: int = 10) -> builtins.list[Contradiction]:
         """Things that one speaker said which are close in meaning and opposite in feeling."""
@@ -134,10 +134,10 @@ class Insights:
             for a, b, likeness in heapq.nlargest(limit, pairs, key=lambda pair: pair[2])
         ]
 
-    def active_self(self, context: str | None = None, limit: int = 10) -> builtins.list[Memory]:
-        """The most vivid memories in the present mood; with `context`, of those that bear on it."""
+    def active_self(self, query: str | None = None, limit: int = 10) -> builtins.list[Memory]:
+        """The most vivid memories in the present mood; with a `query`, of those that bear on it."""
         scope, now, limit = self._scope, self._scope.now(), checks.whole_number(limit, "limit", 1)
-        hits = None if context is None else self._bearing_on(context, 3 * limit)
+        hits = None if query is None else self._bearing_on(query, 3 * limit)
         with scope.reading() as view:
             mood, config = scope.mind(view, now).mood, scope.config
 
@@ -151,7 +151,7 @@ class Insights:
             pool = [m for m in pool if m.id in view.memories and may_volunteer(scope, view, m, now)]
             return heapq.nlargest(limit, pool, key=presence)
 
-    def _bearing_on(self, context: str, limit: int) -> builtins.list[Hit]:
+    def _bearing_on(self, query: str, limit: int) -> builtins.list[Hit]:
         """A recall fills its places with anything, which vividness would then put first."""
-        hits = reader.recall(self._scope, context, limit, None, None, {})
+        hits = reader.recall(self._scope, query, limit, None, None, {})
         return [hit for hit in hits if hit.score >= hits[0].score - _NEARLY_AS_RELEVANT]

@@ -63,7 +63,9 @@ class Lessons:
         writer.update(scope, old.memory_id, lesson_text(reworded(old)), {}, save)
         return self.get(id)
 
-    def record(self, id: str, action: str, succeeded: bool, diagnosis: str | None = None) -> Lesson:
+    def record(
+        self, id: str, action: str, *, succeeded: bool, diagnosis: str | None = None
+    ) -> Lesson:
         """Note how an attempt went. A failure keeps it vivid; a success steadies its cause."""
         scope, config = self._scope, self._scope.config
         action = checks.prose(action, "action")

@@ -129,11 +129,11 @@ class Tasks:
         with self._scope.writing() as write:
             self._attach(write, id, self._scope.find(write.view, memory_id))
 
-    def add_solution(self, problem: str, solution: str, *, task: str | None = None) -> Solution:
+    def add_solution(self, problem: str, solution: str, *, task_id: str | None = None) -> Solution:
         problem, solution = checks.prose(problem, "problem"), checks.prose(solution, "solution")
         text = f"{problem} → {solution}"
         with recording(self._scope, "solution", text, WEIGHTY) as (write, memory):
-            return self._save(write, memory, Solution, task, problem=problem, solution=solution)
+            return self._save(write, memory, Solution, task_id, problem=problem, solution=solution)
 
     def find_solutions(self, problem: str, limit: int = 5) -> builtins.list[Solution]:
         """From every project, best first. Those that were reused rank higher."""
@@ -157,7 +157,7 @@ class Tasks:
         return solution
 
     def add_artifact(
-        self, name: str, description: str, *, state: str | None = None, task: str | None = None
+        self, name: str, description: str, *, state: str | None = None, task_id: str | None = None
     ) -> Artifact:
         """Track a file, a document or anything else that the work makes."""
         fields = {
@@ -166,7 +166,7 @@ class Tasks:
             "state": checks.remark(state, "state"),
         }
         with recording(self._scope, "artifact", _artifact_text(**fields)) as (write, memory):
-            return self._save(write, memory, Artifact, task, **fields)
+            return self._save(write, memory, Artifact, task_id, **fields)
 
     def update_artifact(
         self, id: str, *, description: str | None = None, state: str | None = None
@@ -221,13 +221,13 @@ class Tasks:
         return sorted(self._scope.items(view, kind), key=lambda one: one.at)
 
     def _save(
-        self, write: Write, memory: Memory, kind: type[_W], task: str | None, /, **fields: Any
+        self, write: Write, memory: Memory, kind: type[_W], task_id: str | None, /, **fields: Any
     ) -> _W:
         """What is made for a task belongs to that task's project."""
-        if task is None:
+        if task_id is None:
             fields["project"] = current_project(self._scope, write.view)
         else:
-            fields["project"] = self._attach(write, task, memory).project
+            fields["project"] = self._attach(write, task_id, memory).project
         item = kind(id=new_id(), scope=memory.scope, sources=(memory.id,), at=memory.at, **fields)
         write.save(item)
         return item

@@ -90,6 +90,8 @@ def update(
         with scope.reading() as view:
             old = scope.find(view, id)
         changes = checked(scope, details, old.feeling)
+        if "importance" in changes:  # which would count for nothing under another memory
+            changes["merged_into"] = None
         new = replace(old if content is None else reworded(scope, old, content), **changes)
         drafts = [new] if (new.content, new.at) != (old.content, old.at) else []
         # "Tomorrow" in a new wording is the day after today.

@@ -58,10 +58,10 @@ class Yggdrasil:
             layers = islice(self._layers(view, self._scope.find(view, id).id), depth)
             return [[view.memories[id] for id in layer] for layer in layers]
 
-    def path(self, from_id: str, to_id: str) -> list[Memory]:
+    def path(self, id: str, other_id: str) -> list[Memory]:
         """Over the fewest edges, both ends included. Empty if there is none."""
         with reading_graph(self._scope) as view:
-            start, end = (self._scope.find(view, id).id for id in (from_id, to_id))
+            start, end = (self._scope.find(view, one).id for one in (id, other_id))
             came_from: dict[str, str] = {}
             layers = self._layers(view, start)
             while end != start and end not in came_from:

@@ -34,7 +34,7 @@ def dispute(memory: "VividMemory", arguments: DisputeArguments) -> Done:
 @tool("adds")
 def restore(memory: "VividMemory", arguments: DisputeArguments) -> Done:
     """Lift every dispute of a memory that turned out to be right."""
-    memory.curate.restore(arguments.id, arguments.reason)
+    memory.curate.undispute(arguments.id, arguments.reason)
     return Done()
 
 

@@ -86,7 +86,9 @@ def update_lesson(memory: "VividMemory", arguments: UpdateLessonArguments) -> Do
 @tool("adds", idempotent=False, if_not_found=_NO_LESSON)
 def record_attempt(memory: "VividMemory", arguments: AttemptArguments) -> Done:
     """Say how it went when you applied a lesson."""
-    memory.lessons.record(arguments.id, arguments.action, arguments.succeeded, arguments.diagnosis)
+    memory.lessons.record(
+        arguments.id, arguments.action, succeeded=arguments.succeeded, diagnosis=arguments.diagnosis
+    )
     return Done()
 
 

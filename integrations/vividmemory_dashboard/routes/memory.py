@@ -98,12 +98,12 @@ def update(call: Call) -> object:
 def curate(call: Call) -> object:
     id, curating = call.path("id"), call.memory.curate
     match call.path("action"):
-        case "anchor" | "unanchor" | "cherish" | "uncherish" | "restore" as action:
+        case "anchor" | "unanchor" | "cherish" | "uncherish" | "undispute" as action:
             return preview(getattr(curating, action)(id))
         case "dispute":
             reason = call.body(Reason).reason if call.content else None
             return preview(curating.dispute(id, reason))
-    raise NotFoundError("Use anchor, unanchor, cherish, uncherish, dispute or restore.")
+    raise NotFoundError("Use anchor, unanchor, cherish, uncherish, dispute or undispute.")
 
 
 def forget(call: Call) -> None:

@@ -71,7 +71,7 @@ export function Actions({ memory, onEdit, onDeleted, labelled }) {
       "flag",
       "Dispute",
       "Mark it as doubtful",
-      disputes ? act("restore", "Dispute lifted") : dispute,
+      disputes ? act("undispute", "Dispute lifted") : dispute,
       disputes > 0,
     ],
     ["trash", "Delete", "Remove it for good", remove],
