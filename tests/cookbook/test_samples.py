@@ -2,18 +2,22 @@
 
 A page's blocks run in order, in one folder and one namespace that starts with `model`, `llm` and
 `memory`. A comment at the end of a `print` line states what it prints. Of a shell block, the
-`vividmemory` and `export` lines run. Fence what cannot run as `text`.
+`vividmemory` and `export` lines run. A PostgreSQL URL becomes that of the tests' own server.
+Fence what cannot run as `text`.
 """
 
 import ast
 import asyncio
+import gc
 import inspect
 import json
 import os
 import re
 import shlex
+import socket
 import subprocess
 import sys
+import webbrowser
 import zipfile
 from collections import defaultdict
 from io import StringIO
@@ -38,6 +42,10 @@ DATABASE = re.compile(r"postgres(?:ql)?(?:\+\w+)?://[^\s\"']*")
 
 def blocks(page):
     return [token for token in MarkdownIt().parse(page.read_text("utf-8")) if token.type == "fence"]
+
+
+def names_a_database(block):
+    return block.info in ("python", "sh") and DATABASE.search(block.content)
 
 
 def run_python(page, block, names):
@@ -74,7 +82,7 @@ def run_page(page, database_url=None):
     environment = {}
     for block in blocks(page):
         assert block.info in LANGUAGES, f"{page.name}:{block.map[0] + 1} needs a known language"
-        if block.info in ("python", "sh") and DATABASE.search(block.content):
+        if names_a_database(block):
             # Never the server that the page names, which may be the developer's own.
             assert database_url, f"{page.name} needs run_page(page, a test database's URL)"
             block.content = DATABASE.sub(database_url, block.content)
@@ -91,6 +99,7 @@ def write_the_readers_files():
     dump = [{"memory": said, "user_id": user} for user in ("ana", "bo")]
     Path("dump.json").write_text(json.dumps({"results": dump}))
     Path("old_store").write_text(json.dumps({"results": dump[:1]}))
+    VividMemory("memory").close()
     Path(".vividmemory-workspace").write_text("shop")
     message = {"author": {"role": "user"}, "content": {"content_type": "text", "parts": [said]}}
     with zipfile.ZipFile("chatgpt-export.zip", "w") as export:
@@ -103,12 +112,12 @@ def write_the_readers_files():
 def readers_folder(tmp_path, monkeypatch):
     """None of the developer's settings or stores, and nothing left open afterwards."""
     monkeypatch.chdir(tmp_path)
-    write_the_readers_files()
     for name in [name for name in os.environ if name.startswith("VIVIDMEMORY_")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("VIVIDMEMORY_STORE", str(tmp_path / "default"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    write_the_readers_files()
     opened, open_store = [], VividMemory.__init__
 
     def open_and_note(memory, *arguments, **options):
@@ -122,21 +131,40 @@ def readers_folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture(autouse=True)
-def servers_stop_at_once(monkeypatch):
-    """A sample that serves would never return. Its client hangs up, or it is told to stop."""
+def served(monkeypatch):
+    """A sample that serves would never return. Its client hangs up, or it is told to stop.
+
+    It gets no browser, and a free port in place of its own, which may be in use.
+    """
+    started, listen = [], socket.create_server
 
     async def stop(server):
-        pass
+        started.append(server)
 
     monkeypatch.setattr(uvicorn.Server, "main_loop", stop)
+    monkeypatch.setattr(webbrowser, "open", lambda url: True)
+    monkeypatch.setattr(socket, "create_server", lambda address: listen((address[0], 0)))
     with Path(os.devnull).open() as nothing:
         monkeypatch.setattr(sys, "stdin", nothing)
-        yield
+        yield started
+    gc.unfreeze()  # the dashboard freezes what it has loaded
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda p: p.name)
-def test_the_samples_run(page):
+def test_the_samples_run(page, request):
+    needs_one = any(map(names_a_database, blocks(page)))
+    run_page(page, request.getfixturevalue("postgres").new_store() if needs_one else None)
+
+
+@pytest.mark.parametrize(
+    ("command", "http_servers"),
+    [("dashboard --store ./memory", 1), ("mcp --http", 1), ("mcp", 0)],
+)
+def test_a_sample_that_serves_returns(served, command, http_servers):
+    page = Path("page.md")
+    page.write_text(f"```sh\nVIVIDMEMORY_MCP_TOKEN={'x' * 16} vividmemory {command}\n```\n")
     run_page(page)
+    assert len(served) == http_servers
 
 
 @pytest.mark.parametrize(
