@@ -31,7 +31,8 @@ from variations import variations
 
 from vividmemory import Config
 from vividmemory.embedding.encoder import Vectors
-from vividmemory.records import Mind, Preset
+from vividmemory.records import Preset
+from vividmemory.records.items import Mind
 from vividmemory.retrieval.candidates import Candidates
 from vividmemory.retrieval.cognition import Outlook
 from vividmemory.retrieval.gate import CLUES, clues

@@ -16,6 +16,7 @@ from vividmemory.errors import InvalidInputError
 from vividmemory.llm.models import choose_llm
 from vividmemory.records import (
     ContextBlock,
+    Details,
     Filters,
     Hit,
     Level,
@@ -24,6 +25,7 @@ from vividmemory.records import (
     Mode,
     Page,
     Preset,
+    Relived,
     SleepReport,
     Stats,
 )
@@ -31,7 +33,6 @@ from vividmemory.services import checks, forgetting, reader, reinforcing, writer
 from vividmemory.services.admin import Admin
 from vividmemory.services.categories import Categories
 from vividmemory.services.curate import Curate
-from vividmemory.services.details import Details
 from vividmemory.services.documents import Documents
 from vividmemory.services.facts import Facts
 from vividmemory.services.goals import Goals
@@ -41,7 +42,6 @@ from vividmemory.services.lessons import Lessons
 from vividmemory.services.mood import Mood
 from vividmemory.services.people import People
 from vividmemory.services.pins import Pins
-from vividmemory.services.reinforcing import Relived
 from vividmemory.services.reports import Reports
 from vividmemory.services.scope import Scope
 from vividmemory.services.sessions import Sessions
@@ -97,7 +97,7 @@ class VividMemory:
         config: Config | Mapping[str, Any] | None = None,
     ) -> None:
         """Open the store, creating it if need be. `docs/api.md` describes each keyword."""
-        from vividmemory.storage.chroma import check_fit_for_encryption, choose_chroma
+        from vividmemory.storage.chroma.choose import check_fit_for_encryption, choose_chroma
         from vividmemory.storage.places import open_database
         from vividmemory.storage.store import Store  # SQLAlchemy is a third of our import time
 
@@ -221,19 +221,10 @@ class VividMemory:
 
         `history` holds the messages that the model can already see, which are left out.
         """
-        return reader.context(
-            self._scope,
-            query,
-            budget,
-            filters,
-            limit=limit,
-            preset=preset,
-            history=history,
-            focus=focus,
-            mode=mode,
-            person=person,
-            previous=previous,
+        asked = reader.BlockRequest(
+            query, budget, limit, preset, history, focus, mode, person, previous, filters
         )
+        return reader.context(self._scope, asked)
 
     def get(self, id: str) -> Memory:
         return reader.get(self._scope, id)

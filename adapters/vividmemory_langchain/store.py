@@ -25,8 +25,9 @@ from langgraph.store.base import (
     validate_op_namespace,
 )
 
-from vividmemory import Document, DocumentInfo, InvalidInputError, Memory, VividMemory
+from vividmemory import Document, InvalidInputError, Memory, VividMemory
 from vividmemory.adapting import read_batch
+from vividmemory.records import DocumentInfo
 from vividmemory_langchain.filters import compile_filter
 from vividmemory_langchain.identity import Identity, UserSource
 from vividmemory_langchain.place import placed

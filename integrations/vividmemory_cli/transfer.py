@@ -13,7 +13,7 @@ from vividmemory_cli.opening import has_store, open_memory, open_without_encoder
 from vividmemory_cli.settings import KEYWORDS_ONLY, Settings, variable
 
 if TYPE_CHECKING:
-    from vividmemory import ImportReport
+    from vividmemory.records import ImportReport
 
 
 def import_path(
@@ -122,16 +122,26 @@ def restore(
             with output.working_on("Restoring"):
                 memory.admin.restore(folder, encryption_key=backup_key)
         except VividMemoryError:
-            # An empty store under a mistyped key, or under none, would refuse the next try.
             if is_new and not memory.admin.users():
                 memory.close()
-                Path(settings.store, "journal.sqlite3").expanduser().unlink()
+                _give_up_new_store(settings.store)
             raise
         users = len(memory.admin.users())
     if as_json:
         output.show_json({"folder": folder, "users": users})
     else:
         output.show(f"Restored {output.counted(users, 'user', 'users')} from {folder}.")
+
+
+def _give_up_new_store(store: str) -> None:
+    """An empty store under a mistyped key, or under none, would refuse the next try."""
+    if "://" in store:
+        output.tell(
+            "The database now holds an empty store. To try again with another key, first drop "
+            "the tables whose names begin with vividmemory."
+        )
+    else:
+        Path(store, "journal.sqlite3").expanduser().unlink()
 
 
 def _tally(report: "ImportReport") -> str:

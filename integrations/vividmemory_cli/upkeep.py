@@ -10,7 +10,7 @@ from vividmemory_cli.opening import engine_embedder, open_memory, open_without_e
 from vividmemory_cli.settings import Settings
 
 if TYPE_CHECKING:
-    from vividmemory import Check
+    from vividmemory.records import Check
 
 
 def sleep(

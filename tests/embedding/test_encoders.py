@@ -6,8 +6,9 @@ from langchain_core.embeddings import Embeddings
 from llama_index.core.embeddings import BaseEmbedding
 
 from tests.support import MirrorEncoder, contents, fill, finds_by_meaning, unchanged, user, word
-from vividmemory import EncoderError, IndexStatus, MissingExtraError
+from vividmemory import EncoderError, MissingExtraError
 from vividmemory.embedding.choose import choose_encoder
+from vividmemory.records import IndexStatus
 
 FACTS = ["My dog is a beagle", "The invoice is overdue", "I play the cello"]
 BY_MEANING_ALONE = "arrears"  # shares neither a word nor a topic with any of them

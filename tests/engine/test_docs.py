@@ -69,7 +69,7 @@ def public(thing):
     return {name for name in dir(thing) if not name.startswith("_")}
 
 
-@pytest.mark.parametrize("suffix", ["", ".adapting", ".llm", ".tools"])
+@pytest.mark.parametrize("suffix", ["", ".adapting", ".config", ".llm", ".records", ".tools"])
 def test_the_api_pages_name_every_export_and_field(suffix):
     module = import_module(f"vividmemory{suffix}")
     records = filter(is_dataclass, (getattr(module, name) for name in module.__all__))

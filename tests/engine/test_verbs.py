@@ -5,15 +5,8 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 
 from tests.support import assistant, contents, unchanged, user
-from vividmemory import (
-    EMOTIONS,
-    IndexStatus,
-    NotFoundError,
-    Period,
-    Revision,
-    StoreError,
-    VividMemory,
-)
+from vividmemory import EMOTIONS, NotFoundError, StoreError, VividMemory
+from vividmemory.records import IndexStatus, Period, Revision
 
 
 def test_remember_returns_what_it_stored(memory, clock):
@@ -240,6 +233,7 @@ def test_everything_survives_a_restart(open_memory, clock):
     assert state(open_memory(timezone="Asia/Shanghai")) == before
 
 
+@pytest.mark.folder_only
 def test_closing_closes_every_view_and_can_be_repeated(store):
     with VividMemory(store) as memory:
         ana = memory.scoped(user="ana")

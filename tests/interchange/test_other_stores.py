@@ -14,7 +14,8 @@ from PIL import Image
 
 from tests.support import contents
 from vividmemory import EMOTIONS, InvalidInputError
-from vividmemory.records import Link, Mind, Reminder
+from vividmemory.records import Link, Reminder
+from vividmemory.records.items import Mind
 
 SHARED = Path(__file__).resolve().parents[3] / "shared" / "data" / "migration"
 AT = "2026-06-16T08:00:00"

@@ -5,7 +5,8 @@ import pytest
 
 from tests.knowledge.support import Model, distilled, durable, said, shown, triple
 from tests.support import assistant, contents, finish, python, unchanged, user
-from vividmemory import Consolidation, LlmError
+from vividmemory import LlmError
+from vividmemory.records import Consolidation
 
 TURNS = [user("I work at Norvik."), user("I keep bees on the roof.")]
 GOOD = distilled(triple("user", "works at", "Norvik", 1), durable("The user keeps bees.", 2))

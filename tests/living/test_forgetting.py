@@ -1,8 +1,8 @@
 import pytest
 
 from tests.living.support import BEES, MORE_BEES, everything, picture
-from tests.support import bytes_on_disk, contents, user
-from vividmemory import Insight, Link, Reminder
+from tests.support import contents, stored_bytes, user
+from vividmemory.records import Insight, Link, Reminder
 
 
 @pytest.mark.parametrize("profile", ["assistant", "companion"])
@@ -32,7 +32,7 @@ def test_nothing_derived_from_a_forgotten_memory_is_left(open_memory, store, clo
         seen = everything(handle, kept.id) + handle.context("Who is my doctor?").text
         assert "okafor" not in seen.lower()
         assert not any(one.id in seen + repr(handle.mood.audit()) for one in doomed)
-    on_disk = bytes_on_disk(store)
+    on_disk = stored_bytes(store)
     assert b"okafor" not in on_disk.lower()
     assert data not in on_disk
     assert b"green olives" in on_disk

@@ -7,7 +7,8 @@ import pytest
 
 from tests.living.support import BEES, everything, picture
 from tests.support import assistant, contents, unchanged, user
-from vividmemory import DayReport, DriftReport, GraphReport, InvalidInputError, NotFoundError
+from vividmemory import InvalidInputError, NotFoundError
+from vividmemory.records import DayReport, DriftReport, GraphReport
 
 LOVE, HATE = "I love green olives", "I hate green olives"
 

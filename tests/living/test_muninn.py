@@ -7,7 +7,7 @@ from tests.living.support import BEES, MORE_BEES
 from tests.support import assistant, contents, user
 from vividmemory import Config, Memory
 from vividmemory.mechanisms import muninn
-from vividmemory.records import Strength
+from vividmemory.records.memory import Strength
 
 THEN = datetime(2026, 6, 1, tzinfo=UTC)
 

@@ -6,8 +6,8 @@ import pytest
 
 from tests.living.support import BEES, MORE_BEES, wake
 from tests.support import PATIENCE, contents, fill, run_python, unchanged, user, wait_until, word
-from vividmemory import SleepReport
 from vividmemory.adapting import Bridge
+from vividmemory.records import SleepReport
 from vividmemory.services.sleep import _Night
 from vividmemory.storage.store import Store
 

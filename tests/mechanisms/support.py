@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from vividmemory import EMOTIONS, Config, Memory
-from vividmemory.records import Strength
+from vividmemory.records.memory import Strength
 
 NOW = datetime(2026, 6, 17, 9, tzinfo=UTC)
 DEFAULTS = Config()

@@ -7,9 +7,10 @@ import pytest
 
 from tests.mechanisms.support import DEFAULTS, OFF, a_memory, a_strength, about, signals
 from tests.support import assistant, contents, unchanged, user
-from vividmemory import EMOTIONS, InvalidInputError, NotFoundError, Pad
+from vividmemory import EMOTIONS, InvalidInputError, NotFoundError
 from vividmemory.config.mechanisms import InvoluntaryConfig, ReconsolidationConfig
 from vividmemory.mechanisms import after_recall, at_ranking
+from vividmemory.records import Pad
 
 ALWAYS = {"enabled": True, "chance": 1}
 KEY = "The spare garage key hangs on the brass hook behind the kitchen {}"

@@ -4,8 +4,9 @@ import pytest
 
 from tests.mechanisms.support import DEFAULTS, OFF, a_memory
 from tests.support import user
-from vividmemory import EMOTIONS, Pad
+from vividmemory import EMOTIONS
 from vividmemory.mechanisms import at_encoding
+from vividmemory.records import Pad
 
 BACKUP = "The nightly job copied every customer table from the main server into storage bucket {}"
 

@@ -6,8 +6,9 @@ import pytest
 
 from tests.mechanisms.support import DEFAULTS, NOW, OFF, a_memory, about, signals
 from tests.support import contents
-from vividmemory import EMOTIONS, Config, Pad, Period
+from vividmemory import EMOTIONS, Config
 from vividmemory.mechanisms import at_ranking
+from vividmemory.records import Pad, Period
 
 NEAR_TIE = 0.5  # what `assistant` scales each share by
 

@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 
 from tests.mechanisms.support import DEFAULTS, OFF, about
 from tests.support import user
-from vividmemory import EMOTIONS, Chemistry, Config, InvalidInputError, Modifiers
+from vividmemory import EMOTIONS, Config, InvalidInputError
 from vividmemory.mechanisms import chemistry
+from vividmemory.records import Chemistry, Modifiers
 
 RULES = DEFAULTS.chemistry
 EVENTS = get_args(chemistry.Event)

@@ -1,8 +1,9 @@
 import pytest
 
 from tests.mechanisms.support import DEFAULTS, OFF, a_memory, a_strength, about
-from vividmemory import EMOTIONS, Bias, Pad
+from vividmemory import EMOTIONS
 from vividmemory.mechanisms import drift
+from vividmemory.records import Bias, Pad
 
 
 def test_distance_and_speed():

@@ -4,8 +4,9 @@ import pytest
 
 from tests.mechanisms.support import OFF, about
 from tests.support import MirrorEncoder, assistant, user
-from vividmemory import EMOTIONS, InvalidInputError, Pad
+from vividmemory import EMOTIONS, InvalidInputError
 from vividmemory.mechanisms import emotions
+from vividmemory.records import Pad
 
 IMPLIED = "This is the funniest thing I have ever seen"
 GO_EMOTIONS = """

@@ -4,9 +4,10 @@ import pytest
 
 from tests.mechanisms.support import DEFAULTS, NOW, OFF, about
 from tests.support import assistant, unchanged, user
-from vividmemory import Chemistry, InvalidInputError, Pad
+from vividmemory import InvalidInputError
 from vividmemory.mechanisms import mood
-from vividmemory.records import Mind
+from vividmemory.records import Chemistry, Pad
+from vividmemory.records.items import Mind
 
 SAD_TURN = user("I'm so sad about the hive")
 

@@ -14,7 +14,8 @@ from hypothesis import strategies as st
 from tests.scopes import operations
 from tests.scopes.operations import QUERY, TEXT, Model, picture
 from tests.support import user
-from vividmemory import Edit, InvalidInputError, NotFoundError, VividMemory
+from vividmemory import InvalidInputError, NotFoundError, VividMemory
+from vividmemory.records import Edit
 from vividmemory.records.knowledge import Cursor
 
 # Each scope is named by a word that is in all of its records, and in no others.

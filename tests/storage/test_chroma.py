@@ -18,8 +18,10 @@ from tests.support import (
     wait_until,
     word,
 )
-from vividmemory import IndexStatus, VividMemory
-from vividmemory.storage import chroma, feeder, vectors
+from vividmemory import VividMemory
+from vividmemory.records import IndexStatus
+from vividmemory.storage import feeder, vectors
+from vividmemory.storage.chroma import embedded
 
 PRELUDE = """
         import atexit, resource, sys, threading
@@ -237,7 +239,7 @@ def test_a_collection_goes_with_its_view(open_memory, asked, how):
 
 
 def test_chroma_is_restarted_to_free_dropped_collections(memory, asked, monkeypatch, caplog):
-    monkeypatch.setattr(chroma, "_DROPS_BEFORE_RESTART", 0)
+    monkeypatch.setattr(embedded, "_DROPS_BEFORE_RESTART", 0)
     served(memory)
     assert finds_by_meaning(memory, 5)
     passer_by = memory.scoped(user="passer-by")

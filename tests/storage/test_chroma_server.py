@@ -23,9 +23,11 @@ from tests.support import (
     wait_until,
     word,
 )
-from vividmemory import Config, IndexStatus, InvalidInputError, StoreError
-from vividmemory.storage import chroma_outage, feeder, vectors
-from vividmemory.storage.chroma import choose_chroma
+from vividmemory import Config, InvalidInputError, StoreError
+from vividmemory.records import IndexStatus
+from vividmemory.storage import feeder, vectors
+from vividmemory.storage.chroma import outage
+from vividmemory.storage.chroma.choose import choose_chroma
 
 PRELUDE = """
         import os, sys, chromadb
@@ -44,7 +46,7 @@ def eager(monkeypatch):
     monkeypatch.setattr(feeder, "_START_AFTER", 0)
     monkeypatch.setattr(feeder, "_PAUSE_WHEN_BUSY", 0)
     monkeypatch.setattr(vectors, "_RETRY_SECONDS", (0, 0.02, 0.02, 0.02))
-    monkeypatch.setattr(chroma_outage, "_RETRY_SECONDS", (0.05,))
+    monkeypatch.setattr(outage, "_RETRY_SECONDS", (0.05,))
 
 
 @pytest.fixture
@@ -231,7 +233,7 @@ def test_a_paused_server_holds_up_neither_a_fork_nor_the_exit(server, store):
 
 @pytest.mark.folder_only
 def test_closing_makes_the_deletions_that_wait(connect, server, monkeypatch):
-    monkeypatch.setattr(chroma_outage, "_RETRY_SECONDS", (600,))
+    monkeypatch.setattr(outage, "_RETRY_SECONDS", (600,))
     memory = connect(server.url)
     turns = served(memory)
     server.kill()

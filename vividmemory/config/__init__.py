@@ -11,6 +11,8 @@ from vividmemory.config.mood import ChemistryConfig, MoodConfig
 from vividmemory.config.section import Mechanism, Section
 from vividmemory.errors import InvalidInputError
 
+__all__ = ["Config", "Profile"]
+
 Profile: TypeAlias = Literal["assistant", "companion"]
 
 _PROFILES: dict[str, dict[str, dict[str, Any]]] = {

@@ -14,7 +14,8 @@ from vividmemory.interchange.parcel import Note, Parcel
 from vividmemory.interchange.row import Row, key_of
 from vividmemory.interchange.store_folder import StoreFolder
 from vividmemory.interchange.times import read_time
-from vividmemory.records import Mind, Pad
+from vividmemory.records import Pad
+from vividmemory.records.items import Mind
 from vividmemory.records.knowledge import ShortFact
 from vividmemory.records.memory import Arc, Mark, Period
 

@@ -11,7 +11,8 @@ from vividmemory.interchange.packing import Piece
 from vividmemory.interchange.parcel import Note, Parcel
 from vividmemory.interchange.row import Row, key_of
 from vividmemory.interchange.store_folder import StoreFolder
-from vividmemory.records import Kind, Link, LinkKind
+from vividmemory.records import Kind, Link
+from vividmemory.records.items import LinkKind
 from vividmemory.records.work import Action, Artifact, Solution, Task, TaskStatus
 
 _STATUSES: dict[str, TaskStatus] = {

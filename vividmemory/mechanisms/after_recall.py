@@ -13,7 +13,8 @@ from vividmemory.config.mechanisms import (
 )
 from vividmemory.mechanisms.at_ranking import present_feeling
 from vividmemory.mechanisms.emotions import blend
-from vividmemory.records import Memory, Pad, Strength
+from vividmemory.records import Memory, Pad
+from vividmemory.records.memory import Strength
 from vividmemory.text.terms import overlap
 
 DRIFT_STEPS = 5

@@ -3,7 +3,8 @@
 from collections.abc import Sequence, Set
 
 from vividmemory.config.mechanisms import FlashbulbConfig, NoveltyConfig, SeparationConfig
-from vividmemory.records import Arc, Memory, Pad, Role
+from vividmemory.records import Memory, Pad, Role
+from vividmemory.records.memory import Arc
 from vividmemory.text.crisis import tells_of_a_crisis
 from vividmemory.text.cues import arc_cue, stakes
 from vividmemory.text.filler import is_filler

@@ -7,7 +7,8 @@ from vividmemory.config.engine import RankingConfig
 from vividmemory.config.mechanisms import PrimingConfig, ProspectiveConfig, StateDependenceConfig
 from vividmemory.mechanisms.emotions import match
 from vividmemory.mechanisms.vividness import days_between
-from vividmemory.records import Memory, Pad, Period, Strength
+from vividmemory.records import Memory, Pad, Period
+from vividmemory.records.memory import Strength
 
 
 def present_feeling(memory: Memory, strength: Strength) -> Pad:

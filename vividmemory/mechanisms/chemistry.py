@@ -1,12 +1,11 @@
 """Five neuromodulators: what moves them, and what they change. Levels run from 0 to 1."""
 
 import math
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal, TypeAlias
 
 from vividmemory.config.mood import ChemistryConfig
-from vividmemory.records import Chemistry, Pad
+from vividmemory.records import Chemistry, Modifiers, Pad
 
 Event: TypeAlias = Literal[
     "positive surprise",
@@ -49,30 +48,6 @@ _EVENTS: dict[Event, tuple[Pad, Chemistry]] = {
 _BEST_STRESS = 0.15  # cortisol above its baseline
 _NOTICEABLE = 0.15
 _LEAST_FACTOR = 0.25
-
-
-@dataclass(frozen=True, slots=True)
-class Modifiers:
-    """The defaults are neutral."""
-
-    encoding_boost: float = 1.0
-    """Dopamine and norepinephrine make a new memory more stable (Lisman & Grace 2005)."""
-    attention_width: float = 1.0
-    """Norepinephrine narrows what `resonate` reinforces (Easterbrook 1959)."""
-    mood_decay: float = 1.0
-    """Serotonin lets a mood pass sooner."""
-    mood_influence: float = 1.0
-    """Cortisol lets a feeling move the mood further."""
-    social_boost: float = 1.0
-    """Oxytocin makes a new memory that names someone more stable."""
-    warmth_nudge: float = 0.0
-    """Oxytocin adds this pleasure to what moves the mood."""
-    consolidation_bonus: float = 1.0
-    """Dopamine at bedtime adds to what sleep strengthens."""
-    forced_flashbulb: bool = False
-    """Norepinephrine at its peak makes any stirring memory a flashbulb (McGaugh 2004)."""
-    yerkes_dodson: float = 1.0
-    """Some stress helps a new memory, and much harms it (Yerkes & Dodson 1908)."""
 
 
 @lru_cache(maxsize=256)

@@ -8,7 +8,8 @@ from statistics import fmean
 from vividmemory.config.mechanisms import DriftConfig
 from vividmemory.mechanisms.at_ranking import present_feeling
 from vividmemory.mechanisms.emotions import polarity
-from vividmemory.records import Memory, Pad, Strength
+from vividmemory.records import Memory, Pad
+from vividmemory.records.memory import Strength
 
 _FEWEST_MEMORIES = 3
 

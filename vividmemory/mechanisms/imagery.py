@@ -1,10 +1,7 @@
 """A picture fades in steps (Kosslyn 1980), and its words remain (Paivio 1986)."""
 
-from typing import Literal, TypeAlias
-
 from vividmemory.config.mechanisms import ImageryConfig
-
-Clarity: TypeAlias = Literal["vivid", "faded", "description"]
+from vividmemory.records.images import Clarity
 
 
 def clarity(vividness: float, rules: ImageryConfig) -> Clarity:

@@ -7,7 +7,9 @@ from vividmemory.config import Config
 from vividmemory.mechanisms import chemistry
 from vividmemory.mechanisms.emotions import blend
 from vividmemory.mechanisms.vividness import days_between
-from vividmemory.records import NEUTRAL, Chemistry, Mind, Pad
+from vividmemory.records import Chemistry, Pad
+from vividmemory.records.items import Mind
+from vividmemory.records.memory import NEUTRAL
 
 
 def as_of(mind: Mind | None, now: datetime, config: Config) -> Mind:

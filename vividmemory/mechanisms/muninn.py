@@ -8,7 +8,8 @@ from vividmemory.config import Config
 from vividmemory.config.mechanisms import MuninnConfig
 from vividmemory.mechanisms.edges import names
 from vividmemory.mechanisms.vividness import is_protected, vividness
-from vividmemory.records import Memory, Strength
+from vividmemory.records import Memory
+from vividmemory.records.memory import Strength
 from vividmemory.text.terms import CJK, overlap, terms
 from vividmemory.text.themes import tells_an_event
 from vividmemory.text.traits import CHANGE_WORDS

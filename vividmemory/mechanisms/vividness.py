@@ -7,7 +7,8 @@ from typing import Any
 
 from vividmemory.config import Config
 from vividmemory.config.mechanisms import VividnessConfig
-from vividmemory.records import Memory, Strength, Tier
+from vividmemory.records import Memory, Tier
+from vividmemory.records.memory import Strength
 
 DAY = 86_400.0
 

@@ -2,8 +2,12 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Literal, TypeAlias
 
 from vividmemory.records.items import Item
+from vividmemory.records.memory import Memory
+
+EditAction: TypeAlias = Literal["promote", "demote", "update", "forget"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -81,3 +85,18 @@ class Move(Item):
     """Each memory's, pin's or goal's id, and the scope that it was in."""
     stayed: tuple[str, ...] = ()
     """The records about them that were in `to` already, which undoing leaves there."""
+
+
+@dataclass(frozen=True, slots=True)
+class AtHand:
+    memory: Memory
+    activation: float
+    held: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    action: EditAction
+    memory: Memory
+    """As it was when the plan was made."""
+    content: str | None = None

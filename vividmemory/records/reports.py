@@ -1,13 +1,15 @@
-"""What `memory.reports` returns."""
+"""What `memory.reports`, `memory.insights` and `memory.yggdrasil` return."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Literal, TypeAlias
 
-from vividmemory.records.items import Item
+from vividmemory.records.items import Insight, Item, Reminder
+from vividmemory.records.knowledge import Fact
 from vividmemory.records.memory import Memory, Pad, Tier
-from vividmemory.records.results import ContextBlock, Hit
+from vividmemory.records.mood import MoodState
+from vividmemory.records.results import ContextBlock, Hit, Stats
 
 Omission: TypeAlias = Literal[
     "off_topic", "no_bearing", "echo", "far_behind", "portrait", "limit", "duplicate",
@@ -103,3 +105,35 @@ class GraphReport:
     roots: int
     components: int
     edges_by_kind: Mapping[str, int]
+
+
+@dataclass(frozen=True, slots=True)
+class Overview:
+    stats: Stats
+    timeline: tuple[DayReport, ...]
+    distributions: Distributions
+    drift: DriftReport
+    mood: MoodState
+    graph: GraphReport
+
+
+@dataclass(frozen=True, slots=True)
+class Branch:
+    memory: Memory
+    weight: float
+    kinds: Mapping[str, float]
+
+
+@dataclass(frozen=True, slots=True)
+class Contradiction:
+    earlier: Memory
+    later: Memory
+    likeness: float
+
+
+@dataclass(frozen=True, slots=True)
+class Findings:
+    memories: tuple[Memory, ...]
+    insights: tuple[Insight, ...]
+    reminders: tuple[Reminder, ...]
+    facts: tuple[Fact, ...]

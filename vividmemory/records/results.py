@@ -3,11 +3,28 @@
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, TypedDict
+from typing import Any, Literal, TypedDict
 
 from vividmemory.records.items import Insight
-from vividmemory.records.memory import Kind, Memory, Moment, Role, Tier
+from vividmemory.records.memory import Arc, Kind, Memory, Moment, Pad, Privacy, Role, Tier
 from vividmemory.records.organisation import Pin
+
+
+class Details(TypedDict, total=False):
+    """The keywords of `remember` and `update`."""
+
+    importance: int | None
+    emotion: str | None
+    valence: float | None
+    arousal: float | None
+    at: Moment | None
+    metadata: Mapping[str, Any] | None
+    source: str | None
+    reason: str | None
+    unfinished: bool | None
+    privacy: Privacy | None
+    expires: Moment | Literal["never"] | None
+    trust: float | None
 
 
 class Filters(TypedDict, total=False):
@@ -116,3 +133,19 @@ class SleepReport:
     inferred: int = 0
     problems: tuple[str, ...] = ()
     """Why the LLM's part was left for another night."""
+
+
+@dataclass(frozen=True, slots=True)
+class Relived:
+    memory: Memory
+    gist: str
+    emotion_then: str
+    emotion_now: str
+    mood_then: Pad
+    mood_before: Pad
+    mood_after: Pad
+    arc: Arc | None
+    flashbulb: bool
+    drift: tuple[Pad, ...]
+    neighbours: tuple[Memory, ...]
+    vividness: float

@@ -8,7 +8,9 @@ from vividmemory.config import Config
 from vividmemory.mechanisms import at_ranking, edges
 from vividmemory.mechanisms.emotions import match
 from vividmemory.mechanisms.vividness import vividness
-from vividmemory.records import GLOBAL, Link, Memory, Mind
+from vividmemory.records import Link, Memory
+from vividmemory.records.items import Mind
+from vividmemory.records.memory import GLOBAL
 from vividmemory.records.organisation import Goal, Pursuit
 from vividmemory.retrieval.candidates import Candidates
 from vividmemory.retrieval.contenders import Contender

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from vividmemory.mechanisms.vividness import is_protected
-from vividmemory.records import GLOBAL, Memory
+from vividmemory.records import Memory
+from vividmemory.records.memory import GLOBAL
 from vividmemory.records.organisation import Filing
 from vividmemory.storage.column import Mask, Rows
 from vividmemory.storage.view import UserView

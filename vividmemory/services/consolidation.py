@@ -8,8 +8,9 @@ from itertools import accumulate
 from vividmemory.errors import InvalidInputError
 from vividmemory.llm import prompts
 from vividmemory.mechanisms.versions import chain_of, is_single_valued, normal
-from vividmemory.records import GLOBAL, Memory
+from vividmemory.records import Memory
 from vividmemory.records.knowledge import Claim, Consolidation, Cursor
+from vividmemory.records.memory import GLOBAL
 from vividmemory.services.claims import USER_TERMS, claim_of, entity_name, wordings_of
 from vividmemory.services.encoding import Encoding
 from vividmemory.services.perceiving import writing_perceived

@@ -6,11 +6,11 @@ from typing import Unpack, get_args
 
 from vividmemory.errors import InvalidInputError
 from vividmemory.mechanisms.emotions import EMOTIONS, known_emotion
-from vividmemory.records import Filters, Level, Link, Mark, Memory, Moment, Privacy
+from vividmemory.records import Edit, Filters, Level, Link, Mark, Memory, Moment, Privacy
 from vividmemory.records.organisation import Move
 from vividmemory.services import checks, editing
 from vividmemory.services.details import checked
-from vividmemory.services.editing import Edit, State
+from vividmemory.services.editing import State
 from vividmemory.services.linking import link
 from vividmemory.services.reinforcing import count_as_recalled
 from vividmemory.services.scope import Scope
@@ -99,7 +99,6 @@ class Curate:
                     and found.kind in ("manual", "inferred")
                 ):
                     write.remove(found.id)
-                    write.needs_scrub = True
 
     def edit_all(
         self,

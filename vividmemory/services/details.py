@@ -1,30 +1,14 @@
-"""What a caller may say about a memory besides its text."""
+"""Checking the `Details` that a caller gives with a memory's text."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, TypedDict, get_args
+from typing import Any, get_args
 
 from vividmemory.errors import InvalidInputError
 from vividmemory.mechanisms.emotions import EMOTIONS, known_emotion, name_of
-from vividmemory.records import NEUTRAL, Moment, Pad, Privacy, frozen
+from vividmemory.records import Details, Pad, Privacy
+from vividmemory.records.memory import NEUTRAL, frozen
 from vividmemory.services import checks
 from vividmemory.services.scope import Scope
-
-
-class Details(TypedDict, total=False):
-    """The keywords of `remember` and `update`."""
-
-    importance: int | None
-    emotion: str | None
-    valence: float | None
-    arousal: float | None
-    at: Moment | None
-    metadata: Mapping[str, Any] | None
-    source: str | None
-    reason: str | None
-    unfinished: bool | None
-    privacy: Privacy | None
-    expires: Moment | Literal["never"] | None
-    trust: float | None
 
 
 def checked(scope: Scope, details: Mapping[str, Any], felt: Pad = NEUTRAL) -> dict[str, Any]:

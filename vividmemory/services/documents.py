@@ -8,9 +8,9 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from vividmemory.errors import InvalidInputError
-from vividmemory.records import Hit, Item, Memory, Strength, frozen
+from vividmemory.records import Hit, Item, Memory
 from vividmemory.records.documents import Document
-from vividmemory.records.memory import DocumentInfo
+from vividmemory.records.memory import DocumentInfo, Strength, frozen
 from vividmemory.retrieval.selection import Selection
 from vividmemory.services import checks
 from vividmemory.services.forgetting import release_picture
@@ -187,4 +187,3 @@ def _remove(write: Write, documents: list[Memory]) -> None:
             release_picture(write, document)
             for item in write.view.items.citing(document.id, Item):
                 write.remove(item.id)
-            write.needs_scrub = True

@@ -1,13 +1,14 @@
 """Changing many memories at once: by a filter, by an instruction, or to another scope."""
 
 from collections.abc import Container, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Literal, TypeAlias, get_args
 
 from vividmemory.errors import InvalidInputError, LlmError, NotFoundError
 from vividmemory.llm import prompts
-from vividmemory.records import GLOBAL, Filters, Item, Level, Memory
-from vividmemory.records.organisation import Goal, Move, Pin, Pursuit
+from vividmemory.records import Filters, Item, Level, Memory
+from vividmemory.records.memory import GLOBAL
+from vividmemory.records.organisation import Edit, EditAction, Goal, Move, Pin, Pursuit
 from vividmemory.services import checks, writer
 from vividmemory.services.forgetting import drop_derived, remove_memory, unmerge
 from vividmemory.services.perceiving import writing_perceived
@@ -18,17 +19,8 @@ from vividmemory.storage.view import UserView
 from vividmemory.storage.write import Write, new_id
 
 State: TypeAlias = Literal["active", "cold"]
-_Action: TypeAlias = Literal["promote", "demote", "update", "forget"]
 _Movable: TypeAlias = Memory | Pin | Goal
 _PROMOTION = 2
-
-
-@dataclass(frozen=True, slots=True)
-class Edit:
-    action: _Action
-    memory: Memory
-    """As it was when the plan was made."""
-    content: str | None = None
 
 
 def bulk_edit(
@@ -214,7 +206,7 @@ def plan(scope: Scope, instruction: str, limit: int) -> list[Edit]:
 def apply(scope: Scope, edits: Iterable[Edit]) -> None:
     """All or none."""
     edits = checks.batch(edits, "edits") if isinstance(edits, Iterable) else [edits]
-    if not all(isinstance(edit, Edit) and edit.action in get_args(_Action) for edit in edits):
+    if not all(isinstance(edit, Edit) and edit.action in get_args(EditAction) for edit in edits):
         raise InvalidInputError("Pass the edits that curate.plan() returned, or some of them.")
     by_id = {edit.memory.id: edit for edit in edits}
     if len(by_id) < len(set(edits)):

@@ -5,9 +5,9 @@ from dataclasses import replace
 from itertools import islice
 
 from vividmemory.mechanisms import at_encoding
-from vividmemory.mechanisms.chemistry import Modifiers
 from vividmemory.mechanisms.vividness import first_strength
-from vividmemory.records import NEUTRAL, Memory, Pad
+from vividmemory.records import Memory, Modifiers, Pad
+from vividmemory.records.memory import NEUTRAL
 from vividmemory.services.feelings import Feelings
 from vividmemory.services.perceiving import Perceived
 from vividmemory.services.reminding import follow_plans

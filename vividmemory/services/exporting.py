@@ -7,21 +7,13 @@ from typing import Any
 
 from vividmemory.interchange import markdown, native
 from vividmemory.mechanisms.versions import versions
-from vividmemory.records import (
-    GLOBAL,
-    Insight,
-    Item,
-    Memory,
-    Reminder,
-    Strength,
-    TranscriptLine,
-    work,
-)
+from vividmemory.records import Insight, Item, Memory, Reminder, work
 from vividmemory.records.items import IdKey
 from vividmemory.records.knowledge import Claim, ShortFact
+from vividmemory.records.memory import GLOBAL, Strength, TranscriptLine
 from vividmemory.records.organisation import Goal, Pin, Summary
 from vividmemory.services.scope import Scope
-from vividmemory.services.unpacking import codec
+from vividmemory.storage.codec import adapter_of
 from vividmemory.storage.kinds import KINDS, TYPES
 from vividmemory.storage.view import UserView
 
@@ -103,4 +95,4 @@ def _records(
 
 def _plain(record: object) -> Any:
     record_type: Any = type(record)
-    return codec(record_type).dump_python(record, mode="json", exclude_defaults=True)
+    return adapter_of(record_type).dump_python(record, mode="json", exclude_defaults=True)

@@ -5,7 +5,8 @@ from datetime import datetime, timedelta
 
 from vividmemory.mechanisms import chemistry, mood
 from vividmemory.mechanisms.emotions import name_of
-from vividmemory.records import MIND, AuditEntry, AuditKind, Memory, Mind, Pad
+from vividmemory.records import AuditEntry, Memory, Modifiers, Pad
+from vividmemory.records.items import MIND, AuditKind, Mind
 from vividmemory.services.scope import Scope
 from vividmemory.storage.write import Write
 
@@ -27,7 +28,7 @@ class Feelings:
         return at > self.mind.at - _LATE
 
     @property
-    def modifiers(self) -> chemistry.Modifiers:
+    def modifiers(self) -> Modifiers:
         return chemistry.modifiers(self.mind.surplus, self._config.chemistry)
 
     def stir(self, event: chemistry.Event, intensity: float, cause: Memory | None = None) -> None:

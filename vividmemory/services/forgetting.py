@@ -3,7 +3,8 @@
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 
-from vividmemory.records import MIND, Insight, Item, Memory, Mind
+from vividmemory.records import Insight, Item, Memory
+from vividmemory.records.items import MIND, Mind
 from vividmemory.records.knowledge import Cursor
 from vividmemory.records.organisation import Move, Summary
 from vividmemory.records.work import Action, Lesson, Task, is_made_of
@@ -40,7 +41,6 @@ def remove_memories(write: Write, memories: Sequence[Memory]) -> None:
     if (mind := write.item(Mind, MIND)) and mind.primed:
         write.save(replace(mind, primed={}))  # their words, in any of their wordings
     forget_in_transcripts(write, [memory for memory in gone.values() if not memory.document])
-    write.needs_scrub = True
 
 
 def made_of_tasks(view: UserView, ids: set[str]) -> Iterator[str]:
@@ -107,4 +107,3 @@ def release_picture(write: Write, memory: Memory) -> None:
         )
         if not any(map(write.has, twins)):
             write.remove_picture(memory.image)
-            write.needs_scrub = True

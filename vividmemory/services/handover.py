@@ -1,12 +1,11 @@
 """How a session begins and ends: what it is told, and what it leaves behind."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
-from vividmemory.context.block import build_block
 from vividmemory.errors import InvalidInputError
-from vividmemory.records import GLOBAL, ContextBlock, Memory, Mode
-from vividmemory.records.organisation import Pin, Tally
+from vividmemory.records import Memory, Mode, Refusal, SessionEnd, SessionStart
+from vividmemory.records.memory import GLOBAL
+from vividmemory.records.organisation import Tally
 from vividmemory.records.work import Lesson
 from vividmemory.services import checks
 from vividmemory.services.briefing import Briefing
@@ -25,27 +24,6 @@ from vividmemory.text.terms import terms
 _MOST_LEARNED = 1_000  # facts, and as many lessons: each is compared with all the others
 
 
-@dataclass(frozen=True, slots=True)
-class SessionStart:
-    number: int
-    session: str
-    pins: tuple[Pin, ...]
-    pack: ContextBlock
-
-
-@dataclass(frozen=True, slots=True)
-class Refusal:
-    text: str
-    why: str
-
-
-@dataclass(frozen=True, slots=True)
-class SessionEnd:
-    facts: tuple[Memory, ...] = ()
-    lessons: tuple[Lesson, ...] = ()
-    refused: tuple[Refusal, ...] = ()
-
-
 def start(scope: Scope, session: str | None, query: str, budget: int, mode: Mode) -> SessionStart:
     id = scope.id_of("sessions")
     with scope.writing() as write:
@@ -57,8 +35,8 @@ def start(scope: Scope, session: str | None, query: str, budget: int, mode: Mode
         pins = tuple(standing_pins(scope, view))
     config = scope.config
     search = Search(scope, query, scope.select({}), config.block.limit, config.recall.preset, [])
-    lines = Briefing(search, mode, is_opening=True).lines()
-    return SessionStart(number, session, pins, build_block(lines, budget, scope.count_tokens))
+    block = Briefing(search, mode, is_opening=True).block(budget)
+    return SessionStart(number, session, pins, block)
 
 
 def end(scope: Scope, facts: Iterable[str], lessons: Iterable[Sequence[str]]) -> SessionEnd:

@@ -3,16 +3,16 @@
 import hashlib
 import logging
 import os
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from importlib.util import find_spec
 from typing import TypeAlias, Unpack
 
 from vividmemory.errors import MissingExtraError, NotFoundError
-from vividmemory.mechanisms.imagery import Clarity, clarity
+from vividmemory.mechanisms.imagery import clarity
 from vividmemory.mechanisms.vividness import vividness
-from vividmemory.records import Memory
+from vividmemory.records import Details, Image, Memory
 from vividmemory.services import checks, webp
-from vividmemory.services.details import Details, checked
+from vividmemory.services.details import checked
 from vividmemory.services.encoding import Encoding
 from vividmemory.services.feelings import Feelings
 from vividmemory.services.forgetting import release_picture
@@ -26,14 +26,6 @@ Source: TypeAlias = bytes | str | os.PathLike[str]
 _OF_A_PICTURE = 8  # the least estimate: at 7 it would be faded a moment after it was stored
 
 logger = logging.getLogger("vividmemory")
-
-
-@dataclass(frozen=True, slots=True)
-class Image:
-    description: str
-    clarity: Clarity
-    data: bytes | None = field(repr=False)
-    """A WebP file; None once only the description comes to mind."""
 
 
 class Images:

@@ -9,8 +9,9 @@ from vividmemory.errors import InvalidInputError, LlmError
 from vividmemory.llm import prompts
 from vividmemory.llm.prompts import pick
 from vividmemory.mechanisms.emotions import name_of
-from vividmemory.records import GLOBAL, Insight, Link, Memory
+from vividmemory.records import Insight, Link, Memory
 from vividmemory.records.knowledge import Cursor
+from vividmemory.records.memory import GLOBAL
 from vividmemory.services.linking import link
 from vividmemory.services.scope import Scope
 from vividmemory.services.sync import storable

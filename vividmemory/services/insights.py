@@ -4,7 +4,6 @@ import builtins
 import heapq
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from itertools import chain, zip_longest
 from typing import TypeVar, get_args
 
@@ -12,7 +11,7 @@ from vividmemory.llm import prompts
 from vividmemory.mechanisms.at_ranking import in_this_state, present_feeling
 from vividmemory.mechanisms.emotions import EMOTIONS, known_emotion, match, polarity
 from vividmemory.mechanisms.vividness import vividness
-from vividmemory.records import Hit, Insight, InsightKind, Memory, Reminder
+from vividmemory.records import Contradiction, Findings, Hit, Insight, InsightKind, Memory, Reminder
 from vividmemory.records.knowledge import Claim, Fact
 from vividmemory.retrieval.likeness import closest_pairs, most_alike
 from vividmemory.services import checks, reader
@@ -31,21 +30,6 @@ _NEARLY_AS_RELEVANT = 4.0  # log-odds
 _LATEST_COMPARED = 2_000  # of each speaker and polarity
 
 
-@dataclass(frozen=True, slots=True)
-class Contradiction:
-    earlier: Memory
-    later: Memory
-    likeness: float
-
-
-@dataclass(frozen=True, slots=True)
-class Findings:
-    memories: tuple[Memory, ...]
-    insights: tuple[Insight, ...]
-    reminders: tuple[Reminder, ...]
-    facts: tuple[Fact, ...]
-
-
 class Insights:
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
@@ -62,7 +46,6 @@ class Insights:
         """Remove an insight. It is not made again."""
         with self._scope.writing() as write:
             dismiss(write, self._scope.find_item(write.view, Insight, id))
-            write.needs_scrub = True
 
     def search(self, query: str, limit: int = 5) -> Findings:
         """Recall across kinds: up to `limit` of each."""

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from vividmemory.mechanisms.versions import normal
-from vividmemory.records import Item, Link, LinkKind
+from vividmemory.records import Item, Link
+from vividmemory.records.items import LinkKind
 from vividmemory.records.knowledge import ShortFact
 from vividmemory.records.organisation import Filing, Pursuit
 from vividmemory.records.work import Desk

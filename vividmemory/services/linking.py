@@ -1,6 +1,8 @@
 """Storing the edges that are made on purpose."""
 
-from vividmemory.records import GLOBAL, Link, LinkKind, Memory
+from vividmemory.records import Link, Memory
+from vividmemory.records.items import LinkKind
+from vividmemory.records.memory import GLOBAL
 from vividmemory.services.item_ids import link_id
 from vividmemory.services.scope import Scope
 from vividmemory.storage.write import Write

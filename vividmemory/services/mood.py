@@ -2,25 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal, get_args
 
 from vividmemory.mechanisms import chemistry, mood
-from vividmemory.mechanisms.chemistry import Event, Modifiers
+from vividmemory.mechanisms.chemistry import Event
 from vividmemory.mechanisms.emotions import EMOTIONS, known_emotion, name_of
-from vividmemory.records import AuditEntry, Chemistry, Pad
+from vividmemory.records import AuditEntry, MoodState
 from vividmemory.services import checks
 from vividmemory.services.feelings import Feelings
 from vividmemory.services.scope import Scope
-
-
-@dataclass(frozen=True, slots=True)
-class MoodState:
-    emotion: str
-    feeling: Pad
-    chemistry: Chemistry
-    modifiers: Modifiers
-    dampened_turns: int
 
 
 class Mood:

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from vividmemory.interchange import native
-from vividmemory.records import Item, Memory, Strength, TranscriptLine
+from vividmemory.records import Item, Memory
 from vividmemory.records.items import ID_KEY
-from vividmemory.services.unpacking import codec
+from vividmemory.records.memory import Strength, TranscriptLine
+from vividmemory.storage.codec import adapter_of
 from vividmemory.storage.kinds import TYPES
 
 
@@ -67,7 +68,7 @@ def _take(export: Export, line: native.Line) -> None:
 
 
 def _parsed(record_type: Any, value: object) -> Any:
-    record = codec(record_type).validate_json(json.dumps(value))
+    record = adapter_of(record_type).validate_json(json.dumps(value))
     for held in (getattr(record, f.name) for f in fields(record)) if is_dataclass(record) else ():
         if isinstance(held, datetime) and held.utcoffset() is None:
             raise ValueError("a time has no zone")

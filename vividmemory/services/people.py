@@ -4,9 +4,9 @@ import builtins
 from typing import Unpack
 
 from vividmemory.mechanisms.versions import normal
-from vividmemory.records import Memory
+from vividmemory.records import Details, Memory
 from vividmemory.services import checks
-from vividmemory.services.details import Details, checked
+from vividmemory.services.details import checked
 from vividmemory.services.recording import recording
 from vividmemory.services.scope import Scope
 

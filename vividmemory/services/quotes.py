@@ -3,7 +3,8 @@
 import json
 from collections.abc import Callable, Iterator, Sequence
 
-from vividmemory.records import GLOBAL, Memory, TranscriptLine
+from vividmemory.records import Memory
+from vividmemory.records.memory import GLOBAL, TranscriptLine
 from vividmemory.records.organisation import Move
 from vividmemory.storage.write import Write
 from vividmemory.text.markers import as_data

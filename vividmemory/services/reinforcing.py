@@ -1,7 +1,7 @@
 """The after-recall stage: the verbs for which looking is remembering."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 from random import Random
 
@@ -11,7 +11,7 @@ from vividmemory.mechanisms.emotions import name_of
 from vividmemory.mechanisms.gist import gist
 from vividmemory.mechanisms.vividness import days_between, is_spaced, reinforced, tier, vividness
 from vividmemory.mechanisms.working import at_hand, rehearsed
-from vividmemory.records import Arc, Hit, Memory, Pad
+from vividmemory.records import Hit, Memory, Relived
 from vividmemory.records.organisation import Slot
 from vividmemory.retrieval.selection import Selection
 from vividmemory.services import checks
@@ -26,22 +26,6 @@ _ATTENTION = 2.0  # how far below the best a hit may score, and still count as r
 _PRIMING_MEMORIES = 5
 _WANDERING_SAMPLE = 30
 _DISTANT_DAYS = 1
-
-
-@dataclass(frozen=True, slots=True)
-class Relived:
-    memory: Memory
-    gist: str
-    emotion_then: str
-    emotion_now: str
-    mood_then: Pad
-    mood_before: Pad
-    mood_after: Pad
-    arc: Arc | None
-    flashbulb: bool
-    drift: tuple[Pad, ...]
-    neighbours: tuple[Memory, ...]
-    vividness: float
 
 
 def reinforce(scope: Scope, ids: Iterable[str]) -> None:

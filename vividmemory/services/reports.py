@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Unpack
 
@@ -12,19 +12,9 @@ from vividmemory.mechanisms import drift, vividness
 from vividmemory.mechanisms.at_ranking import present_feeling
 from vividmemory.mechanisms.emotions import name_of
 from vividmemory.mechanisms.muninn import has_gone_cold
-from vividmemory.records import (
-    ContextBlock,
-    Filters,
-    Item,
-    Memory,
-    Message,
-    Mode,
-    Moment,
-    Preset,
-    Stats,
-    Strength,
-)
+from vividmemory.records import ContextBlock, Filters, Item, Memory, Message, Mode, Moment, Preset
 from vividmemory.records.items import Night
+from vividmemory.records.memory import Strength
 from vividmemory.records.reports import (
     Bias,
     DayReport,
@@ -34,11 +24,12 @@ from vividmemory.records.reports import (
     DriftReport,
     Explanation,
     GraphReport,
+    Overview,
     StrengthReport,
 )
 from vividmemory.retrieval.census import census_of
 from vividmemory.services import checks, reader
-from vividmemory.services.mood import Mood, MoodState
+from vividmemory.services.mood import Mood
 from vividmemory.services.scope import Scope
 from vividmemory.services.trace import Trace
 from vividmemory.services.yggdrasil import Yggdrasil, branches, by_entity, reading_graph
@@ -46,16 +37,6 @@ from vividmemory.storage.column import Scores
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _QUARTER_HOUR = 900
-
-
-@dataclass(frozen=True, slots=True)
-class Overview:
-    stats: Stats
-    timeline: tuple[DayReport, ...]
-    distributions: Distributions
-    drift: DriftReport
-    mood: MoodState
-    graph: GraphReport
 
 
 class Reports:
@@ -78,21 +59,11 @@ class Reports:
         **filters: Unpack[Filters],
     ) -> Explanation:
         """The block that `context` gives, now or `at` some time, and what it passed over."""
-        trace = Trace()
-        block = reader.context(
-            self._as_of(at),
-            query,
-            budget,
-            filters,
-            limit=limit,
-            preset=preset,
-            history=history,
-            focus=focus,
-            mode=mode,
-            person=person,
-            previous=previous,
-            trace=trace,
+        asked = reader.BlockRequest(
+            query, budget, limit, preset, history, focus, mode, person, previous, filters
         )
+        trace = Trace()
+        block = reader.context(self._as_of(at), asked, trace)
         return Explanation(block, trace.candidates(block), trace.relevance)
 
     def strength(self, id: str, *, at: Moment | None = None) -> StrengthReport:

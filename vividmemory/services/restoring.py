@@ -8,10 +8,11 @@ from vividmemory.embedding.encoder import Vectors
 from vividmemory.errors import InvalidInputError
 from vividmemory.interchange import native
 from vividmemory.interchange.parcel import BATCH
-from vividmemory.records import AuditEntry, Item, Memory, Mind, TranscriptLine
+from vividmemory.records import AuditEntry, Item, Memory
 from vividmemory.records.imports import ImportReport
-from vividmemory.records.items import IdKey, Night
+from vividmemory.records.items import IdKey, Mind, Night
 from vividmemory.records.knowledge import Cursor
+from vividmemory.records.memory import TranscriptLine
 from vividmemory.records.organisation import Move, Slot, Summary, Tally
 from vividmemory.services.exporting import items_of
 from vividmemory.services.importing import Progress
@@ -120,7 +121,7 @@ def _namesakes(view: UserView, export: Export) -> set[str]:
 def _store(write: Write, export: Export, plan: _Plan, vectors: dict[str, Vectors | None]) -> None:
     if plan.is_fresh:
         for tally in write.view.items.of(Tally).keys() - export.records.keys():
-            write.remove(tally)
+            write.retire(tally)
         write.save(IdKey(key=export.id_key))
         for id in sorted(export.forgotten):
             if not write.view.has_row(id):

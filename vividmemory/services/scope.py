@@ -18,7 +18,9 @@ from vividmemory.llm.asking import Asker
 from vividmemory.llm.models import Llm
 from vividmemory.mechanisms import mood
 from vividmemory.mechanisms.emotions import known_emotion, synonyms
-from vividmemory.records import GLOBAL, MIND, Filters, Item, Kind, Level, Memory, Mind, Role, Tier
+from vividmemory.records import Filters, Item, Kind, Level, Memory, Role, Tier
+from vividmemory.records.items import MIND, Mind
+from vividmemory.records.memory import GLOBAL
 from vividmemory.retrieval.census import census_of
 from vividmemory.retrieval.selection import Selection
 from vividmemory.services import checks

@@ -5,10 +5,10 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from vividmemory.records import Memory, Message, Mode, TranscriptLine
+from vividmemory.records import Memory, Message, Mode, SessionEnd, SessionStart
+from vividmemory.records.memory import TranscriptLine
 from vividmemory.records.organisation import Tally
 from vividmemory.services import checks, handover, reader
-from vividmemory.services.handover import SessionEnd, SessionStart
 from vividmemory.services.scope import Scope
 from vividmemory.services.sleep import after_session
 from vividmemory.services.sync import message_list, storable
@@ -50,8 +50,10 @@ class Sessions:
                     break
                 kept += 1
             for id in list(stored)[kept:]:
-                write.remove(id)
-                write.needs_scrub = not lines  # not for a history that is trimmed on every turn
+                if lines:  # a history may be trimmed on every turn
+                    write.retire(id)
+                else:
+                    write.remove(id)
             for line in lines[kept:]:
                 write.add_line(line)
 

@@ -8,8 +8,9 @@ from typing import Any, TypeVar
 
 from vividmemory.mechanisms import chemistry, muninn
 from vividmemory.mechanisms.vividness import steadied
-from vividmemory.records import Chemistry, Memory, SleepReport, Strength
+from vividmemory.records import Chemistry, Memory, SleepReport
 from vividmemory.records.items import Night
+from vividmemory.records.memory import Strength
 from vividmemory.services.dreaming import dream
 from vividmemory.services.feelings import Feelings
 from vividmemory.services.night_work import remove_expired, replay_goals, think
@@ -48,7 +49,7 @@ def _log(scope: Scope, report: SleepReport) -> None:
     with scope.writing() as write:
         if write.view.memories:  # or the user may have been erased meanwhile
             for id in list(write.view.items.of(Night))[: 1 - _LOGGED_NIGHTS]:
-                write.remove(id)
+                write.retire(id)
             write.save(Night(id=new_id(), scope=scope.place("global"), at=scope.now(), **counts))
 
 

@@ -4,7 +4,8 @@ from collections import Counter
 
 from vividmemory.llm import prompts
 from vividmemory.mechanisms.summaries import most_telling
-from vividmemory.records import GLOBAL, Memory
+from vividmemory.records import Memory
+from vividmemory.records.memory import GLOBAL
 from vividmemory.records.organisation import Filing, Summary
 from vividmemory.services.scope import Scope
 from vividmemory.services.sync import storable

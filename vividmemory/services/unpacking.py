@@ -3,16 +3,17 @@
 import re
 from dataclasses import fields, is_dataclass, replace
 from datetime import datetime
-from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 
 from vividmemory.errors import InvalidInputError
 from vividmemory.interchange.parcel import Note, Parcel
 from vividmemory.mechanisms.emotions import EMOTIONS, known_emotion
-from vividmemory.records import GLOBAL, MIND, Item, Memory, Mind, Strength
+from vividmemory.records import Item, Memory
+from vividmemory.records.items import MIND, Mind
 from vividmemory.records.knowledge import Claim
+from vividmemory.records.memory import GLOBAL, Strength
 from vividmemory.records.organisation import Pursuit
 from vividmemory.records.work import Action, Lesson
 from vividmemory.services import checks
@@ -23,6 +24,7 @@ from vividmemory.services.item_ids import with_own_id
 from vividmemory.services.scope import Scope
 from vividmemory.services.sync import turns_of
 from vividmemory.services.writer import draft
+from vividmemory.storage.codec import adapter_of
 from vividmemory.text.secrets import mask_secrets
 
 _T = TypeVar("_T")
@@ -140,15 +142,10 @@ def has_unknown_emotion(note: Note) -> bool:
     return False
 
 
-@cache
-def codec(record_type: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(record_type)
-
-
 def _valid(record: _T) -> _T:
     """As the journal would read it back. A record that it cannot would lock the user out."""
     record_type: Any = type(record)
-    adapter = codec(record_type)
+    adapter = adapter_of(record_type)
     try:
         valid: _T = adapter.validate_json(adapter.dump_json(record, warnings=False))
     except ValidationError as error:

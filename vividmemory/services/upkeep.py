@@ -9,7 +9,8 @@ import numpy as np
 from vividmemory.embedding.encoder import Encoder, Signature, Vectors
 from vividmemory.errors import EncoderError, StoreError
 from vividmemory.mechanisms.vividness import first_strength
-from vividmemory.records import Memory, Strength
+from vividmemory.records import Memory
+from vividmemory.records.memory import Strength
 from vividmemory.records.upkeep import Check
 from vividmemory.services.perceiving import embed
 from vividmemory.services.scope import Scope

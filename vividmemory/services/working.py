@@ -1,21 +1,14 @@
 """`memory.working`: the few memories at hand, which join every block that has something to say."""
 
 import builtins
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from vividmemory.mechanisms.working import at_hand, rehearsed
-from vividmemory.records import Memory
+from vividmemory.records import AtHand
 from vividmemory.records.organisation import Slot
 from vividmemory.services import checks
 from vividmemory.services.scope import Scope
 from vividmemory.storage.write import Write
-
-
-@dataclass(frozen=True, slots=True)
-class AtHand:
-    memory: Memory
-    activation: float
-    held: bool
 
 
 class Working:
@@ -36,7 +29,7 @@ class Working:
             write.save(replace(rehearsed(old, now, self._rules), held=hold or old.held))
             room = self._rules.model_copy(update={"capacity": self._rules.capacity - 1})
             for evicted in own.keys() - {slot.id for slot in at_hand(own.values(), now, room)}:
-                write.remove(evicted)
+                write.retire(evicted)
 
     def list(self) -> builtins.list[AtHand]:
         """The held and the most active first."""
@@ -55,12 +48,12 @@ class Working:
     def remove(self, memory_id: str) -> None:
         with self._scope.writing() as write:
             for slot in self._slots(write, memory_id):
-                write.remove(slot.id)
+                write.retire(slot.id)
 
     def clear(self) -> None:
         with self._scope.writing() as write:
             for slot in self._scope.items(write.view, Slot):
-                write.remove(slot.id)
+                write.retire(slot.id)
 
     def _slots(self, write: Write, memory_id: str) -> builtins.list[Slot]:
         slots = write.view.items.citing(self._scope.find(write.view, memory_id).id, Slot)

@@ -8,17 +8,9 @@ from vividmemory.errors import InvalidInputError
 from vividmemory.mechanisms.at_encoding import estimate_importance, is_flashbulb, narrative_arc
 from vividmemory.mechanisms.prospective import due_times, passage_for
 from vividmemory.mechanisms.vividness import reinforced
-from vividmemory.records import (
-    Kind,
-    Memory,
-    Message,
-    Period,
-    Privacy,
-    Reminder,
-    Revision,
-    frozen,
-)
+from vividmemory.records import Kind, Memory, Message, Period, Privacy, Reminder, Revision
 from vividmemory.records.knowledge import Claim
+from vividmemory.records.memory import frozen
 from vividmemory.services import checks
 from vividmemory.services.details import checked
 from vividmemory.services.encoding import Encoding
@@ -174,12 +166,12 @@ def _drop_what_the_words_gave(scope: Scope, write: Write, old: Memory, new: Memo
     items, strength = write.view.items, write.strength(old.id)
     drop_derived(write, old)
     for claim in items.citing(old.id, Claim):
-        write.remove(claim.id)
+        write.retire(claim.id)
     for reminder in items.citing(old.id, Reminder):
         if reminder.is_due_given:
             write.save(replace(reminder, text=passage_for(new, reminder.due)))
         else:
-            write.remove(reminder.id)
+            write.retire(reminder.id)
     unmerge(write, {old.id})
     since = strength.reinforced_at if strength.recalls else new.at
     write.set_strength(old.id, replace(strength, reinforced_at=since, is_cold=False))

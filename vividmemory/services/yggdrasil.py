@@ -1,15 +1,14 @@
 """`memory.yggdrasil`: the graph of how memories are tied together."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from itertools import count, islice
 from typing import TYPE_CHECKING
 
 from vividmemory.mechanisms.edges import is_root, names
 from vividmemory.mechanisms.versions import normal
-from vividmemory.records import Link, Memory
+from vividmemory.records import Branch, Link, Memory
 from vividmemory.records.knowledge import Fact
 from vividmemory.retrieval.graph import Graph, graph_of
 from vividmemory.retrieval.vicinity import vicinity
@@ -24,13 +23,6 @@ if TYPE_CHECKING:
 
 _STEP = 16  # memories added to the graph in one hold of the view
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-
-
-@dataclass(frozen=True, slots=True)
-class Branch:
-    memory: Memory
-    weight: float
-    kinds: Mapping[str, float]
 
 
 class Yggdrasil:
@@ -100,7 +92,7 @@ class Yggdrasil:
                     graph.add_edge(
                         memory.id, branch.memory.id, weight=branch.weight, kinds=branch.kinds
                     )
-            if knowledge:
+            if checks.flag(knowledge, "knowledge"):
                 _add_knowledge(graph, memories, [v.fact for v in versions_seen(self._scope, view)])
         return graph
 

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, select
 
 from vividmemory.embedding.encoder import Vectors
 from vividmemory.errors import StoreError
-from vividmemory.records import Strength
+from vividmemory.records.memory import Strength
 from vividmemory.storage.changes import VECTOR_TYPE, Picture, Record
 from vividmemory.storage.journal import Journal
 from vividmemory.storage.kinds import TYPES

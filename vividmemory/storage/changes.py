@@ -6,7 +6,8 @@ from typing import TypeAlias
 import numpy as np
 
 from vividmemory.embedding.encoder import Vectors
-from vividmemory.records import Item, Memory, Strength, TranscriptLine
+from vividmemory.records import Item, Memory
+from vividmemory.records.memory import Strength, TranscriptLine
 
 VECTOR_TYPE = np.dtype("<f2")
 

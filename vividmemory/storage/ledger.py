@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import BigInteger, Connection, Text, bindparam, select
 
-from vividmemory.records import Memory, Strength, TranscriptLine
+from vividmemory.records import Memory
+from vividmemory.records.memory import Strength, TranscriptLine
 from vividmemory.storage import payloads, schema
 from vividmemory.storage.changes import Changes, Entry, Picture
 from vividmemory.storage.codec import Codec

@@ -8,14 +8,15 @@ from pathlib import Path
 
 from vividmemory.config.engine import CacheConfig
 from vividmemory.embedding.encoder import Encoder, Signature, Vectors
-from vividmemory.records import Memory, TranscriptLine
+from vividmemory.records import Memory
 from vividmemory.records.items import ID_KEY, IdKey
 from vividmemory.records.knowledge import Cursor
+from vividmemory.records.memory import TranscriptLine
 from vividmemory.storage import backup, forking, pairing
 from vividmemory.storage.cache import ViewCache
 from vividmemory.storage.changes import Changes
 from vividmemory.storage.chores import Chores
-from vividmemory.storage.chroma import Chroma
+from vividmemory.storage.chroma.client import Chroma
 from vividmemory.storage.database import Database
 from vividmemory.storage.indexes import Indexes
 from vividmemory.storage.journal import Journal
@@ -77,24 +78,26 @@ class Store:
                 self._catch_up(ledger, view)
             write = Write(ledger, view)
             yield write
+            # Asked now: once the write is durable, nothing may fail.
+            stale = self.indexes.collections(ledger.connection, owner) if write.dead_keys else []
             if write.changes.upto > view.change:
                 self._commit(ledger, write, name)
         if write.needs_scrub:
             self.database.scrub()
-        if write.dead_keys:
-            self.indexes.purge(self.indexes.collections([owner]), write.dead_keys)
+        self.indexes.purge(stale, write.dead_keys)
         self.indexes.feeder.note_call()
 
     def erase(self, owner: str) -> None:
         view = self._cached_view(owner)
         with self.journal.writing(owner) as ledger, view.lock:
+            stale = self.indexes.collections(ledger.connection, owner)
             ledger.erase()
             self.database.owe_scrub(ledger.connection)
             ledger.connection.commit()
             view.clear()
             self._views.weigh(owner, view)
         self.database.scrub()
-        self.indexes.purge(self.indexes.collections([owner]))
+        self.indexes.purge(stale)
 
     def adopted_key(self, owner: str) -> str | None:
         """As of the last read or write: the caller may be inside one, whose view must not move."""
@@ -113,20 +116,21 @@ class Store:
 
     def reindex(self, encoder: Encoder | None, embed: Embed) -> int:
         """Give every user's memories new vectors, in one transaction. Returns how many."""
-        old, new = self.indexes.collections(), pairing.Pairing(encoder)
+        new = pairing.Pairing(encoder)
         with self.database.transaction() as connection:
-            owners = self.journal.owners(connection)
+            stale, owners = self.indexes.collections(connection), self.journal.owners(connection)
             count = sum(_embed_again(self.journal.ledger(connection, o), embed) for o in owners)
             new.record(connection, self.journal.codec(connection))
             connection.commit()
             self._pairing = new
-        self.indexes.purge(old)
+        self.indexes.purge(stale)
         return count
 
     def restore(self, folder: Path, key: str | None) -> None:
-        old = self.indexes.collections()
+        with self.database.snapshot() as connection:
+            stale = self.indexes.collections(connection)
         backup.restore(self.journal, folder, key)
-        self.indexes.purge(old)
+        self.indexes.purge(stale)
 
     def close(self) -> None:
         self.chores.stop()
@@ -138,10 +142,8 @@ class Store:
 
     @contextmanager
     def paused(self) -> Iterator[None]:
-        with (
-            self.indexes.feeder.working,
-            self.database.paused(),
-        ):  # its steps read the journal
+        # The feeder first, since its steps read the journal.
+        with self.indexes.feeder.working, self.database.paused():
             yield
 
     def start_afresh(self) -> None:
@@ -160,7 +162,6 @@ class Store:
             self._pairing.admit(ledger.connection, ledger.codec, write.changes)
         if write.needs_scrub:
             self.database.owe_scrub(ledger.connection)
-        # Asked now: once the write is durable, nothing may fail.
         signature = None if write.view.passages else self._signature(ledger)
         ledger.save(write.changes, name)
         ledger.connection.commit()

@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from vividmemory.embedding.encoder import Signature, Vectors
-from vividmemory.records import Item, Memory, Strength
+from vividmemory.records import Item, Memory
+from vividmemory.records.memory import Strength
 from vividmemory.storage.changes import Changes, Entry
 from vividmemory.storage.column import Scores
 from vividmemory.storage.items import Items

@@ -4,7 +4,8 @@ import secrets
 from typing import TYPE_CHECKING, TypeVar
 
 from vividmemory.embedding.encoder import Vectors
-from vividmemory.records import Item, Memory, Strength, TranscriptLine
+from vividmemory.records import Item, Memory
+from vividmemory.records.memory import Strength, TranscriptLine
 from vividmemory.storage.changes import VECTOR_TYPE, Changes, Entry, Picture, Record
 from vividmemory.storage.vectors import keys_of
 from vividmemory.storage.view import UserView
@@ -87,7 +88,12 @@ class Write:
         self.remove(self._ledger.picture_id(sha256))
 
     def remove(self, id: str) -> None:
-        """It must have been stored by an earlier write."""
+        """Erase a record that an earlier write stored, and get its bytes out of the files."""
+        self.retire(id)
+        self.needs_scrub = True
+
+    def retire(self, id: str) -> None:
+        """For what merely makes way, and often. Its bytes may stay until the next erasure."""
         self._bury_vectors(id)
         entry = self._enter(id, None)
         entry.position, entry.is_new = self.changes.upto, False

@@ -1,6 +1,6 @@
 """Facts, each with the values that it had before."""
 
-from vividmemory import Fact
+from vividmemory.records import Fact
 from vividmemory_dashboard.calls import Body, Call, route
 
 

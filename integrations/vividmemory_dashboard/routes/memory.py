@@ -5,7 +5,8 @@ from typing import Any
 
 from starlette.responses import Response
 
-from vividmemory import Memory, NotFoundError, StrengthReport, VividMemory
+from vividmemory import Memory, NotFoundError, VividMemory
+from vividmemory.records import StrengthReport
 from vividmemory_dashboard.calls import Body, Call, preview, route
 
 _POINTS = 60

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import get_args
 
-from vividmemory import EMOTIONS, Category
-from vividmemory.records import Kind
+from vividmemory import EMOTIONS
+from vividmemory.records import Category, Kind
 from vividmemory_dashboard.calls import Call, route
 
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
-from vividmemory import NotFoundError, Reminder, VividMemory
+from vividmemory import NotFoundError, VividMemory
+from vividmemory.records import Reminder
 from vividmemory_dashboard.calls import Call, route
 
 _ACTIONS: dict[tuple[str, str], Callable[[VividMemory, str], object]] = {

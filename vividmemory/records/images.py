@@ -1,0 +1,14 @@
+"""What `memory.images.get` returns."""
+
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+Clarity: TypeAlias = Literal["vivid", "faded", "description"]
+
+
+@dataclass(frozen=True, slots=True)
+class Image:
+    description: str
+    clarity: Clarity
+    data: bytes | None = field(repr=False)
+    """A WebP file; None once only the description comes to mind."""
