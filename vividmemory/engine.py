@@ -8,7 +8,7 @@ from collections.abc import Callable, Coroutine, Iterable, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime, tzinfo
 from random import Random
-from typing import Any, Literal, ParamSpec, Self, TypeVar, Unpack, get_args
+from typing import Any, Literal, ParamSpec, Self, TypeVar, Unpack, cast, get_args
 
 from vividmemory.config import Config, Profile, with_profile
 from vividmemory.embedding.choose import choose_encoder
@@ -75,6 +75,11 @@ def _in_thread(verb: Callable[_P, _R]) -> Callable[_P, Coroutine[Any, Any, _R]]:
         return await asyncio.to_thread(method, *args[1:], **kwargs)
 
     return twin
+
+
+def _namespace(service: Callable[[Scope], _R]) -> _R:
+    """A read-only property that binds a service to the view's scope, typed as that service."""
+    return cast(_R, property(lambda memory: service(memory._scope), doc=service.__doc__))
 
 
 class VividMemory:
@@ -315,77 +320,24 @@ class VividMemory:
     def config(self) -> Config:
         return self._scope.config
 
-    @property
-    def sessions(self) -> Sessions:
-        return Sessions(self._scope)
-
-    @property
-    def facts(self) -> Facts:
-        return Facts(self._scope)
-
-    @property
-    def documents(self) -> Documents:
-        return Documents(self._scope)
-
-    @property
-    def people(self) -> People:
-        return People(self._scope)
-
-    @property
-    def lessons(self) -> Lessons:
-        return Lessons(self._scope)
-
-    @property
-    def tasks(self) -> Tasks:
-        return Tasks(self._scope)
-
-    @property
-    def goals(self) -> Goals:
-        return Goals(self._scope)
-
-    @property
-    def pins(self) -> Pins:
-        return Pins(self._scope)
-
-    @property
-    def categories(self) -> Categories:
-        return Categories(self._scope)
-
-    @property
-    def working(self) -> Working:
-        return Working(self._scope)
-
-    @property
-    def curate(self) -> Curate:
-        return Curate(self._scope)
-
-    @property
-    def mood(self) -> Mood:
-        return Mood(self._scope)
-
-    @property
-    def timeline(self) -> Timeline:
-        return Timeline(self._scope)
-
-    @property
-    def images(self) -> Images:
-        return Images(self._scope)
-
-    @property
-    def insights(self) -> Insights:
-        return Insights(self._scope)
-
-    @property
-    def yggdrasil(self) -> Yggdrasil:
-        return Yggdrasil(self._scope)
-
-    @property
-    def reports(self) -> Reports:
-        return Reports(self._scope)
-
-    @property
-    def admin(self) -> Admin:
-        return Admin(self._scope)
+    sessions = _namespace(Sessions)
+    facts = _namespace(Facts)
+    documents = _namespace(Documents)
+    people = _namespace(People)
+    lessons = _namespace(Lessons)
+    tasks = _namespace(Tasks)
+    goals = _namespace(Goals)
+    pins = _namespace(Pins)
+    categories = _namespace(Categories)
+    working = _namespace(Working)
+    curate = _namespace(Curate)
+    mood = _namespace(Mood)
+    timeline = _namespace(Timeline)
+    images = _namespace(Images)
+    insights = _namespace(Insights)
+    yggdrasil = _namespace(Yggdrasil)
+    reports = _namespace(Reports)
+    admin = _namespace(Admin)
 
     def __enter__(self) -> Self:
         return self

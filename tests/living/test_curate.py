@@ -1,6 +1,6 @@
 import pytest
 
-from tests.living.support import BEES
+from tests.living.support import BEES, MORE_BEES
 from tests.support import contents, unchanged
 from vividmemory import EMOTIONS, InvalidInputError, NotFoundError
 
@@ -34,6 +34,14 @@ def test_what_is_cherished_or_more_important_scores_higher(memory):
         change(id) and memory.recall("bees")[0].score for change in changes
     )
     assert cherished > plain == before < weighty
+
+
+def test_a_merged_memory_that_is_given_an_importance_stands_by_itself(memory):
+    poorer, lead = memory.remember(BEES), memory.remember(MORE_BEES)
+    assert memory.sleep().merged == ((poorer.id, lead.id),)
+    memory.update(poorer.id, importance=9)
+    assert memory.sleep().merged == ()
+    assert set(contents(memory.recall("bees"))) == {BEES, MORE_BEES}
 
 
 def test_revisiting_takes_the_cherished_in_turn(memory, clock):

@@ -168,3 +168,9 @@ def test_a_transcripts_dropped_lines_are_not_kept_as_forgotten_ids(memory):
         memory.sessions.replace("talk", window)
     with memory._scope.reading() as view:
         assert not view.forgotten
+
+
+def test_a_search_takes_any_whole_number_as_its_limit(memory):
+    for pet in ("bees", "hens", "goats"):
+        memory.facts.add("I", "keep", pet)
+    assert len(memory.insights.search("What do I keep?", 2.0).facts) == 2

@@ -6,6 +6,7 @@ import pytest
 
 from tests.living.support import BEES, MORE_BEES, wake
 from tests.support import PATIENCE, contents, fill, run_python, unchanged, user, wait_until, word
+from vividmemory import InvalidInputError
 from vividmemory.adapting import Bridge
 from vividmemory.records import SleepReport
 from vividmemory.services.sleep import _Night
@@ -219,3 +220,8 @@ def test_an_allergy_outlives_500_turns_and_a_year_of_nights(open_memory, clock, 
         memory.sleep()
     assert "allergic to peanuts" in memory.context("What can't I eat?").text
     assert set(contents(memory.list(limit=1000))) > set(talk)
+
+
+def test_a_dry_run_is_true_or_false(memory):
+    with pytest.raises(InvalidInputError, match="dry_run must be True or False"):
+        memory.sleep(dry_run="no")

@@ -129,3 +129,13 @@ def test_days_are_the_users(memory, clock):
     (found,) = recall.run(in_tokyo, {"query": "bees", "since": "2026-06-18"}).memories
     assert str(found.date) == "2026-06-18"
     assert recall.run(in_tokyo, {"query": "bees", "until": "2026-06-17"}).memories == []
+
+
+def test_a_block_tells_a_models_note_from_the_applications(memory):
+    ours = memory.remember("I keep honey bees")
+    for content in ("I keep honey bees", "I sell the honey of my bees at the market"):
+        remember.run(memory, {"content": content})
+    assert memory.get(ours.id).source is None
+    text = memory.context("What do I do with my honey bees?").text
+    assert "note: I keep honey bees" in text
+    assert "note via agent: I sell the honey" in text

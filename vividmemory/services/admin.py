@@ -15,10 +15,10 @@ from vividmemory.records.upkeep import Check
 from vividmemory.services import checks
 from vividmemory.services.exporting import as_jsonl, as_markdown, items_of
 from vividmemory.services.importing import Progress, import_parcels
+from vividmemory.services.importing_own import import_own
 from vividmemory.services.perceiving import embed
-from vividmemory.services.restoring import import_own
 from vividmemory.services.scope import Scope
-from vividmemory.storage.chroma import check_fit_for_encryption
+from vividmemory.storage.chroma.choose import check_fit_for_encryption
 
 
 class Admin:

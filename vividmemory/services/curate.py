@@ -8,7 +8,7 @@ from vividmemory.errors import InvalidInputError
 from vividmemory.mechanisms.emotions import EMOTIONS, known_emotion
 from vividmemory.records import Edit, Filters, Level, Link, Mark, Memory, Moment, Privacy
 from vividmemory.records.organisation import Move
-from vividmemory.services import checks, editing
+from vividmemory.services import checks, editing, moving
 from vividmemory.services.details import checked
 from vividmemory.services.editing import State
 from vividmemory.services.linking import link
@@ -127,15 +127,15 @@ class Curate:
         **filters: Unpack[Filters],
     ) -> Move:
         """Move these memories, pins and goals, or the memories that pass the filters."""
-        return editing.move(self._scope, to, ids, filters, checks.flag(dry_run, "dry_run"))
+        return moving.move(self._scope, to, ids, filters, checks.flag(dry_run, "dry_run"))
 
     def moves(self) -> list[Move]:
         """Those that can be undone, oldest first."""
         with self._scope.reading() as view:
-            return editing.moves(self._scope, view)
+            return moving.moves(self._scope, view)
 
     def undo_move(self, id: str) -> None:
-        editing.undo_move(self._scope, id)
+        moving.undo_move(self._scope, id)
 
     def plan(self, instruction: str, limit: int = 8) -> list[Edit]:
         """Have the LLM propose edits to what an instruction is about. Nothing changes yet."""

@@ -31,7 +31,7 @@ class Encoding:
             [(m.id, view.terms_of(m.id, _COMPARED_PASSAGES)) for m in latest][::-1], window
         )
 
-    def add(self, perceived: Perceived, sets_reminders: bool = True) -> Memory:
+    def add(self, perceived: Perceived, *, sets_reminders: bool = True) -> Memory:
         draft, config = perceived.memory, self._config
         words = set(terms(draft.content[:_COMPARED_LENGTH]))
         mood, modifiers = self._feel(draft)
@@ -45,7 +45,7 @@ class Encoding:
         self._write.set_strength(memory.id, strength)
         self._recent.append((memory.id, words))
         if sets_reminders:
-            follow_plans(self._scope, self._write, [memory], self._now)
+            follow_plans(self._scope, self._write, [memory])
         return memory
 
     def _feel(self, memory: Memory) -> tuple[Pad, Modifiers]:

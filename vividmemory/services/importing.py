@@ -140,7 +140,7 @@ class _Run:
                 encoding.add(one, sets_reminders=False) for one in read if one.memory.id in new
             ]
             plans = (memory for memory in added if wanted[memory.id].sets_reminders)
-            follow_plans(scope, write, plans, scope.now())
+            follow_plans(scope, write, plans)
             for id, arrival in wanted.items():
                 if id in new:
                     _keep_what_was_given(write, arrival)

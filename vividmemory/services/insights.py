@@ -49,6 +49,7 @@ class Insights:
 
     def search(self, query: str, limit: int = 5) -> Findings:
         """Recall across kinds: up to `limit` of each."""
+        limit = checks.whole_number(limit, "limit", 1)
         memories = [hit.memory for hit in reader.recall(self._scope, query, limit, None, None, {})]
         ids, words = {memory.id for memory in memories}, set(terms(query))
 

@@ -12,6 +12,7 @@ from vividmemory.interchange import native
 from vividmemory.records import Item, Memory
 from vividmemory.records.items import ID_KEY
 from vividmemory.records.memory import Strength, TranscriptLine
+from vividmemory.records.organisation import Goal, Pursuit
 from vividmemory.storage.codec import adapter_of
 from vividmemory.storage.kinds import TYPES
 
@@ -45,6 +46,8 @@ def read_export(path: Path) -> Export:
             is_whole = record.image is None or record.image in export.pictures
         else:
             is_whole = all(source in export.strengths for source in record.sources)
+        if isinstance(record, Pursuit):
+            is_whole &= isinstance(export.records.get(record.goal_id), Goal)
         if not is_whole or id in export.forgotten or id == ID_KEY:
             raise native.damaged(path, f"the record {id!r:.40} does not fit the others")
     return export

@@ -86,9 +86,9 @@ def fire(write: Write, reminders: Iterable[Reminder], now: datetime) -> list[Rem
     return [replace(reminder, fired_at=now) for reminder in due.values()]
 
 
-def follow_plans(scope: Scope, write: Write, memories: Iterable[Memory], now: datetime) -> None:
+def follow_plans(scope: Scope, write: Write, memories: Iterable[Memory]) -> None:
     """Set the reminders of new memories, and remove the earlier ones that they call off or move."""
-    stored, rules = write.view.items.of(Reminder), scope.config.prospective
+    stored, rules, now = write.view.items.of(Reminder), scope.config.prospective, scope.now()
     new: dict[str, Reminder] = {}  # saved last, since a later memory may take one back
     for memory in memories:
         times = due_times(memory, now, rules)
@@ -97,7 +97,7 @@ def follow_plans(scope: Scope, write: Write, memories: Iterable[Memory], now: da
             outdated, moved_to = _outdated(write, memory, chain(waiting, new.values()), now)
             for reminder in outdated.values():
                 if new.pop(reminder.id, None) is None:
-                    write.remove(reminder.id)
+                    write.retire(reminder.id)
             if moved_to and rules.enabled:
                 times = after_moving(times, outdated.values(), moved_to, now)
         new |= {one.id: one for one in (reminder_of(memory, due) for due in times)}
@@ -105,8 +105,8 @@ def follow_plans(scope: Scope, write: Write, memories: Iterable[Memory], now: da
         write.save(reminder)
 
 
-def set_reminders(scope: Scope, write: Write, memory: Memory, now: datetime) -> None:
-    for due in due_times(memory, now, scope.config.prospective):
+def set_reminders(scope: Scope, write: Write, memory: Memory) -> None:
+    for due in due_times(memory, scope.now(), scope.config.prospective):
         write.save(reminder_of(memory, due))
 
 

@@ -5,26 +5,23 @@ import json
 from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from datetime import datetime, time, tzinfo
-from functools import cached_property, partial
+from datetime import datetime, tzinfo
+from functools import cached_property
 from random import Random
 from typing import TYPE_CHECKING, TypeVar, get_args
-
-import numpy as np
 
 from vividmemory.config import Config
 from vividmemory.errors import InvalidInputError, LlmRequiredError, NotFoundError
 from vividmemory.llm.asking import Asker
 from vividmemory.llm.models import Llm
 from vividmemory.mechanisms import mood
-from vividmemory.mechanisms.emotions import known_emotion, synonyms
-from vividmemory.records import Filters, Item, Kind, Level, Memory, Role, Tier
+from vividmemory.records import Filters, Item, Level, Memory
 from vividmemory.records.items import MIND, Mind
 from vividmemory.records.memory import GLOBAL
-from vividmemory.retrieval.census import census_of
 from vividmemory.retrieval.selection import Selection
 from vividmemory.services import checks
-from vividmemory.storage.column import Mask, Rows
+from vividmemory.services.filters import narrowed
+from vividmemory.storage.column import Rows
 from vividmemory.storage.view import UserView
 from vividmemory.storage.write import Write
 from vividmemory.text.tokens import estimate_tokens
@@ -173,56 +170,7 @@ class Scope:
         return mood.as_of(view.items.of(Mind).get(MIND), now, self.config)
 
     def select(self, filters: Filters, unwanted_texts: Collection[str] = ()) -> Selection:
-        if not filters:
-            return Selection(
-                self.visible, now=self.now().timestamp(), unwanted_texts=unwanted_texts
-            )
-        if unknown := filters.keys() - Filters.__annotations__.keys():
-            raise InvalidInputError(
-                f"Unknown filter {min(unknown)!r}. Use {', '.join(Filters.__annotations__)}."
-            )
-        if (where := filters.get("where")) is not None and not callable(where):
-            raise InvalidInputError("where must be a function from a Memory to True or False.")
-        category = filters.get("category")
-        emotions = _names(filters.get("emotion"), "emotion")
-        tiers = _names(filters.get("tier"), "tier", get_args(Tier))
-        return Selection(
-            scopes=self.visible,
-            only_scopes=_names(filters.get("scope"), "scope"),
-            in_tiers=None if tiers is None else partial(self._in_tiers, tiers),
-            since=self._timestamp(filters.get("since"), "since", time.min),
-            until=self._timestamp(filters.get("until"), "until", time.max),
-            kinds=_names(filters.get("kind"), "kind", get_args(Kind)),
-            roles=_names(filters.get("role"), "role", get_args(Role)),
-            sessions=_names(filters.get("session"), "session"),
-            emotions=emotions and {s for name in emotions for s in synonyms(known_emotion(name))},
-            metadata=checks.metadata(filters.get("metadata")),
-            category=None if category is None else checks.path(category),
-            include_cold=checks.flag(filters.get("include_cold", True), "include_cold"),
-            include_sealed=checks.flag(filters.get("include_sealed", False), "include_sealed"),
-            now=self.now().timestamp(),
-            unwanted_texts=unwanted_texts,
-            where=where,
+        selection = Selection(
+            self.visible, now=self.now().timestamp(), unwanted_texts=unwanted_texts
         )
-
-    def _in_tiers(self, wanted: Collection[str], view: UserView) -> Mask:
-        mask = np.zeros(len(view.passages), np.bool_)
-        for tier, members in census_of(view, self.config).tiers(self.now().timestamp()).items():
-            if tier in wanted:
-                mask |= members
-        return mask
-
-    def _timestamp(self, value: object, what: str, time_of_day: time) -> float | None:
-        if value is None:
-            return None
-        return checks.moment(value, what, self.zone, time_of_day).timestamp()
-
-
-def _names(value: object, what: str, choices: Collection[str] = ()) -> set[str] | None:
-    if value is None:
-        return None
-    several = value if isinstance(value, Collection) and not isinstance(value, str) else [value]
-    names = {checks.name(one, what) for one in checks.batch(several, f"values of {what}")}
-    for name in sorted(names) if choices else ():
-        checks.one_of(name, what, choices)
-    return names
+        return narrowed(selection, filters, self.zone, self.config) if filters else selection

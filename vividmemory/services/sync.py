@@ -1,6 +1,6 @@
 """The sync rules: which messages become memories, and in what words."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from typing import Any
 
@@ -28,8 +28,16 @@ def message_list(messages: Iterable[Message]) -> list[Message]:
     return checks.batch(messages, "messages")
 
 
-def turns_of(scope: Scope, messages: Iterable[Message], session: str | None) -> list[Memory]:
-    """Check every message, and make a memory of each that is to be kept."""
+def turns_of(
+    scope: Scope,
+    messages: Iterable[Message],
+    session: str | None,
+    origin_of: Callable[[Message], str | None] = lambda _: None,
+) -> list[Memory]:
+    """Check every message, and make a memory of each that is to be kept.
+
+    An error names the message by its origin or, if it has none, by its number.
+    """
     messages = message_list(messages)
     with scope.reading():  # another process may have restored an export, and with it a key
         turns, now = [], scope.now()
@@ -38,7 +46,8 @@ def turns_of(scope: Scope, messages: Iterable[Message], session: str | None) -> 
             if turn := _turn(scope, message, session, now):
                 turns.append(turn)
         except InvalidInputError as error:
-            raise InvalidInputError(f"Message {number}: {error}") from None
+            where = origin_of(message) or f"Message {number}"
+            raise InvalidInputError(f"{where}: {error}") from None
     return turns
 
 

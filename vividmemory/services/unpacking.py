@@ -1,6 +1,5 @@
 """A parcel's contents as records of ours: checked, with ids in place of the source's keys."""
 
-import re
 from dataclasses import fields, is_dataclass, replace
 from datetime import datetime
 from typing import Any, NamedTuple, TypeVar
@@ -28,7 +27,6 @@ from vividmemory.storage.codec import adapter_of
 from vividmemory.text.secrets import mask_secrets
 
 _T = TypeVar("_T")
-_NUMBERED = re.compile(r"Message (\d+): (.*)", re.DOTALL)
 
 
 class Arrival(NamedTuple):
@@ -46,16 +44,9 @@ class Unpacker:
         self._scope, self._format = scope, format
 
     def turns(self, parcel: Parcel) -> list[Arrival]:
-        try:
-            return [
-                Arrival(t, {}, {})
-                for t in turns_of(self._scope, parcel.messages, self._scope.session)
-            ]
-        except InvalidInputError as error:
-            numbered = _NUMBERED.fullmatch(str(error))
-            if numbered and (origin := parcel.messages[int(numbered[1]) - 1].get("origin")):
-                raise InvalidInputError(f"{origin}: {numbered[2]}") from None
-            raise
+        scope = self._scope
+        turns = turns_of(scope, parcel.messages, scope.session, lambda one: one.get("origin"))
+        return [Arrival(turn, {}, {}) for turn in turns]
 
     def note(self, note: Note) -> Arrival:
         scope, details = self._scope, dict(note.details)

@@ -1,4 +1,12 @@
-"""The everyday verbs that store something."""
+"""The everyday verbs that store something.
+
+A new memory takes four steps. Each has the `Scope`, which holds the user, settings and clock.
+
+1. `draft`, or `sync.turns_of`, checks the input and makes a bare `Memory` of it.
+2. `writing_perceived` embeds and reads it with no lock held, and then opens a `Write`.
+3. `Encoding.add` weighs it against the mood and earlier memories, and puts it in the `Write`.
+4. Leaving the `with` block commits the `Write` to the journal, as one transaction.
+"""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
@@ -45,26 +53,33 @@ def draft(scope: Scope, content: str, fields: Mapping[str, Any], kind: Kind = "n
 
 def observe(scope: Scope, messages: Iterable[Message], session: str | None) -> list[Memory]:
     turns = turns_of(scope, messages, checks.optional_name(session, "session") or scope.session)
+    new: dict[str, Memory] = {}
     with scope.reading() as view:
         stored = {turn.id: view.memories[turn.id] for turn in turns if turn.id in view.memories}
-        new = {turn.id: turn for turn in reversed(turns) if not view.has_row(turn.id)}
+        for turn in turns:
+            if not view.has_row(turn.id):  # a forgotten turn keeps its row, and so stays away
+                new.setdefault(turn.id, turn)
     if new:
-        in_order = [new[id] for id in dict.fromkeys(turn.id for turn in turns) if id in new]
-        with writing_perceived(scope, in_order) as (write, perceived):
-            encoding, view = Encoding(scope, write), write.view
-            added = [
-                encoding.add(turn, sets_reminders=False)
-                for turn in perceived
-                if not view.has_row(turn.memory.id)  # or another thread or process was faster
-            ]
-            follow_plans(scope, write, added, scope.now())
-            stored |= {id: write.memory(id) for id in new if id not in view.forgotten}
+        stored |= _store_turns(scope, list(new.values()))
     return [
         stored[turn.id]
         for turn in turns
         if turn.id in stored
-        and stored[turn.id].scope in {turn.scope, *scope.visible}  # or it moved
+        and stored[turn.id].scope
+        in {turn.scope, *scope.visible}  # or it has been moved out of view
     ]
+
+
+def _store_turns(scope: Scope, turns: list[Memory]) -> dict[str, Memory]:
+    with writing_perceived(scope, turns) as (write, perceived):
+        encoding, view = Encoding(scope, write), write.view
+        added = [
+            encoding.add(turn, sets_reminders=False)
+            for turn in perceived
+            if not view.has_row(turn.memory.id)  # or another thread or process was faster
+        ]
+        follow_plans(scope, write, added)  # together, since one turn may call off another's plan
+        return {turn.id: write.memory(turn.id) for turn in turns if turn.id not in view.forgotten}
 
 
 def update(
@@ -112,7 +127,7 @@ def store_reworded(scope: Scope, write: Write, reread: Perceived) -> Memory:
         new = replace(new, importance=estimate_importance(new))
     _drop_what_the_words_gave(scope, write, write.view.memories[new.id], new)
     write.put(new, reread.vectors)
-    set_reminders(scope, write, replace(new, dates=reread.memory.dates), scope.now())
+    set_reminders(scope, write, replace(new, dates=reread.memory.dates))
     return _store_change(scope, write, new)
 
 
@@ -123,7 +138,7 @@ def amend(scope: Scope, write: Write, new: Memory) -> Memory:
         old, now, scope.config.prospective
     )
     if new.importance > old.importance and not had_reminders:
-        set_reminders(scope, write, new, now)
+        set_reminders(scope, write, new)
     return _store_change(scope, write, new)
 
 
@@ -201,7 +216,7 @@ def _repeat(
     before = write.strength(first.id)
     if (after := reinforced(before, scope.now(), scope.config.vividness)) != before:
         write.set_strength(first.id, after)
-    fields: dict[str, Any] = {**given, "at": first.at}
+    fields: dict[str, Any] = {**given, "at": first.at, "source": first.source}
     fields["metadata"] = frozen(first.metadata | note.metadata)
     if "importance" in given and first.is_importance_given:
         fields["importance"] = max(first.importance, note.importance)

@@ -85,7 +85,9 @@ class Pack(BaseModel):
 @tool("adds")
 def remember(memory: "VividMemory", arguments: RememberArguments) -> Saved:
     """Save a lasting fact, preference or decision about the user for later conversations."""
-    return Saved(id=memory.remember(arguments.content, importance=arguments.importance).id)
+    # A block shows the source, so that a model's note does not read as the application's.
+    note = memory.remember(arguments.content, importance=arguments.importance, source="agent")
+    return Saved(id=note.id)
 
 
 @tool("reads")

@@ -13,7 +13,7 @@ from vividmemory.records.imports import ImportReport
 from vividmemory.records.items import IdKey, Mind, Night
 from vividmemory.records.knowledge import Cursor
 from vividmemory.records.memory import TranscriptLine
-from vividmemory.records.organisation import Move, Slot, Summary, Tally
+from vividmemory.records.organisation import Move, Pursuit, Slot, Summary, Tally
 from vividmemory.services.exporting import items_of
 from vividmemory.services.importing import Progress
 from vividmemory.services.item_ids import with_own_id
@@ -90,7 +90,7 @@ def _plan(scope: Scope, write: Write, export: Export) -> _Plan:
         sources = record.sources if isinstance(record, Item) else (record.id,)
         if not plan.is_fresh and (write.has(record.id) or record.id in namesakes):
             plan.counts["already_there"] += 1
-        elif record.id in view.forgotten or any(id in gone or id in namesakes for id in sources):
+        elif _is_forgotten(view, record) or any(id in gone or id in namesakes for id in sources):
             plan.counts["skipped"] += 1
         elif not plan.is_fresh and isinstance(record, _STATE):
             plan.unplaced[f"{KINDS[type(record)]} record"] += 1
@@ -108,6 +108,13 @@ def _plan(scope: Scope, write: Write, export: Export) -> _Plan:
             plan.counts["items"] += 1
             plan.lines.append(line)
     return plan
+
+
+def _is_forgotten(view: UserView, record: Memory | Item) -> bool:
+    """A pursuit goes with its goal, which recall and sleep would look for."""
+    return record.id in view.forgotten or (
+        isinstance(record, Pursuit) and record.goal_id in view.forgotten
+    )
 
 
 def _namesakes(view: UserView, export: Export) -> set[str]:
