@@ -6,6 +6,8 @@ from collections import OrderedDict
 from vividmemory.config.engine import CacheConfig
 from vividmemory.storage.view import UserView
 
+_SPARE_DEAD_ROWS = 1_000
+
 
 class ViewCache:
     """The least recently used goes first. The last one stays, however big it is."""
@@ -31,15 +33,25 @@ class ViewCache:
             if self._views.get(owner) is not view:  # it was evicted while in use
                 _release(view)
                 return
+            if _is_mostly_dead(view):
+                self._evict(owner)
+                return
             self._total += len(view.memories) - self._sizes.get(owner, 0)
             self._sizes[owner] = len(view.memories)
             self._trim()
 
     def _trim(self) -> None:
         while len(self._views) > (1 if self._total > self._limits.memories else self._limits.users):
-            owner, view = self._views.popitem(last=False)
-            self._total -= self._sizes.pop(owner, 0)
-            _release(view)
+            self._evict(next(iter(self._views)))
+
+    def _evict(self, owner: str) -> None:
+        self._total -= self._sizes.pop(owner, 0)
+        _release(self._views.pop(owner))
+
+
+def _is_mostly_dead(view: UserView) -> bool:
+    """What is forgotten or replaced keeps its row and its vector's room, until the next load."""
+    return len(view.passages) > 2 * view.keywords.live + _SPARE_DEAD_ROWS
 
 
 def _release(view: UserView) -> None:

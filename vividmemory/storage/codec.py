@@ -36,10 +36,10 @@ class Codec:
         if isinstance(value, Picture):
             return self.seal(value.data)
         shape = shape or type(value)
-        return self.seal(_adapter(shape).dump_json(value, exclude_defaults=True))
+        return self.seal(adapter_of(shape).dump_json(value, exclude_defaults=True))
 
     def load(self, shape: Any, data: bytes) -> Any:
-        return self.unseal(data, _adapter(shape).validate_json)
+        return self.unseal(data, adapter_of(shape).validate_json)
 
     def dump_vectors(self, vectors: Vectors) -> bytes:
         return self.seal(vectors.astype(VECTOR_TYPE).tobytes())
@@ -52,5 +52,5 @@ class Codec:
 
 
 @cache
-def _adapter(shape: Any) -> TypeAdapter[Any]:
+def adapter_of(shape: Any) -> TypeAdapter[Any]:
     return TypeAdapter(shape)

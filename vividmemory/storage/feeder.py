@@ -35,8 +35,9 @@ class Feeder:
             if step not in self._steps:
                 self._steps.append(step)
             if self._thread is None and not self._stopped.is_set():
-                self._thread = threading.Thread(target=self._run, name="vividmemory", daemon=True)
-                self._thread.start()
+                thread = threading.Thread(target=self._run, name="vividmemory", daemon=True)
+                thread.start()
+                self._thread = thread  # only now: one that could not start cannot be joined
                 atexit.register(self.stop)  # a daemon caught inside native code aborts the exit
 
     def stop(self) -> None:

@@ -1,12 +1,13 @@
 """All users' vector indexes: naming their collections, and removing what must not stay in them."""
 
 import logging
-from collections.abc import Iterable
 from functools import partial
 
+from sqlalchemy import Connection
+
 from vividmemory.storage import pairing
-from vividmemory.storage.chroma import Chroma
-from vividmemory.storage.chroma_sweep import living_keys, sweep
+from vividmemory.storage.chroma.client import Chroma
+from vividmemory.storage.chroma.sweep import living_keys, sweep
 from vividmemory.storage.feeder import Feeder
 from vividmemory.storage.journal import Journal
 from vividmemory.storage.vectors import VectorIndex
@@ -25,14 +26,13 @@ class Indexes:
         living = partial(self._living_keys, owner)
         return VectorIndex(width, name, self._chroma, self.feeder, self._chroma_from, living)
 
-    def collections(self, owners: Iterable[str] | None = None) -> list[str]:
-        """What a shared Chroma calls these users' collections, or every user's."""
+    def collections(self, connection: Connection, owner: str | None = None) -> list[str]:
+        """What a shared Chroma calls this user's collection, or every user's."""
         if not self._shared:
             return []
-        with self._journal.database.snapshot() as connection:
-            signature = pairing.recorded(connection, self._journal.codec(connection))
-            owners = self._journal.owners(connection) if owners is None else owners
-        return [_name(owner, len(signature.probe)) for owner in owners] if signature else []
+        signature = pairing.recorded(connection, self._journal.codec(connection))
+        owners = self._journal.owners(connection) if owner is None else [owner]
+        return [_name(one, len(signature.probe)) for one in owners] if signature else []
 
     def purge(self, collections: list[str], keys: list[str] | None = None) -> None:
         """Remove some vectors, or all. The feeder won't do: the process may be about to end."""

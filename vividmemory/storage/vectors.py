@@ -12,10 +12,10 @@ import numpy as np
 
 from vividmemory.embedding.encoder import Vectors
 from vividmemory.records import IndexStatus
-from vividmemory.storage.chroma import Chroma
-from vividmemory.storage.chroma_collection import Collection
-from vividmemory.storage.chroma_outage import ChromaDownError
-from vividmemory.storage.chroma_sweep import Living
+from vividmemory.storage.chroma.client import Chroma
+from vividmemory.storage.chroma.collection import Collection
+from vividmemory.storage.chroma.outage import ChromaDownError
+from vividmemory.storage.chroma.sweep import Living
 from vividmemory.storage.column import Column, Mask, Rows, best
 from vividmemory.storage.feeder import Feeder
 

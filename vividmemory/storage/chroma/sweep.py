@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from sqlalchemy import Connection, select
 
-from vividmemory.storage.chroma import Chroma
+from vividmemory.storage.chroma.client import Chroma
 from vividmemory.storage.schema import records
 
 Living = Callable[[list[str]], set[str]]

@@ -1,0 +1,1 @@
+"""Getting at ChromaDB: a private one in memory, a server, or the caller's client."""
