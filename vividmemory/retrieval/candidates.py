@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from vividmemory.embedding.encoder import Vectors
-from vividmemory.records import Link
+from vividmemory.records import Link, Memory
 from vividmemory.retrieval.matching import match_dates, match_words
 from vividmemory.retrieval.query import Query
 from vividmemory.storage.column import Mask, Rows, Scores, best
@@ -20,7 +20,7 @@ REACH = 4
 
 _SEEDS = 60  # from each of keywords, vectors and dates
 _SEEDS_WITH_NEIGHBOURS = 25
-_QUERY_CENTRING = 0.7  # a question has less of that in it than a turn has
+_QUERY_CENTRING = 0.7  # a question has less of the store's common centre in it than a turn has
 _STANDS_ALONE = 4  # terms
 _CROWDING = 15
 _PRIOR_ROWS = 30  # keeps a small store's mean vector near zero
@@ -48,6 +48,11 @@ class Candidates:
 
     def index_of(self, row: int) -> int | None:
         return int(self._index[row]) if self._index[row] < len(self.rows) else None
+
+    def may_offer(self, memory: Memory) -> bool:
+        """Whether it may be told unasked, under the call's filters. It need be no candidate."""
+        is_allowed = self.allowed[self.view.rows[memory.id][0]]
+        return bool(is_allowed) and memory.privacy == "open" and not memory.disputes
 
     def linked(self, row: int) -> list[tuple[int, Link]]:
         """The first row of each memory that is linked to this row's, with the link."""
@@ -96,6 +101,11 @@ class Candidates:
         """Like `exact`, for the terms that a row lacks but has a related word for."""
         stand_ins: Scores = self._by_term(self.words.related) * (self.exact == 0)
         return stand_ins
+
+    @cached_property
+    def by_words(self) -> Scores:
+        """`exact` and `stand_ins` together."""
+        return self.exact + self.stand_ins
 
     @cached_property
     def is_reply(self) -> Mask:

@@ -23,9 +23,7 @@ class Clues:
     def __init__(self, found: Candidates) -> None:
         self._found, self._query = found, found.query
         self._meaning = found.meaning * ~found.has(Trait.FILLER)
-        emphasis = np.array([found.query.terms[term] for term in found.words.terms])
-        # Half a term of doubt: one shared word out of one is less sure than four out of four.
-        self._shares = emphasis / (emphasis.sum() + 0.5)
+        self._shares = found.words.shares
 
     def bias(self) -> float:
         return 1.0
@@ -102,7 +100,7 @@ def best_match(found: Candidates) -> float:
 def has_bearing(found: Candidates) -> Mask:
     """It matches by itself in some way, or is said right after a passage that does."""
     meaning = found.meaning
-    best, by_words = meaning.max(initial=0), (found.exact + found.stand_ins).any(axis=1)
+    best, by_words = meaning.max(initial=0), found.by_words.any(axis=1)
     # Only a prompt that speaks of the user is worth a guess.
     faintest = _FAINTEST_BEST_MEANING if found.query.is_personal else _FAINTEST_MEANING
     own = (meaning >= np.clip(best, faintest, _FAINTEST_MEANING)) | by_words
@@ -122,7 +120,7 @@ def margin_for(memory: Memory, rules: BlockConfig) -> float:
 
 def matches_firmly(found: Candidates) -> Mask:
     """By a word or clearly in meaning, itself or as the reply to a passage that does."""
-    own = (found.meaning >= _FIRM_MEANING) | (found.exact + found.stand_ins).any(axis=1)
+    own = (found.meaning >= _FIRM_MEANING) | found.by_words.any(axis=1)
     firm: Mask = own | _replies_to(found, own)
     return firm
 

@@ -23,10 +23,10 @@ _DAYS_TOLD_BEFORE = 3
 @dataclass(frozen=True, slots=True)
 class WordMatches:
     terms: list[str]
-    weights: Scores
-    """Each term's rarity among passages, times its emphasis in the query."""
+    shares: Scores
+    """Each term's part of the query, by emphasis. Together they stay below 1."""
     distinctiveness: Scores
-    """The factor from that to its rarity among sittings: a word that fills one day marks it."""
+    """Its rarity among sittings, over that among passages: a word that fills one day marks it."""
     exact: Postings
     related: Postings
     """Rows that have a word of the term's topic."""
@@ -42,7 +42,8 @@ def match_words(view: UserView, query: Query, allowed: Mask) -> WordMatches:
     which, rows, strength = index.postings(terms)
     return WordMatches(
         terms,
-        weights,
+        # Half a term of doubt: one shared word out of one is less sure than four out of four.
+        shares=emphasis / (emphasis.sum() + 0.5),
         distinctiveness=_rarity_among_sittings(view.passages, which, rows, len(terms)) / rarities,
         exact=Postings(which, rows, strength * weights[which] * allowed[rows]),
         related=_match_topics(index, terms, emphasis, allowed),

@@ -18,8 +18,7 @@ def precedents(found: Candidates) -> list[Memory]:
     kinds = found.passages.kind
     if kinds.codes.keys().isdisjoint(_KINDS) or found.query.is_filler:
         return []
-    emphasis = np.array([found.query.terms[term] for term in found.words.terms])
-    words = (found.exact + found.stand_ins > 0) @ emphasis / (emphasis.sum() + 0.5)
+    words = (found.by_words > 0) @ found.words.shares
     match = found.meaning + words / 2
     is_work = kinds.table(_KINDS)[kinds.column.values[found.rows]]
     met = (is_work & ((match >= _LEAST_MATCH) | (words >= _LEAST_WORDS))).nonzero()[0]

@@ -1,6 +1,7 @@
 """Understanding a query: its terms, and whom and when it asks about."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
@@ -15,6 +16,7 @@ from vividmemory.text.traits import FIRST_PERSON
 from vividmemory.text.words import word_set
 
 _LONGEST = 2_000  # characters, from both ends of a pasted text: that is where people ask
+_MOST_PERIODS = 16  # likewise from both ends. Each is compared with every stored date.
 _LIGHT_WEIGHT = 0.3
 _LIGHT_TERMS = first_terms("""
     describe discuss feel get go kind know like long make many mention often please recall remember
@@ -100,7 +102,7 @@ def understand(text: str, now: datetime, background: Background) -> Query:
     if not (found := terms(plain)):
         plain, found = text, terms_of_tokens(words)
     weights = {term: _LIGHT_WEIGHT if term in _LIGHT_TERMS else 1.0 for term in found}
-    periods = tuple(period for m in mentions for period in _readings(text, m, now.date()))
+    periods = _periods(text, mentions, now.date())
     if mentions:  # "Friday" may also be a heading in a plan
         weights = (
             dict.fromkeys(_WEEKDAYS.intersection(terms_of_tokens(words)), _LIGHT_WEIGHT) | weights
@@ -134,6 +136,13 @@ def understand(text: str, now: datetime, background: Background) -> Query:
         asks_name=bool(_ASKS_NAME.search(text)),
         asks_past=bool(_ASKS_PAST.search(text)),
     )
+
+
+def _periods(text: str, mentions: Sequence[DateMention], today: date) -> tuple[Period, ...]:
+    periods = list(dict.fromkeys(p for m in mentions for p in _readings(text, m, today)))
+    if len(periods) > _MOST_PERIODS:
+        del periods[_MOST_PERIODS // 2 : -_MOST_PERIODS // 2]
+    return tuple(periods)
 
 
 def _readings(text: str, mention: DateMention, today: date) -> list[Period]:

@@ -104,7 +104,7 @@ class Signals:
 
     def substance(self) -> Scores:
         """It matches, and brings words that the conversation did not just have."""
-        match = np.maximum(self._meaning, relative(self._words.sum(axis=1)))
+        match = np.maximum(self._meaning, relative(self._found.by_words.sum(axis=1)))
         substance: Scores = match * np.log1p(np.minimum(self._fresh_terms, 30)) / 3
         return substance
 
@@ -146,12 +146,8 @@ class Signals:
         return self._found.around(self._meaning)
 
     @cached_property
-    def _words(self) -> Scores:
-        return self._found.exact + self._found.stand_ins
-
-    @cached_property
     def _words_around(self) -> Scores:
-        return self._found.around(self._words)
+        return self._found.around(self._found.by_words)
 
     @cached_property
     def _words_of_question(self) -> Scores:

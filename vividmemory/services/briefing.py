@@ -1,9 +1,9 @@
-"""Choosing what a block may say, the weightiest first."""
+"""From a search to a block: what each store offers, the weightiest first, packed to fit."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from vividmemory.context.block import Line
+from vividmemory.context.block import Line, build_block
 from vividmemory.context.wording import Wording, distinct
 from vividmemory.records import ContextBlock, Message, Mode
 from vividmemory.records.work import Lesson, Solution
@@ -11,6 +11,7 @@ from vividmemory.retrieval.setbacks import setbacks
 from vividmemory.services.search import Search
 from vividmemory.services.sections import Sections
 from vividmemory.services.sync import storable
+from vividmemory.services.work_lines import WorkLines
 
 _Section = Callable[[Sections], Iterable[Line]]
 _BEST = 3  # so many recalled memories go before anything that is only volunteered
@@ -62,13 +63,13 @@ class Briefing:
     history: Sequence[Message] = ()
     """Errors among its tool results call for lessons and solutions, and for nothing else."""
 
-    def lines(self) -> list[Line]:
-        scope = self.search.scope
+    def block(self, budget: int) -> ContextBlock:
+        scope, trace = self.search.scope, self.search.trace
         wording = Wording(scope.config, scope.now(), scope.zone)
         own, *shared = (self._offer(search, wording) for search in self.search.everywhere())
         for other in shared:
             own.add_shared(other)
-        return own.lines()
+        return build_block(own.lines(), budget, scope.count_tokens, trace.omit if trace else None)
 
     def _offer(self, search: Search, wording: Wording) -> _Offer:
         with search.gathering() as found:
@@ -105,6 +106,7 @@ class Briefing:
         return offer
 
     def _remedies(self, search: Search, wording: Wording) -> list[Line]:
+        """Each tool's error is a query of its own. Call it without the view's lock."""
         if not self.history:
             return []
         with search.scope.reading() as view:
@@ -114,7 +116,7 @@ class Briefing:
         for error in setbacks(self.history):
             lookup = replace(search, text=storable(error), earlier=[])
             with lookup.gathering() as found:
-                lines += Sections(lookup, found, wording, [], None, False).precedents()
+                lines += WorkLines(search.scope, found, wording).precedents()
         return lines
 
     def _volunteered(self) -> Sequence[_Section]:

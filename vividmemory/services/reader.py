@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import get_args
 
 import numpy as np
 
-from vividmemory.context.block import build_block
 from vividmemory.errors import InvalidInputError, NotFoundError
 from vividmemory.records import (
     ContextBlock,
@@ -34,6 +33,22 @@ _USUAL_BUDGET = 800  # what `block.limit` and `block.score_margin` are meant for
 _MOST_GROWTH = 5
 
 
+@dataclass(frozen=True, slots=True)
+class BlockRequest:
+    """The arguments of `VividMemory.context`, in their order and not yet checked."""
+
+    query: str
+    budget: int | None
+    limit: int | None
+    preset: Preset | None
+    history: Iterable[Message] | None
+    focus: str | None
+    mode: Mode | None
+    person: str | None
+    previous: ContextBlock | None
+    filters: Filters
+
+
 def recall(
     scope: Scope,
     query: str,
@@ -51,37 +66,19 @@ def recall(
     ).best_hits()
 
 
-def context(
-    scope: Scope,
-    query: str,
-    budget: int | None,
-    filters: Filters,
-    *,
-    limit: int | None,
-    preset: Preset | None,
-    history: Iterable[Message] | None,
-    focus: str | None,
-    mode: Mode | None,
-    person: str | None,
-    previous: ContextBlock | None,
-    trace: Trace | None = None,
-) -> ContextBlock:
-    text, budget = storable(checks.text(query, "The query")), budget_of(scope, budget)
-    scope = _grown(scope, budget)
-    limit = checks.whole_number(scope.config.block.limit if limit is None else limit, "limit", 1)
-    if filters.get("include_sealed"):
-        raise InvalidInputError("A sealed memory never goes into a block. Use recall() to read it.")
+def context(scope: Scope, asked: BlockRequest, trace: Trace | None = None) -> ContextBlock:
+    budget, previous = budget_of(scope, asked.budget), asked.previous
     if not isinstance(previous, ContextBlock | None):
         raise InvalidInputError("previous must be a block that context() returned, not its text.")
-    messages = None if history is None else message_list(history)
-    visible = _spoken(scope, messages)
-    selection, earlier = scope.select(filters, set(visible or ())), _last_exchange(visible, text)
-    search = Search(
-        scope, text, selection, limit, _preset(scope, preset), earlier, _path(focus), trace
+    messages = None if asked.history is None else message_list(asked.history)
+    briefing = Briefing(
+        _search_for_block(_grown(scope, budget), asked, _spoken(scope, messages), trace),
+        mode_of(scope, asked.mode),
+        checks.optional_name(asked.person, "person") or _last_speaker(messages or []),
+        previous,
+        history=messages or (),
     )
-    person = checks.optional_name(person, "person") or _last_speaker(messages or [])
-    lines = Briefing(search, mode_of(scope, mode), person, previous, history=messages or ()).lines()
-    block = build_block(lines, budget, scope.count_tokens, trace.omit if trace else None)
+    block = briefing.block(budget)
     return _with_changes(scope, block, previous) if previous else block
 
 
@@ -123,6 +120,26 @@ def stats(scope: Scope) -> Stats:
             encoder=scope.store.encoder.name if scope.store.encoder else None,
             index=view.vectors.status() if view.vectors else IndexStatus(0, 0, None),
         )
+
+
+def _search_for_block(
+    scope: Scope, asked: BlockRequest, visible: list[str] | None, trace: Trace | None
+) -> Search:
+    """It leaves out the `visible` turns, which the model has already."""
+    if asked.filters.get("include_sealed"):
+        raise InvalidInputError("A sealed memory never goes into a block. Use recall() to read it.")
+    text = storable(checks.text(asked.query, "The query"))
+    limit = scope.config.block.limit if asked.limit is None else asked.limit
+    return Search(
+        scope,
+        text,
+        scope.select(asked.filters, set(visible or ())),
+        checks.whole_number(limit, "limit", 1),
+        _preset(scope, asked.preset),
+        _last_exchange(visible, text),
+        _path(asked.focus),
+        trace,
+    )
 
 
 def _grown(scope: Scope, budget: int) -> Scope:
