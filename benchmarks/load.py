@@ -123,7 +123,7 @@ class Worker:
 
 
 def work(options: argparse.Namespace, seed: int) -> Tally:
-    config = {"cache": {"users": options.cached_users}}
+    config = {"cache": {"memories": options.cached_memories}}
     with VividMemory(options.store, chroma=options.chroma, config=config) as memory:
         worker = Worker(memory, load(options.conversations), seed)
         memory.scoped(user=1).recall("Load the encoder before the clock starts")
@@ -171,7 +171,7 @@ def main() -> None:
     parser.add_argument("--chroma", metavar="URL")
     parser.add_argument("--conversations", type=Path, default=SHARED)
     numbers = {"users": 10_000, "memories": 1_000_000, "workers": 4, "minutes": 10}
-    for name, default in (numbers | {"cached-users": 1_000}).items():
+    for name, default in (numbers | {"cached-memories": 100_000}).items():
         parser.add_argument(f"--{name}", type=int, default=default)
     options = parser.parse_args()
     fill(options, load(options.conversations))
