@@ -4,7 +4,14 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test faults lint
+# The newest Python for which every dependency has wheels.
+SECOND_PYTHON ?= python3.14
+SECOND := $(VENV)/second
+SECOND_TESTS := compatibility langchain_adapter llamaindex_adapter mcp_server tools \
+	dashboard/test_guard.py dashboard/test_routes.py cli/test_everyday.py \
+	engine/test_async.py engine/test_sessions.py engine/test_verbs.py
+
+.PHONY: demo test faults lint record-api install-second test-second
 
 demo: $(VENV)/installed-all
 	$(BIN)/python cookbook/demo.py $(ARGS)
@@ -21,6 +28,23 @@ lint: $(VENV)/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+record-api: $(VENV)/installed-dev
+	$(BIN)/python -m tests.compatibility.snapshot $(ARGS)
+
+# The second Python, with the lowest version of each framework that pyproject.toml allows.
+test-second: install-second
+	$(SECOND)/bin/python -m pytest -n 2 $(SECOND_TESTS:%=tests/%) $(ARGS)
+
+install-second: $(SECOND)/installed
+
+$(SECOND)/installed: pyproject.toml .ci/lowest_frameworks.py
+	$(SECOND_PYTHON) -m venv --clear $(SECOND)
+	$(SECOND)/bin/python .ci/lowest_frameworks.py >$(SECOND)/pins.txt
+	$(SECOND)/bin/python -m pip install --quiet uv
+	$(SECOND)/bin/python -m uv pip install --quiet --editable ".[all]" -r $(SECOND)/pins.txt \
+		httpx2 hypothesis langchain-tests pytest pytest-asyncio pytest-xdist
+	@touch $@
 
 $(VENV)/installed-%: pyproject.toml | $(BIN)/pip
 	$(BIN)/python -m pip install --quiet --editable ".[$*]"
