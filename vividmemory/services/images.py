@@ -57,7 +57,7 @@ class Images:
         checks.flag(original, "original")
         with scope.reading() as view:
             memory = scope.find(view, memory_id)
-            vivid = vividness(memory, view.strengths[id], scope.now(), scope.config)
+            vivid = vividness(memory, view.strengths[memory.id], scope.now(), scope.config)
         data = scope.store.picture(scope.owner, memory.image) if memory.image else None
         if data is None:
             raise NotFoundError(
