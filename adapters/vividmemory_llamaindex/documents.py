@@ -11,6 +11,7 @@ from llama_index.core.storage.docstore.utils import doc_to_json, json_to_doc
 from pydantic_core import to_jsonable_python
 
 from vividmemory import Document, InvalidInputError, Memory, VividMemory
+from vividmemory.adapting import read_batch
 
 
 class NodeKeeper:
@@ -31,9 +32,17 @@ class NodeKeeper:
 
     def delete_ref_doc(self, ref_doc_id: str) -> None:
         """Delete a document, and the nodes that it was split into."""
+        self.delete_nodes([ref_doc_id, *self._parts_of({ref_doc_id})])
+
+    def _reload(self, nodes: Iterable[BaseNode]) -> None:
+        """A splitter draws new ids each time, so a source's earlier nodes must make way."""
+        given = list(map(_document, read_batch(nodes, "documents")))
+        sources = {one["attachment"]["source"] for one in given} - {None}
+        self._memory.documents.add(given, instead_of=self._parts_of(sources))
+
+    def _parts_of(self, sources: set[str]) -> list[str]:
         stored = (memory.document for memory in self._memory.documents.list())
-        parts = [one.key for one in stored if one and one.attachment.get("source") == ref_doc_id]
-        self.delete_nodes([ref_doc_id, *parts])
+        return [one.key for one in stored if one and one.attachment.get("source") in sources]
 
     async def ainsert_nodes(self, nodes: Iterable[BaseNode]) -> None:
         await asyncio.to_thread(self.insert_nodes, nodes)

@@ -43,9 +43,12 @@ class VividRetriever(BaseRetriever, NodeKeeper):
     def from_documents(
         cls, documents: Iterable[BaseNode], memory: VividMemory, **options: Any
     ) -> Self:
-        """A retriever of documents alone, with these added. They are not split."""
+        """A retriever of documents alone, with these added. They are not split.
+
+        Nodes that were split from a document take the place of its earlier ones.
+        """
         retriever = cls(memory, **{"kind": "document", **options})
-        retriever.insert_nodes(documents)
+        retriever._reload(documents)
         return retriever
 
     def _retrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:

@@ -41,6 +41,17 @@ async def test_nodes_come_back_as_given_until_their_source_is_deleted(ana):
     assert ana.documents.list() == []
 
 
+def test_splitting_and_loading_a_document_again_replaces_its_nodes(ana):
+    splitter = TokenTextSplitter(chunk_size=10, chunk_overlap=0, tokenizer=str.split)
+    others = [*splitter([Document(text="Closed on Mondays", id_="hours")]), TextNode(text="Alone")]
+    VividRetriever.from_documents([*splitter([MANUAL]), *others], ana)
+    again = [*splitter([MANUAL]), TextNode(text="Also alone")]
+    for _ in range(2):  # under new ids, and then under the same
+        VividRetriever.from_documents(again, ana)
+        stored = {memory.document.key for memory in ana.documents.list()}
+        assert stored == {node.node_id for node in again + others}
+
+
 def test_a_whole_document_is_retrieved_as_a_text_node_as_from_an_index(ana):
     ana.remember("Refunds were unfair")
     manual = MANUAL.model_copy(update={"metadata_separator": " | "}, deep=True)
