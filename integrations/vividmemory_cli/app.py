@@ -7,7 +7,7 @@ import io
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 
@@ -91,10 +91,26 @@ def _for_typer(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        output.show(f"vividmemory {version('vividmemory')}")
+        raise typer.Exit
+
+
+def _own_options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Those of the program itself."""
+
+
 def _app_of(names: Iterable[str]) -> typer.Typer:
     app = typer.Typer(
         help="Long-term memory for AI agents. Options go after the command's name.",
-        callback=lambda: None,  # or Typer would take a lone subcommand for the whole program
+        callback=_own_options,  # or Typer would take a lone subcommand for the whole program
         no_args_is_help=True,
         add_completion=False,
         rich_markup_mode=None,

@@ -1,3 +1,5 @@
+from importlib.metadata import version
+
 import pytest
 
 from tests.support import assistant, user
@@ -97,3 +99,7 @@ def test_a_store_in_the_home_folder(run, recalled, monkeypatch, tmp_path):
     run("remember", PORTO, "--store", "~/notes")
     assert recalled("Porto", "--store", "~/notes") == [PORTO]
     assert recalled("Porto", "--store", "notes") == [PORTO]
+
+
+def test_the_version_is_the_installed_one(run):
+    assert run("--version").stdout == f"vividmemory {version('vividmemory')}\n"
