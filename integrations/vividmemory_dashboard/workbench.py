@@ -1,7 +1,7 @@
 """The open store, and the settings file that it was opened with."""
 
 import os
-import shutil
+import stat
 import tempfile
 import threading
 from collections import Counter
@@ -16,6 +16,8 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
 from vividmemory import InvalidInputError, VividMemory, VividMemoryError
+
+_CREDENTIALS = {"llm_url": "llm_key", "chroma": "chroma.headers"}  # by where each is sent
 
 
 def _system_clock() -> datetime:
@@ -40,6 +42,9 @@ class Opened:
     settings: Sequence[Setting]
     clock: Callable[[], datetime] = _system_clock
     """The one that `memory` was given."""
+
+    def setting(self, name: str) -> Setting | None:
+        return next((one for one in self.settings if one.name == name), None)
 
 
 Opener = Callable[[Path], Opened]
@@ -70,8 +75,10 @@ class Workbench:
         """Set one setting or, with None, reset it. The file changes only if the store opens so."""
         with self._editing:
             self._check_is_ours(name)
+            if value is not None:
+                self._check_takes_no_credential_along(name)
             try:
-                opened = self._install(_edited(self._read(), name, value))
+                opened = self._install(_edited(self._read(), name, value), name)
             except OSError as error:
                 raise VividMemoryError(
                     f"Cannot save {self.file}: {error.strerror}. Name another with --config."
@@ -89,13 +96,21 @@ class Workbench:
         old.memory.close()
 
     def _check_is_ours(self, name: str) -> None:
-        setting = next((one for one in self._opened.settings if one.name == name), None)
-        if setting is None:
+        if (setting := self._opened.setting(name)) is None:
             raise InvalidInputError(f"There is no setting {name!r:.60}. Reload the page.")
         if setting.source in ("environment", "option"):
             raise InvalidInputError(
                 f"{name} is set by an option or the environment, which wins over the file. "
                 "Start the dashboard without it."
+            )
+
+    def _check_takes_no_credential_along(self, name: str) -> None:
+        """Or the page could read a masked secret, by having it sent to a server of its choice."""
+        credential = self._opened.setting(_CREDENTIALS.get(name, ""))
+        if credential and credential.value:
+            raise InvalidInputError(
+                f"{credential.name} would be sent to this new address. Remove it, set {name}, "
+                "and then give it again."
             )
 
     def _read(self) -> tomlkit.TOMLDocument:
@@ -106,7 +121,7 @@ class Workbench:
         except (TOMLKitError, UnicodeDecodeError) as error:
             raise InvalidInputError(f"{self.file} is not valid TOML: {error}. Fix it.") from None
 
-    def _install(self, text: str) -> Opened:
+    def _install(self, text: str, name: str) -> Opened:
         self.file.parent.mkdir(parents=True, exist_ok=True)
         target = self.file.resolve()  # a link into someone's dotfiles stays a link
         # Tried beside the file, as a relative path in it starts there.
@@ -118,12 +133,18 @@ class Workbench:
         try:
             with _draft(target.parent, text) as draft:
                 if target.exists():
-                    shutil.copymode(target, draft)
+                    draft.chmod(_mode_after(target, opened.setting(name)))
                 draft.replace(target)
         except OSError:
             opened.memory.close()
             raise
         return opened
+
+
+def _mode_after(file: Path, edited: Setting | None) -> int:
+    """As it was, but a secret is not left for all to read."""
+    mode = stat.S_IMODE(file.stat().st_mode)
+    return mode & ~stat.S_IRWXO if edited and edited.is_masked and edited.value else mode
 
 
 @contextmanager

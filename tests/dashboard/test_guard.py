@@ -1,21 +1,22 @@
 import re
+from itertools import product
 
 import pytest
 
-from tests.dashboard.support import TOKEN, dump
+from tests.dashboard.support import TOKEN
+from tests.support import unchanged
 from vividmemory_dashboard.routes import ROUTES
 
 
 def test_every_route_needs_the_token(client, life, store):
-    before = dump(store)
-    for wrong in ("", "Bearer ", f"Bearer {TOKEN}x", f"Basic {TOKEN}", "Bearer 令".encode()):
-        for route in ROUTES:
+    wrongs = "", "Bearer ", f"Bearer {TOKEN}x", f"Basic {TOKEN}", "Bearer 令".encode()
+    with unchanged(store):
+        for wrong, route in product(wrongs, ROUTES):
             path = re.sub(r"\{\w+\}", life.bees.id, route.path)
             (method,) = route.methods - {"HEAD"}
             response = client.request(method, path, headers={"Authorization": wrong})
             assert response.status_code == 401, route.path
             assert "printed" in response.json()["error"]
-    assert dump(store) == before
 
 
 def test_the_token_may_be_in_the_query(client):

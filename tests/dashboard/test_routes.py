@@ -2,9 +2,13 @@ import json
 
 import pytest
 
-from tests.dashboard.support import CHINESE, dump, ok, texts
+from tests.dashboard.support import CHINESE, ok, texts
+from tests.servers.postgres import PASSWORD
+from tests.support import unchanged
 from vividmemory import NotFoundError
 from vividmemory_dashboard.routes import ROUTES
+
+KEY = "a passphrase that opens it"
 
 
 @pytest.fixture
@@ -12,24 +16,53 @@ def listed(client):
     return lambda **params: texts(ok(client.get("/api/memories", params=params))["items"])
 
 
-def test_looking_changes_nothing(client, life, store):
-    before, ids = dump(store), [life.bees.id]
+@pytest.fixture
+def key(request, monkeypatch):
+    if request.param:
+        monkeypatch.setenv("VIVIDMEMORY_ENCRYPTION_KEY", request.param)
+    return request.param
+
+
+@pytest.mark.parametrize(
+    ("database", "key"), [("folder", None), ("folder", KEY), ("postgres", KEY)], indirect=["key"]
+)
+def test_looking_changes_nothing_and_shows_no_secret(key, client, life, store):
+    ids = [life.bees.id]
     paths = [route.path.format(id=life.bees.id) for route in ROUTES if "GET" in route.methods]
     for path in paths:
-        for params in ({}, {"q": "bees", "around": life.bees.id}):
-            assert client.get(path, params=params).status_code == 200, path
-            assert dump(store) == before, path
+        with unchanged(store):
+            for params in ({}, {"q": "bees", "around": life.bees.id}):
+                response = client.get(path, params=params)
+                assert response.status_code == 200, path
+                assert KEY not in response.text and PASSWORD not in response.text
     for path, body in [
         ("explain", {"query": "Do I keep bees?"}),
         ("explain", {"query": "Do I keep bees?", "days": 365}),
         ("sleep", {"dry_run": True}),
+        ("sleep?user=nobody", {"dry_run": True}),
         ("bulk/edit", {"ids": ids, "importance": 1, "dry_run": True}),
         ("bulk/move", {"ids": ids, "to": "workspace:shop", "dry_run": True}),
     ]:
-        ok(client.post(f"/api/{path}", json=body))
-        assert dump(store) == before, path
-    ok(client.get("/api/overview", params={"user": "nobody"}))
-    assert dump(store) == before
+        with unchanged(store):
+            ok(client.post(f"/api/{path}", json=body))
+    with unchanged(store):
+        ok(client.get("/api/overview", params={"user": "nobody"}))
+    assert ok(client.get("/api/store"))["users"] == ["ana", "bo"]
+    settings = {one["name"]: one["value"] for one in ok(client.get("/api/settings"))["settings"]}
+    assert bool(settings["encryption_key"]) == bool(key)
+
+
+def test_a_sealed_memory_can_be_browsed_and_is_never_in_a_block(client, agent, listed):
+    agent.remember("I keep bees in secret", privacy="sealed")
+    assert listed() == listed(q="bees") == ["I keep bees in secret"]
+    assert "secret" not in client.post("/api/explain", json={"query": "Do I keep bees?"}).text
+
+
+def test_the_curve_of_a_memory_that_never_fades(client, open_memory):
+    lasting = {"vividness": {"initial_stability": 1e7, "max_stability": 1e7}}
+    note = open_memory(embedder=False, user="ana", config=lasting).remember("I keep bees")
+    points = ok(client.get(f"/api/memories/{note.id}"))["curve"]["points"]
+    assert points[-1][1] == pytest.approx(points[0][1], rel=0.01)
 
 
 def test_the_agent_s_new_writes_show_up(client, agent, listed):

@@ -1,3 +1,4 @@
+import socket
 import stat
 import tomllib
 
@@ -95,6 +96,31 @@ def test_chroma_is_both_a_setting_and_a_section(connect, settings_file):
 def test_a_first_edit_makes_a_private_file(connect, settings_file):
     ok(put(connect(), "llm_key", "sesame"))
     assert stat.S_IMODE(settings_file.stat().st_mode) == 0o600
+
+
+def test_a_secret_is_not_left_for_all_to_read(client, settings_file):
+    settings_file.chmod(0o644)
+    ok(put(client, "block.budget", 5))
+    assert stat.S_IMODE(settings_file.stat().st_mode) == 0o644
+    ok(put(client, "llm_key", "sesame"))
+    assert stat.S_IMODE(settings_file.stat().st_mode) == 0o640
+
+
+@pytest.mark.parametrize(
+    ("address", "credential", "secret"),
+    [("llm_url", "llm_key", "sesame"), ("chroma", "chroma.headers", {"X-Token": "sesame"})],
+)
+def test_a_secret_does_not_follow_a_new_address(client, settings_file, address, credential, secret):
+    with socket.socket() as ours:
+        ours.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{ours.getsockname()[1]}"
+        ok(put(client, credential, secret))
+        assert credential in put(client, address, url).json()["error"]
+        assert url not in settings_file.read_text()
+        ok(client.delete(f"/api/settings/{credential}"))
+        ok(put(client, address, url))
+        ok(put(client, credential, secret))
+        ok(client.delete(f"/api/settings/{address}"))
 
 
 def test_a_linked_file_stays_a_link(client, settings_file, tmp_path):

@@ -10,6 +10,7 @@ from vividmemory.records import StrengthReport
 from vividmemory_dashboard.calls import Body, Call, preview, route
 
 _POINTS = 60
+_LONGEST_CURVE = 36_500  # days; a stability may be set to outlast the calendar
 _TURNS_AROUND = 2
 _SITTING = timedelta(hours=12)
 _NEIGHBOURHOOD = 40
@@ -64,7 +65,8 @@ def _is_shown(view: VividMemory, id: str) -> bool:
 
 def _curve(view: VividMemory, id: str, strength: StrengthReport, now: datetime) -> list[Any]:
     """From its last recall until it has faded, and at least until a little after now."""
-    start, fading = min(strength.reinforced_at, now), timedelta(5 * strength.stability)
+    start = min(strength.reinforced_at, now)
+    fading = timedelta(min(5 * strength.stability, _LONGEST_CURVE))
     end = max(start + fading, now + (now - start) / 6)
     times = {start + fading * step / _POINTS for step in range(_POINTS)} | {now, end}
     return [(at, view.reports.strength(id, at=at).vividness) for at in sorted(times)]
