@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import assistant, user
+from tests.support import assistant, tool_call, tool_result, user
 from vividmemory import InvalidInputError
 
 NOTES = (
@@ -38,6 +38,24 @@ def test_the_block_is_the_same_and_each_candidate_is_in_it_or_has_a_reason(open_
             for one in why.candidates:
                 assert (one.left_out is None) == (one.hit.memory in why.block.memories)
                 assert one.hit.score == pytest.approx(sum(one.hit.signals.values()))
+
+
+@pytest.mark.parametrize("query", ["Go ahead", "Database connection refused. Do I keep bees?"])
+@pytest.mark.parametrize("budget", [0, 60, 800])
+def test_the_same_holds_in_the_middle_of_a_turn_whose_tool_failed(memory, query, budget):
+    lesson = memory.lessons.add("Database", "database connection refused", "restart the pool")
+    wasps = memory.remember("I keep wasps")
+    memory.remember(NOTES[0])
+    previous = memory.context("Do I keep wasps?")
+    memory.curate.dispute(wasps.id)
+    call = assistant(None, tool_calls=[tool_call("1")])
+    history = [user(query), call, tool_result("1", "Error: database connection refused")]
+    why = memory.reports.explain(query, budget=budget, history=iter(history), previous=previous)
+    assert why.block == memory.context(query, budget, history=history, previous=previous)
+    shown = {one.id for one in why.block.memories}
+    assert budget < 800 or (lesson.memory_id in shown and why.block.disputed == (wasps.id,))
+    assert all((one.left_out is None) == (one.hit.memory.id in shown) for one in why.candidates)
+    assert why.relevance == memory.reports.explain(query, history=history[:1]).relevance
 
 
 def test_no_room_and_off_topic(memory):

@@ -24,6 +24,16 @@ def test_the_newer_statement_ranks_first(open_memory, embedder, order, old, new,
     assert f"2026-01-10 user: {old}\n- 2026-06-01 user: {new}" in memory.context(query).text
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(("old", "new", "query"), CHANGES[:4])
+def test_the_cross_encoder_keeps_the_newer_statement_first(open_memory, old, new, query):
+    pytest.importorskip("sentence_transformers", reason="needs the sentence-transformers extra")
+    memory = open_memory(config={"recall": {"preset": "cross-encoder"}})
+    for text, at in [(old, "2026-01-10"), (new, "2026-06-01")]:
+        memory.observe([user(text, at=at)], session=at)
+    assert contents(memory.recall(query)) == [new, old]
+
+
 def test_an_update_in_other_words_ranks_first_among_other_talk(busy):
     busy.observe([user("My dentist is Dr Amaral, by the station", at="2026-01-10")], session="a")
     busy.observe([user("Switched to Dr Quist for my teeth", at="2026-05-10")], session="b")

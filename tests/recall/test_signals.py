@@ -26,6 +26,16 @@ def test_a_paraphrase_with_no_shared_word(busy, fact, query):
     assert fact in contents(busy.context(query).memories)
 
 
+def test_of_a_query_with_many_dates_those_at_either_end_count(open_memory):
+    memory = open_memory(embedder=False)
+    years = range(1990, 2020)
+    for year in years:
+        memory.remember(f"Harvest number {year - 1980}", at=f"{year}-03-09")
+    hits = memory.recall("Harvest: " + ", ".join(f"{year}-03-09" for year in years), 30)
+    dated = sorted(hit.memory.at.year for hit in hits if hit.signals["in_period"])
+    assert dated == [*years[:8], *years[-8:]]
+
+
 def test_a_short_reply_is_found_by_its_question_and_shown_with_it(busy):
     asked = "Did you ever get your kayak repaired?"
     busy.observe([assistant(asked), user("Yes, last Friday!")], session="aside")
