@@ -36,8 +36,9 @@ class NodeKeeper:
 
     def _reload(self, nodes: Iterable[BaseNode]) -> None:
         """A splitter draws new ids each time, so a source's earlier nodes must make way."""
-        given = list(map(_document, read_batch(nodes, "documents")))
-        sources = {one["attachment"]["source"] for one in given} - {None}
+        nodes = read_batch(nodes, "documents")
+        given = list(map(_document, nodes))
+        sources = {node.source_node.node_id for node in nodes if node.source_node}
         self._memory.documents.add(given, instead_of=self._parts_of(sources))
 
     def _parts_of(self, sources: set[str]) -> list[str]:
