@@ -4,6 +4,7 @@ import re
 import shutil
 import socket
 import threading
+from typing import get_args
 
 import pytest
 import uvicorn
@@ -11,6 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.dashboard.support import CHINESE, HOSTILE, TOKEN, dump
 from tests.support import PATIENCE, fill
+from vividmemory.records.reports import Omission
 
 CHROMIUM = shutil.which("chromium")
 FLAGS = "gpu", "quic", "background-networking", "component-update", "sync"
@@ -153,11 +155,38 @@ def test_searching_filtering_and_paging(page, visit, life, agent):
     expect(page.get_by_text("best first")).to_be_visible()
 
 
+def test_back_returns_to_the_same_place_in_the_list(page, visit, agent):
+    fill(agent, 25)
+    visit("browse")
+    last = page.locator("li.row").last.get_by_role("link")
+    expect(last).not_to_be_in_viewport()
+    last.click()
+    expect(page.get_by_role("region", name="Details")).to_be_visible()
+    page.go_back()
+    expect(last).to_be_in_viewport()
+
+
+def test_a_lost_server_is_told_and_got_over(page, visit, life, complaints):
+    visit("browse")
+    expect(row(page, CHINESE)).to_be_visible()
+    page.route("**/api/**", lambda route: route.abort("connectionrefused"))
+    expect(page.get_by_role("alert")).to_contain_text("Is its command still running?")
+    page.unroute_all(behavior="wait")
+    expect(row(page, CHINESE)).to_be_visible()
+    refused(complaints, "CONNECTION_REFUSED")
+
+
+def test_a_bar_of_the_timeline_leads_to_its_day(page, visit, life):
+    visit("overview")
+    page.locator(".pickable").first.click()
+    expect(page.locator("li.row")).to_have_text([re.compile("blue door")])
+
+
 def test_adding_correcting_and_deleting(page, visit, agent):
     visit("browse")
     press(page, "Add memory")
     page.get_by_label("Text").fill("I keep wasps")
-    press(page, "Add")
+    page.keyboard.press("Control+Enter")
     press(row(page, "wasps"), "Edit")
     page.get_by_label("Text").fill("我养蜜蜂")
     page.get_by_label("Importance").select_option("8")
@@ -215,7 +244,8 @@ def test_bulk_changes_wait_for_their_preview(page, visit, life, agent):
     expect(page.get_by_role("dialog")).to_contain_text("global → workspace:shop")
     press(page, "Apply")
     expect(row(page, CHINESE)).to_have_count(0)
-    press(page, "Undo")
+    expect(page.get_by_role("button", name="Undo")).to_be_focused()
+    page.keyboard.press("Enter")
     expect(row(page, CHINESE)).to_be_visible()
 
 
@@ -237,9 +267,23 @@ def test_why_this(page, visit, life, agent, clock):
     assert block.text_content() == agent.context(query).text
     page.get_by_role("slider").fill("77")
     expect(block).to_contain_text("Order jars")
+    expect(page.get_by_role("region", name="Compared with today")).to_contain_text(
+        re.compile("comes.*Order jars")
+    )
     expect(best).to_contain_text("<1% vivid")
+    expect(best).to_contain_text("Today: number 1, in the block")
+    page.get_by_text("What the signals mean").click()
+    expect(page.get_by_text("It has the prompt's words")).to_be_visible()
     page.get_by_label("Token budget").fill("5")
     expect(best).to_contain_text("The token budget ran out")
+    page.get_by_label("User", exact=True).select_option("bo")
+    expect(page.locator("main")).not_to_contain_text("Porto")
+    expect(page.get_by_label("Prompt", exact=True)).to_have_value(query)
+
+
+def test_every_reason_for_leaving_out_has_its_words(page, address):
+    script = page.request.get(f"{address}static/views/why.js").text()
+    assert [reason for reason in get_args(Omission) if f"  {reason}: [" not in script] == []
 
 
 def test_the_graph(page, visit, life):

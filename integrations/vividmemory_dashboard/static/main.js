@@ -2,7 +2,15 @@
 import { useData } from "./lib/api.js";
 import { setTimeZone } from "./lib/format.js";
 import { Icon } from "./lib/icons.js";
-import { html, render, useEffect, useErrorBoundary, useRef, useState } from "./lib/preact.js";
+import {
+  html,
+  render,
+  useEffect,
+  useErrorBoundary,
+  useLayoutEffect,
+  useRef,
+  useState,
+} from "./lib/preact.js";
 import { amend, go, link, useRoute, whose } from "./lib/router.js";
 import { Empty, Failure, Loaded, Select, Store } from "./lib/ui.js";
 import { Browse } from "./views/browse.js";
@@ -32,6 +40,9 @@ const Lost = () => html`
 
 function Switchers({ store, route }) {
   const place = VIEWS[route.view]?.under ?? route.view;
+  // The same question is put to the other memory. Filters and pages would not fit it.
+  const { q, days, budget } = route.params;
+  const show = (whom) => go(place, { q, days, budget, ...whom });
   const named = (level) =>
     store.scopes
       .filter((scope) => scope.startsWith(`${level}:`))
@@ -39,13 +50,13 @@ function Switchers({ store, route }) {
   const within = (level, label, blank) => {
     const value = route.params[level];
     const options = [...new Set([...named(level), ...(value ? [value] : [])])];
-    const onPick = (name) => go(place, { [level]: name });
+    const onPick = (name) => show({ [level]: name });
     return options.length > 0 && html`<${Select} ...${{ label, blank, options, value, onPick }} />`;
   };
   return html`
     <div class="switchers">
       <${Select} label="User" options=${[...new Set([...store.users, store.user])]} value=${store.user}
-        onPick=${(user) => go(place, { user, workspace: null, session: null })} />
+        onPick=${(user) => show({ user, workspace: null, session: null })} />
       ${within("workspace", "Workspace", store.fixed_workspace ?? "None")}
       ${within("session", "Session", "None")}
     </div>`;
@@ -86,7 +97,7 @@ function App() {
     if (isNobody && !state.loading && !route.params.user)
       amend({ user: store.users[0] }, { replace: true });
   }, [store, route, state.loading]);
-  useEffect(() => {
+  useLayoutEffect(() => {
     document.title = `${title} · vividmemory`;
     scrollTo(0, 0);
     if (store) main.current.focus({ preventScroll: true });

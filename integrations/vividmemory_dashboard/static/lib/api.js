@@ -40,7 +40,7 @@ export async function change(method, path, body) {
 
 /**
  * A route's answer. The last one stays while the next loads. A `live` one is asked for again every
- * few seconds, so that the agent's writes show up, but never under somebody's typing.
+ * few seconds, so that the agent's writes show up, but never while somebody types or selects.
  */
 export function useData(path, { params, body, live = true } = {}) {
   const [state, setState] = useState({});
@@ -60,7 +60,7 @@ export function useData(path, { params, body, live = true } = {}) {
       setState({ ...outcome, key });
     };
     const poll = () => {
-      const isBusy = pending || document.querySelector("dialog[open], form.editing");
+      const isBusy = pending || document.querySelector("dialog[open], form.editing, .row.chosen");
       if (live && !isBusy && !document.hidden) load();
     };
     const timer = setInterval(poll, POLL_MS);

@@ -70,11 +70,14 @@ export function Timeline({ days, onPick }) {
         const y = d3.scaleLinear([0, d3.max(bins, (bin) => bin.size)], up).nice(4);
         const bar = ({ start, end, size, valence }) => {
           const [since, until] = [iso(start), iso(d3.utcDay.offset(end, -1))];
+          const [width, height] = [x(end) - x(start), Math.max(2, up[0] - y(size))];
           return html`
-            <rect class="bar pickable ${toneOf(valence)}" rx="2" x=${x(start)} y=${y(size)} height=${up[0] - y(size)}
-              width=${Math.max(1, 0.82 * (x(end) - x(start)))} onClick=${() => onPick(since, until)}>
+            <g class="pickable" onClick=${() => onPick(since, until)}>
+              <rect class="reach" x=${x(start)} y=${up[1]} width=${width} height=${up[0] - up[1]} />
+              <rect class="bar ${toneOf(valence)}" rx="2" x=${x(start) + 0.09 * width} y=${up[0] - height}
+                width=${Math.max(1, 0.82 * width)} height=${height} />
               <title>${since === until ? since : `${since} to ${until}`}: ${memories(size)}</title>
-            </rect>`;
+            </g>`;
         };
         return html`<${Counts} y=${y} across=${across} />${bins.map(bar)}<${Dates} x=${x} bottom=${up[0]} />`;
       }}

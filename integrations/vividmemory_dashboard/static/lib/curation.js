@@ -1,6 +1,13 @@
 // Correcting one memory, in a list or on its own page.
 import { call, change, refresh } from "./api.js";
-import { ask, attempt, confirmDeletion, notify, useSubmit } from "./dialogs.js";
+import {
+  ask,
+  attempt,
+  confirmDeletion,
+  notify,
+  submitOnControlEnter,
+  useSubmit,
+} from "./dialogs.js";
 import { shorten } from "./format.js";
 import { Icon } from "./icons.js";
 import { html, useContext, useLayoutEffect, useRef } from "./preact.js";
@@ -111,9 +118,8 @@ export function Editor({ memory, onDone }) {
     onDone();
   });
   const onKeyDown = (event) => {
-    if (event.isComposing) return;
-    if (event.key === "Escape") onDone();
-    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.current.requestSubmit();
+    if (event.key === "Escape" && !event.isComposing) onDone();
+    submitOnControlEnter(event);
   };
   return html`
     <form class="editing" ref=${form} onSubmit=${onSubmit} onKeyDown=${onKeyDown}>

@@ -24,6 +24,13 @@ export function useSubmit(submit) {
   return { onSubmit, busy, problem };
 }
 
+/** In a textarea, Enter alone starts a new line. */
+export function submitOnControlEnter(event) {
+  if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey) || event.isComposing) return;
+  event.preventDefault();
+  event.currentTarget.requestSubmit();
+}
+
 function Dialog({ title, body, confirm, danger, submit, onClose }) {
   const dialog = useRef();
   useLayoutEffect(() => dialog.current.showModal(), []);
@@ -34,7 +41,7 @@ function Dialog({ title, body, confirm, danger, submit, onClose }) {
   });
   return html`
     <dialog ref=${dialog} aria-label=${title} onclose=${onClose}>
-      <form onSubmit=${onSubmit}>
+      <form onSubmit=${onSubmit} onKeyDown=${danger ? null : submitOnControlEnter}>
         <h2>${title}</h2>
         ${body} ${problem}
         <div class="buttons end">
@@ -71,6 +78,7 @@ export function notify(text, { undo, failed } = {}) {
     </div>`,
     notices,
   );
+  if (undo) notices.querySelector("button").focus(); // or it is a whole list of Tabs away
   clearTimeout(timer);
   if (!undo && !failed) timer = setTimeout(hide, 4000);
 }

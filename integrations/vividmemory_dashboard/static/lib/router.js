@@ -4,7 +4,7 @@ import { useEffect, useState } from "./preact.js";
 const WHOSE = ["user", "workspace", "session"];
 
 export function current() {
-  const url = new URL(location.hash.slice(1) || "/", location.origin);
+  const url = new URL(`${location.origin}/${location.hash.replace(/^#\/*/, "")}`);
   const [, view, id] = url.pathname.split("/");
   return { view: view || "overview", id, params: Object.fromEntries(url.searchParams) };
 }
@@ -31,6 +31,19 @@ export function go(path, params, { replace = false } = {}) {
 export function amend(changes, options) {
   const { view, id, params } = current();
   go(id ? `${view}/${id}` : view, { ...params, ...changes }, options);
+}
+
+// The browser restores a scroll position too early: before the view has its data.
+history.scrollRestoration = "manual";
+addEventListener("click", ({ target }) => {
+  if (target.closest("a[href]")) history.replaceState({ scrollY }, "");
+});
+
+/** After Back, return to where the link was followed from. */
+export function resumeScroll() {
+  if (!history.state) return;
+  scrollTo(0, history.state.scrollY);
+  history.replaceState(null, "");
 }
 
 export function useRoute() {

@@ -2,8 +2,8 @@
 import { refresh } from "./api.js";
 import { day, number, who } from "./format.js";
 import { Icon } from "./icons.js";
-import { createContext, html, useEffect, useRef, useState } from "./preact.js";
-import { amend, link } from "./router.js";
+import { createContext, html, useEffect, useLayoutEffect, useRef, useState } from "./preact.js";
+import { amend, link, resumeScroll } from "./router.js";
 
 /** What /api/store says. */
 export const Store = createContext();
@@ -32,11 +32,12 @@ export const Failure = ({ error }) => html`
     <${Icon} name="alert" />
     <strong>This could not be shown</strong>
     <p>${error.message}</p>
-    <button onClick=${refresh}>Try again</button>
+    ${error.status !== 400 && html`<button onClick=${refresh}>Try again</button>`}
   </div>`;
 
 /** Its child is a function of the data. */
 export function Loaded({ state: { data, error, loading }, children }) {
+  useLayoutEffect(() => void (data && resumeScroll()), [Boolean(data)]);
   if (error && !loading) return html`<${Failure} error=${error} />`;
   if (!data) return html`<p class="loading" role="status">Loading…</p>`;
   return html`<div class="stack" aria-busy=${loading}>${children(data)}</div>`;

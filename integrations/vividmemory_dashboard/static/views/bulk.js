@@ -7,7 +7,7 @@ import { html, useState } from "../lib/preact.js";
 import { Field, Select } from "../lib/ui.js";
 
 const Change = ([name, before, after]) =>
-  html`<span>${name}: <del>${before ?? "never"}</del> → <ins>${after ?? "never"}</ins></span>`;
+  html`<span>${name}: ${before ?? "never"} → <ins>${after ?? "never"}</ins></span>`;
 
 async function previewed(path, body, warning, onDone) {
   const { items } = await call("POST", path, { body: { ...body, dry_run: true } });
@@ -26,7 +26,10 @@ async function previewed(path, body, warning, onDone) {
         </ul>
         <p class="muted">${same > 0 && `${memories(same)} will stay the same. `}${warning}</p>`,
       confirm: "Apply",
-      submit: async () => onDone(await change("POST", path, body), memories(changing.length)),
+      submit: async () => {
+        const result = await change("POST", path, body);
+        return () => onDone(result, memories(changing.length));
+      },
     });
 }
 

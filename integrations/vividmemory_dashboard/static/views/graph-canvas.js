@@ -3,6 +3,7 @@ import { shorten, words } from "../lib/format.js";
 
 const SETTLING_TICKS = 150; // worked out before the first paint, so that nothing flies about
 const ALL_LABELS_FROM = 1.5; // zoom
+const EDGE = 20; // pixels
 const STEPS = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 };
 const SHAPES = { memory: d3.symbolCircle, fact: d3.symbolSquare, entity: d3.symbolDiamond };
 
@@ -14,7 +15,7 @@ const textWidth = (text) => d3.sum(text, (character) => (character >= "\u2e80" ?
 /** An edge is coloured by its most telling kind. Nearly all in a chat have time too. */
 const lead = (edge) => d3.greatest(edge.shown, (kind) => (kind === "time" ? 0 : edge.kinds[kind]));
 
-export function drawGraph(element, data, onPick) {
+export function drawGraph(element, data, centre, onPick) {
   const nodes = data.nodes.map((node) => ({
     ...node,
     caption: shorten(node.fact ? words(node.label) : node.label, 26),
@@ -148,12 +149,21 @@ export function drawGraph(element, data, onPick) {
     svg.call(zoom.transform, centred.translate(-(left + right) / 2, -(top + bottom) / 2));
   }
 
+  /** A keyboard cannot pan, so the view follows it. */
+  function reveal(one) {
+    const [x, y] = d3.zoomTransform(element).apply([one.x, one.y]);
+    const isInside = (at, length) => at > EDGE && at < length - EDGE;
+    if (!isInside(x, size.width) || !isInside(y, size.height))
+      svg.call(zoom.translateTo, one.x, one.y);
+  }
+
   function onKey(event, one) {
     if (event.key in STEPS) {
       const next = node.nodes().at((one.index + STEPS[event.key]) % nodes.length);
       node.attr("tabindex", -1);
       d3.select(next).attr("tabindex", 0);
       next.focus();
+      reveal(d3.select(next).datum());
     } else if (event.key === "Enter" || event.key === " ") onPick(one.id);
     else if (event.key === "Escape") onPick(undefined);
     else return;
@@ -180,12 +190,19 @@ export function drawGraph(element, data, onPick) {
   svg.call(zoom).on("click", (event) => event.target === element && onPick(undefined));
   place();
   fit();
+  const centred = nodes.find((one) => one.id === centre);
+  if (centred) svg.call(zoom.translateTo, centred.x, centred.y).call(zoom.scaleTo, 1.2);
+  const observer = new ResizeObserver(([{ contentRect }]) => {
+    if (Math.abs(contentRect.width - size.width) >= 1) fit();
+  });
+  observer.observe(element.parentElement);
 
   return {
     fit,
     zoom: (factor) => svg.call(zoom.scaleBy, factor),
     select(id) {
       selected = nodes.find((one) => one.id === id);
+      if (selected) reveal(selected);
       highlight();
     },
     hide(kinds) {
@@ -196,6 +213,7 @@ export function drawGraph(element, data, onPick) {
       highlight();
     },
     stop() {
+      observer.disconnect();
       simulation.stop();
       svg.selectChildren().remove();
     },

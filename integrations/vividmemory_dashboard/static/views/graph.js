@@ -8,6 +8,21 @@ import { Badge, Card, Empty, Heading, Loaded, Properties, Select } from "../lib/
 import { drawGraph } from "./graph-canvas.js";
 
 const TYPES = { memory: "Memory", fact: "Fact", entity: "Name" };
+const EDGES = {
+  entity: "Both name the same person, place or thing",
+  words: "They share words",
+  time: "They lie close in time",
+  emotion: "They have the same emotion",
+  manual: "Your code linked them",
+  inferred: "An LLM linked them",
+  task: "It belongs to a task",
+  lesson: "It taught a lesson",
+  mentions: "A memory has this name",
+  subject: "The subject of a fact",
+  object: "The object of a fact",
+  source: "The memory that a fact came from",
+  replaces: "A fact and its earlier value",
+};
 const SIZES = [40, 80, 150, 300];
 
 function About({ node }) {
@@ -43,7 +58,10 @@ function Panel({ node, data, onPick }) {
       <//>
     <//>`;
   }
-  const ties = data.edges.filter((edge) => edge.source === node.id || edge.target === node.id);
+  const ties = d3.sort(
+    data.edges.filter((edge) => edge.source === node.id || edge.target === node.id),
+    ({ kinds: { time, ...telling } }) => -d3.sum(Object.values(telling)),
+  );
   const tie = (edge) => {
     const other = data.nodes.find(
       ({ id }) => id === (edge.source === node.id ? edge.target : edge.source),
@@ -66,8 +84,15 @@ function Explorer({ data, around }) {
   const [svg, canvas] = [useRef(), useRef()];
   const [picked, setPicked] = useState();
   const [hidden, setHidden] = useState([]);
+  const pick = (id) => {
+    setPicked(id);
+    // Its details may be scrolled away or, in a narrow window, below the graph.
+    requestAnimationFrame(() =>
+      document.querySelector(".panel > .text")?.scrollIntoView({ block: "nearest" }),
+    );
+  };
   useLayoutEffect(() => {
-    canvas.current = drawGraph(svg.current, data, setPicked);
+    canvas.current = drawGraph(svg.current, data, around, pick);
     setPicked(around);
     return canvas.current.stop;
   }, [data]);
@@ -89,7 +114,7 @@ function Explorer({ data, around }) {
         .sort(kinds, ([kind]) => kind)
         .map(
           ([kind, size]) => html`
-        <label class="chip" key=${kind}>
+        <label class="chip" key=${kind} title=${EDGES[kind]}>
           <input type="checkbox" checked=${!hidden.includes(kind)} onChange=${() => toggle(kind)} />
           <i class="stroke edge-${kind}" />${kind} <span class="muted">${size}</span>
         </label>`,
@@ -105,7 +130,7 @@ function Explorer({ data, around }) {
         </div>
         <div class="legend">${Object.entries(TYPES).map(([type, name]) => html`<span><i class="swatch is-${type}" />${name}</span>`)}</div>
       </div>
-      <${Panel} node=${data.nodes.find((node) => node.id === picked)} data=${data} onPick=${setPicked} />
+      <${Panel} node=${data.nodes.find((node) => node.id === picked)} data=${data} onPick=${pick} />
     </div>`;
 }
 

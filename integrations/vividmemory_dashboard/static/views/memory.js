@@ -6,6 +6,7 @@ import { html, useEffect, useState } from "../lib/preact.js";
 import { go, link } from "../lib/router.js";
 import { Badge, Card, Empty, Heading, Loaded, Properties, Quote } from "../lib/ui.js";
 
+const LONG = 600; // characters: beyond it, a text is a document rather than a headline
 const MARKS = { dispute: "Disputed", restore: "Dispute lifted", reframe: "Reframed" };
 
 /** Fetched, because an <img> cannot send the token in a header. */
@@ -109,7 +110,7 @@ function Dossier({
       ${
         isEditing
           ? html`<${Editor} memory=${memory} onDone=${() => setEditing(false)} />`
-          : html`<p class="words" dir="auto">${memory.content}</p>`
+          : html`<p class="words ${memory.content.length > LONG ? "long" : ""}" dir="auto">${memory.content}</p>`
       }
       ${memory.image && html`<${Picture} memory=${memory} />`}
       <div class="meta">

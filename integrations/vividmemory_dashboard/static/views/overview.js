@@ -125,6 +125,6 @@ export function Overview() {
       <//>
     <//>`;
   return html`
-    <${Heading} title="Overview" about="What is remembered of ${store.user}${span}." />
+    <${Heading} title="Overview" about="What is remembered for the user “${store.user}”${span}." />
     <${Loaded} state=${state}>${(data) => (data.stats.memories ? html`<${Report} ...${data} />` : nothing)}<//>`;
 }

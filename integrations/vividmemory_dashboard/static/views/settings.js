@@ -27,6 +27,7 @@ function Editor({ setting, onDone }) {
     const before = document.activeElement;
     input.current.value = setting.is_masked || setting.value === null ? "" : shown(setting.value);
     input.current.focus();
+    input.current.select?.(); // a <select> has no text to select
     return () => setTimeout(() => before.focus());
   }, []);
   const { onSubmit, busy, problem } = useSubmit(async ({ value }) => {

@@ -4,7 +4,18 @@ import { attempt } from "../lib/dialogs.js";
 import { count, day, percent, who, words } from "../lib/format.js";
 import { html, useContext } from "../lib/preact.js";
 import { link } from "../lib/router.js";
-import { Badge, Card, Empty, Field, Heading, Loaded, Quote, Store, useTyped } from "../lib/ui.js";
+import {
+  Badge,
+  Card,
+  Empty,
+  Field,
+  Heading,
+  Loaded,
+  Properties,
+  Quote,
+  Store,
+  useTyped,
+} from "../lib/ui.js";
 
 const REASONS = {
   off_topic: ["Off topic", "The prompt does not seem to be about anything that is remembered."],
@@ -49,6 +60,18 @@ const SIGNALS = {
   recency: "It was said lately",
   mood: "Its feeling, against the present mood",
   neighbours: "It is tied to other good matches",
+  priming: "It has words that were just recalled",
+  dates: "It speaks of a day that is asked about, or near",
+  image: "It has a picture",
+  cherished: "It is cherished",
+  disputed: "It is disputed",
+  linked: "It is linked to one of the best matches",
+  merged: "A better match was merged into it",
+  cross_encoder: "The second model's judgement",
+  repeat: "A better match has the very same words",
+  echo: "The assistant is saying back what the user told it",
+  echoed: "The assistant said it back, and it takes that echo's score",
+  someone_else: "It is about somebody other than the user",
   newer: "It updates an older statement",
 };
 
@@ -60,33 +83,39 @@ const JUMPS = [
 const FAINTEST = 0.005;
 const OPEN_AT_FIRST = 2;
 const signed = (value) => d3.format("+.2f")(value);
+const telling = (signals) =>
+  Object.entries(signals).filter(([, value]) => Math.abs(value) >= FAINTEST);
+const standing = ({ left_out, vividness }, rank) =>
+  `number ${rank}, ${left_out ? "left out" : "in the block"}, ${percent(vividness)} vivid`;
 
 function Candidate({
   candidate: { memory, excerpt, score, signals, left_out, vividness },
   rank,
   domain,
+  today,
 }) {
-  const parts = d3.sort(
-    Object.entries(signals).filter(([, value]) => Math.abs(value) >= FAINTEST),
-    ([, value]) => -value,
-  );
+  const parts = d3.sort(telling(signals), ([, value]) => -value);
   const rows = parts.map(([name, value]) => ({
     name: words(name),
     value,
     tone: value < 0 ? "unpleasant" : "",
+    mark: domain.part[0] < 0 ? 0 : null,
     hint: SIGNALS[name],
   }));
-  const [label, reason] = REASONS[left_out] ?? [];
+  const [label, reason] = left_out ? (REASONS[left_out] ?? ["Left out"]) : ["In the block"];
+  const place = today?.candidates.findIndex((other) => other.memory.id === memory.id);
+  const before = place >= 0 && standing(today.candidates[place], place + 1);
   return html`
     <li class="candidate ${left_out ? "left-out" : ""}">
       <span class="rank">${rank}</span>
       <div class="grow">
         <a class="text" dir="auto" href=${link(`memory/${memory.id}`)}>${excerpt}</a>
         <div class="meta">
-          <${Badge} tone=${left_out ? "warn" : "good"}>${label ?? "In the block"}<//>
+          <${Badge} tone=${left_out ? "warn" : "good"}>${label}<//>
           <b>${who(memory)}</b><span>${day(memory.at)}</span><span>${percent(vividness)} vivid</span>
         </div>
         ${reason && html`<p class="reason">${reason}</p>`}
+        ${before && before !== standing({ left_out, vividness }, rank) && html`<p class="reason">Today: ${before}</p>`}
         ${
           rows.length > 0 &&
           html`
@@ -104,6 +133,34 @@ function Candidate({
     </li>`;
 }
 
+/** A tooltip is out of reach of a keyboard or a finger. */
+function Glossary({ candidates }) {
+  const used = new Set(candidates.flatMap(({ signals }) => telling(signals).map(([name]) => name)));
+  const rows = Object.entries(SIGNALS)
+    .filter(([name]) => used.has(name))
+    .map(([name, meaning]) => [words(name), meaning]);
+  return html`
+    <details class="card flush section glossary">
+      <summary><b>What the signals mean</b></summary>
+      <p class="muted">A score is the sum of its signals, and compares the candidates of one prompt.</p>
+      <${Properties} rows=${rows} />
+    </details>`;
+}
+
+function Changes({ before, after }) {
+  const items = (text) => text.split("\n").filter((line) => line.startsWith("- "));
+  const only = (text, other, label, tone) =>
+    [...d3.difference(items(text), items(other))].map(
+      (line) => html`
+        <li class="change"><${Badge} tone=${tone}>${label}<//><p class="text" dir="auto">${line.slice(2)}</p></li>`,
+    );
+  const changes = [...only(after, before, "comes", "good"), ...only(before, after, "goes", "bad")];
+  return html`
+    <${Card} kind="highlight" title="Compared with today">
+      ${changes.length ? html`<ul>${changes}</ul>` : html`<p class="muted">The block has the same lines. What has faded is still found.</p>`}
+    <//>`;
+}
+
 function Answer({
   text,
   tokens,
@@ -113,6 +170,7 @@ function Answer({
   volunteered,
   candidates,
   budget,
+  today,
 }) {
   const values = candidates.map(({ signals }) => Object.values(signals));
   const domain = {
@@ -125,6 +183,7 @@ function Answer({
   return html`
     <div class="halves">
       <div class="stack">
+        ${today && html`<${Changes} before=${today.text} after=${text} />`}
         <${Card} title="What the model gets" aside=${html`${tokens} of ${count(budget, "token")} ${text && html`<button class="plain" onClick=${copy}>Copy</button>`}`}>
           ${
             text
@@ -144,12 +203,13 @@ function Answer({
             <ul>${volunteered.map((memory) => html`<${Quote} memory=${memory} />`)}</ul>
           <//>`
         }
+        ${candidates.length > 0 && html`<${Glossary} candidates=${candidates} />`}
       </div>
       <${Card} title="Candidates" aside="${shown} in the block, ${candidates.length - shown} left out">
         <ol>
           ${candidates.map(
             (candidate, index) => html`
-            <${Candidate} key=${candidate.memory.id} rank=${index + 1} ...${{ candidate, domain }} />`,
+            <${Candidate} key=${candidate.memory.id} rank=${index + 1} ...${{ candidate, domain, today }} />`,
           )}
         </ol>
         <p class="muted">
@@ -168,7 +228,10 @@ export function Why({ params }) {
     days: Number(params.days ?? 0),
     budget: Number(params.budget ?? store.budget),
   };
-  const state = useData(params.q?.trim() ? "/explain" : null, { body });
+  const path = params.q?.trim() ? "/explain" : null;
+  const state = useData(path, { body });
+  const present = useData(body.days ? path : null, { body: { ...body, days: 0 } });
+  const today = body.days && !present.loading ? present.data : undefined;
   const ahead = Number(days.value);
   const date = day(d3.utcDay.offset(new Date(store.now), ahead).toISOString());
   const jump = ([label, value]) => html`
@@ -187,8 +250,8 @@ export function Why({ params }) {
       </div>
     <//>
     ${
-      params.q?.trim()
-        ? html`<${Loaded} state=${state}>${(data) => html`<${Answer} ...${data} budget=${body.budget} />`}<//>`
+      path
+        ? html`<${Loaded} state=${state}>${(data) => html`<${Answer} ...${data} budget=${body.budget} today=${today} />`}<//>`
         : html`<${Empty} icon="why" title="Type a prompt">Paste the message that got an odd reply, and see which memories came with it.<//>`
     }`;
 }
