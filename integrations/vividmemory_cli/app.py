@@ -65,7 +65,7 @@ def _errors_as_messages() -> Iterator[None]:
     except VividMemoryError as error:
         output.tell(f"Error: {error}")
         # The engine gives its remedies in Python's terms.
-        if isinstance(error, EncryptionKeyError):
+        if isinstance(error, EncryptionKeyError) and "VIVIDMEMORY_" not in str(error):
             output.tell(f"This command takes the key from {settings.variable('encryption_key')}.")
         elif isinstance(error, EncoderError):
             output.tell("This command takes --embedder: default, none or a model's name.")

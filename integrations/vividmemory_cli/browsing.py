@@ -101,6 +101,8 @@ def forget(
         doomed = [view.get(id) for id in dict.fromkeys(ids or ())]  # a wrong id stops them all
         what = output.counted(len(doomed), "memory", "memories")
         if everything:
+            if settings.user not in memory.admin.users():  # a mistyped name must not pass for done
+                output.tell(f"Nothing is stored for the user {settings.user}. Check --user.")
             what = f"all that the user {settings.user} has stored, in every workspace"
         for one in () if yes else doomed:
             output.tell(f"{one.id}  {output.opening_words(one.content)}")

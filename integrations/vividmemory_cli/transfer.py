@@ -141,7 +141,8 @@ def _give_up_new_store(store: str) -> None:
             "the tables whose names begin with vividmemory."
         )
     else:
-        Path(store, "journal.sqlite3").expanduser().unlink()
+        for file in Path(store).expanduser().glob("journal.sqlite3*"):
+            file.unlink()
 
 
 def _tally(report: "ImportReport") -> str:

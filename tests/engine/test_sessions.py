@@ -163,3 +163,12 @@ def test_forgetting_a_short_text_spares_messages_that_merely_contain_it(memory):
     memory.sessions.append("s", [user("Ana", name="Ana"), *others])
     memory.forget(memory.observe([user("Ana")])[0].id)
     assert memory.sessions.transcript("s") == others
+
+
+@pytest.mark.parametrize("said", ["我有糖尿病和高血压", 'José has "bad" diabetes since May'])
+def test_forgetting_reaches_a_quote_in_a_leading_tool_result(memory, said):
+    note = memory.remember(said)
+    result = {"role": "tool", "tool_call_id": "1", "content": json.dumps({"r": f"1. {said}"})}
+    memory.sessions.append("s", [result, user("Hello"), user(f"So {said.upper()}?")])
+    memory.forget(note.id)
+    assert memory.sessions.transcript("s") == [user("Hello")]

@@ -239,7 +239,7 @@ def test_closing_closes_every_view_and_can_be_repeated(store):
         ana = memory.scoped(user="ana")
         ana.remember("I keep bees")
     memory.close()
-    assert [path.name for path in store.iterdir()] == ["journal.sqlite3"]
+    assert {path.name for path in store.iterdir()} == {"journal.sqlite3", "journal.sqlite3-created"}
     for call in (ana.list, ana.erase, lambda: ana.remember("I keep hens")):
         with pytest.raises(StoreError, match="closed"):
             call()

@@ -138,3 +138,23 @@ def test_without_its_log_a_store_is_as_it_was_a_little_earlier(
     newer = sorted(contents(memory.list(limit=100)))[40:]
     assert newer == [word(500 + n) for n in range(len(newer))] and bool(newer) == bool(kept)
     assert len(newer) < 10 and failed_checks(memory) == {}
+
+
+@pytest.mark.folder_only
+def test_a_file_cut_to_nothing_does_not_pass_for_a_new_store(sound, store, open_quickly):
+    (store / "journal.sqlite3").write_bytes(b"")
+    with pytest.raises(StoreError, match=REMEDY):
+        open_quickly()
+    (store / "journal.sqlite3").unlink()
+    assert not open_quickly().list()
+
+
+@pytest.mark.folder_only
+def test_a_store_that_was_moved_aside_takes_no_more_writes(open_quickly, store, tmp_path):
+    memory = open_quickly()
+    fill(memory, 1)
+    store.rename(tmp_path / "aside")
+    for _ in ("with nothing in its place", "with another store there"):
+        with pytest.raises(StoreError, match="moved, deleted or replaced"):
+            fill(memory, 1, start=1)
+        open_quickly()

@@ -332,3 +332,15 @@ def test_one_row_that_is_listed_but_cannot_be_found_is_sent_again(open_memory, c
     memory = open_memory(chroma=client)
     wait_for_chroma(memory, 256)
     assert finds_by_meaning(memory, 5)
+
+
+@pytest.mark.folder_only
+def test_an_answer_of_near_copies_is_not_trusted(open_memory, monkeypatch):
+    """Chroma gets stuck among them only now and then, so here it is made to."""
+    memory = open_memory(embedder=None)
+    memory.remember("I keep bees")
+    memory.observe(user(f"Invoice {number} is paid") for number in range(511))
+    wait_for_chroma(memory, 512)
+    ask, (astray,) = Collection.query, memory._scope.store.encoder.embed(["Invoice 7 is paid"])
+    monkeypatch.setattr(Collection, "query", lambda self, _, **k: ask(self, astray[None], **k))
+    assert "I keep bees" in contents(memory.recall("Do I make honey?"))

@@ -227,7 +227,7 @@ def test_a_paused_server_holds_up_neither_a_fork_nor_the_exit(server, store):
         server.pause()
         process.stdin.write("\n")
         _, errors = finish(process)
-    assert errors.count("Delete these Chroma collections yourself") == 2
+    assert errors.count("delete these collections") == 2
     assert "Traceback" not in errors
 
 

@@ -35,6 +35,8 @@ def openai_compatible(
 
     if not str(url).startswith(("http://", "https://")) or not model:
         raise InvalidInputError("Give the LLM's base URL, from http:// or https://, and its model.")
+    if "@" in url.split("/")[2]:  # urllib would take it for a port, and quote it
+        raise InvalidInputError("The LLM's URL holds a password. Give that as its key instead.")
     if api_key and not (api_key.isascii() and api_key.isprintable()):  # urllib would quote it
         raise InvalidInputError("The LLM's key has a line break or the like. Copy it again.")
 

@@ -26,7 +26,9 @@ def forget_in_transcripts(write: Write, memories: Sequence[Memory]) -> None:
     tests = [_test_for(memory, homes[memory.id]) for memory in memories]
     for transcript in write.transcripts():
         ids, lines = list(transcript), list(transcript.values())
-        for exchange in exchanges([line.message for line in lines]):
+        whole = exchanges([line.message for line in lines])
+        # A trimmed transcript may begin with tool results whose call is gone.
+        for exchange in (slice(whole[0].start if whole else None), *whole):
             if any(holds_it(line) for line in lines[exchange] for holds_it in tests):
                 for id in ids[exchange]:
                     write.remove(id)
@@ -34,7 +36,7 @@ def forget_in_transcripts(write: Write, memories: Sequence[Memory]) -> None:
 
 def _test_for(memory: Memory, homes: set[str]) -> Callable[[TranscriptLine], bool]:
     wordings = {text.strip() for text in (memory.content, *(r.content for r in memory.history))}
-    quotes = {quote for text in wordings for quote in _quotes(text)}
+    quotes = {quote.casefold() for text in wordings for quote in _quotes(text)}
 
     def holds_it(line: TranscriptLine) -> bool:
         message, (workspace, session) = line.message, json.loads(line.session)
@@ -45,9 +47,9 @@ def _test_for(memory: Memory, homes: set[str]) -> Callable[[TranscriptLine], boo
         is_its_own = memory.session in (None, session)
         whole = wordings if is_its_own else set(filter(_is_quotable, wordings))
         said = {key: value for key, value in message.items() if key not in _LABELS}
-        return any(
-            text.strip() in whole or any(quote in text for quote in quotes)
-            for text in (*_strings(said), spoken_text(message))
+        texts = {*_strings(said), spoken_text(message)}
+        return any(text.strip() in whole for text in texts) or any(
+            quote in text for text in map(str.casefold, texts) for quote in quotes
         )
 
     return holds_it
@@ -59,7 +61,8 @@ def _quotes(text: str) -> Iterator[str]:
     for form in {text, as_data(text), *map(as_data, passages)}:
         yield form if _is_quotable(form) else f": {form}\n"  # a whole line of a block
         # Tool arguments and results are JSON inside a string.
-        yield from (json.dumps(form, ensure_ascii=flag) for flag in (True, False))
+        for escaped in (json.dumps(form, ensure_ascii=flag) for flag in (True, False)):
+            yield escaped[1:-1] if _is_quotable(form) else escaped
 
 
 def _is_quotable(text: str) -> bool:

@@ -124,7 +124,8 @@ def _keys_of_backup(source: Connection, key: str | None, ours: Keys, place: str)
         return read_keys(source, key or ours.key, place)
     except EncryptionKeyError:
         raise EncryptionKeyError(
-            "The key does not open the backup. Give the one that it was made under."
+            "The key does not open the backup. Give the one that it was made under: "
+            "encryption_key= in Python, or VIVIDMEMORY_BACKUP_KEY to the command."
         ) from None
 
 

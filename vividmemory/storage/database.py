@@ -99,10 +99,13 @@ class Database(ABC):
     @abstractmethod
     def _remedy(self, error: BaseException) -> str: ...
 
-    @contextmanager
-    def _connect(self, seat: AbstractContextManager[object]) -> Iterator[Connection]:
+    def _check_usable(self) -> None:
         if self._closed:
             raise StoreError("This memory is closed. Open a new VividMemory to use the store.")
+
+    @contextmanager
+    def _connect(self, seat: AbstractContextManager[object]) -> Iterator[Connection]:
+        self._check_usable()
         thread = threading.get_ident()
         with nullcontext() if thread in self._users else self._door:
             self._users.append(thread)

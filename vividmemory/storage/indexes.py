@@ -46,8 +46,8 @@ class Indexes:
                     chroma.drop(name)
             except Exception as error:  # noqa: BLE001 - the journal's part is done
                 logger.warning(
-                    "Vectors that should be gone may remain (%r). Delete the Chroma collection "
-                    "%s yourself; it refills as needed.",
+                    "Vectors that should be gone may remain (%r). Run `vividmemory doctor "
+                    "--repair`, or delete the Chroma collection %s, which refills as needed.",
                     error,
                     name,
                 )

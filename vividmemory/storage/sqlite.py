@@ -5,6 +5,8 @@ import os
 import secrets
 import sqlite3
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from sqlalchemy import URL, Connection, create_engine, event
@@ -13,7 +15,8 @@ from vividmemory.errors import InvalidInputError, StoreError
 from vividmemory.storage.database import PATIENCE_SECONDS, Database, wait_until
 
 FILE_NAME = "journal.sqlite3"
-_DAMAGED = "move the folder aside, and restore a backup with `vividmemory restore`."
+_WITNESS = "journal.sqlite3-created"  # to SQLite, a file that was cut to nothing is a new database
+_DAMAGED = "stop all that uses it, move the folder aside, and restore a backup."
 _REMEDIES = {
     sqlite3.SQLITE_NOTADB: "It is not a vividmemory store: choose another folder. If it was one, "
     f"it is damaged: {_DAMAGED}",
@@ -23,6 +26,7 @@ _REMEDIES = {
     sqlite3.SQLITE_BUSY: "Another process has kept it locked for a minute: try again.",
 }
 _CHECK_ACCESS = "Check that the folder exists and that this user may write to it."
+_MOVED = "If the store was moved, deleted or replaced, open it again where it is now."
 # The file's `user_version` says which scrub it is owed, in its lowest bits. The others are random,
 # so that one process's scrub cannot write off a debt that another has run up meanwhile.
 _CLEAN, _EMPTY_THE_LOG, _REBUILD = range(3)
@@ -33,6 +37,7 @@ logger = logging.getLogger("vividmemory")
 class SqliteDatabase(Database):
     def __init__(self, folder: Path) -> None:
         self._file = _create_file(folder)
+        self._identity = self._file.stat()
         engine = create_engine(
             URL.create("sqlite", database=str(self._file)),
             connect_args={"timeout": PATIENCE_SECONDS, "isolation_level": None},
@@ -46,6 +51,9 @@ class SqliteDatabase(Database):
         with self.connect() as connection:
             _use_write_ahead_log(connection)
             owed = _owed(connection)
+        with _writing_to(self._file.parent):
+            if not (witness := self._file.with_name(_WITNESS)).exists():
+                witness.touch(0o600)
         if owed:
             self.scrub()
 
@@ -80,6 +88,16 @@ class SqliteDatabase(Database):
         journal, file = self._file.resolve(), path.resolve()
         return file.parent == journal.parent and file.name.startswith(journal.name)
 
+    def _check_usable(self) -> None:
+        """An open connection would go on with a file that nobody else can find."""
+        super()._check_usable()
+        try:
+            is_there = os.path.samestat(self._file.stat(), self._identity)
+        except OSError as error:
+            raise StoreError(f"Cannot use {self.place}: {error.strerror}. {_MOVED}") from error
+        if not is_there:
+            raise StoreError(f"{self.place} is no longer the file that was opened. {_MOVED}")
+
     def _begin_snapshot(self) -> str:
         return "BEGIN"
 
@@ -92,12 +110,22 @@ class SqliteDatabase(Database):
 
 def _create_file(folder: Path) -> Path:
     """Make the folder and the file, for their owner's eyes only."""
-    try:
+    with _writing_to(folder):
         path = folder.expanduser().absolute() / FILE_NAME
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         # Closing any handle on an open database would drop this process's locks on it.
         if not path.exists():
+            path.with_name(_WITNESS).unlink(missing_ok=True)
             os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
+        elif path.with_name(_WITNESS).exists() and not path.stat().st_size:
+            raise StoreError(f"{path} is empty, and was not. It is damaged: {_DAMAGED}")
+    return path
+
+
+@contextmanager
+def _writing_to(folder: Path) -> Iterator[None]:
+    try:
+        yield
     except (ValueError, RuntimeError) as error:
         raise InvalidInputError(
             f"{str(folder)!r} cannot be the path of a folder ({error}). Choose another."
@@ -112,7 +140,6 @@ def _create_file(folder: Path) -> Path:
             f"Cannot write to the folder {folder}: {error.strerror}. "
             "Choose a folder that this user may write to."
         ) from error
-    return path
 
 
 def _configure(connection: sqlite3.Connection, _record: object) -> None:

@@ -22,6 +22,7 @@ from vividmemory.storage.feeder import Feeder
 BATCH = 256
 _SLICE = 16  # of a batch, for each step of the feeder
 _JITTER = 0.02
+_CROWD, _NEAR_COPY = 24, 0.82
 _RETRY_SECONDS = (0.0, 1.0, 5.0, 30.0)
 _FAILURES_BEFORE_REBUILD = 3  # a server that is killed as it flushes can ruin a collection
 
@@ -148,7 +149,9 @@ class VectorIndex:
             return no_answer
         rows = np.array([self._rows[key] for key in keys if key in self._rows], np.intp)
         rows = rows[allowed[rows]]
-        return (held, rows[rows < held][:count]) if len(rows) >= count else no_answer
+        if len(rows) < count or _is_a_crowd(self.matrix.values[rows[:count]]):
+            return no_answer
+        return held, rows[rows < held][:count]
 
     def _has_shrunk(self, mirror: _Mirror, held: int) -> bool:
         """Others can delete from a shared collection, and no answer would show what it lacks."""
@@ -284,6 +287,14 @@ def _finds_all(mirror: _Mirror, keys: list[str], vectors: Vectors) -> bool:
 
 def keys_of(id: str, position: int, passages: int) -> list[str]:
     return [f"{position}.{id}.{passage}" for passage in range(passages)]
+
+
+def _is_a_crowd(found: Vectors) -> bool:
+    """Among near-copies ("Invoice 7 is paid"), HNSW gets stuck, and never sees what lies apart."""
+    last = found[-_CROWD:]
+    likeness = last @ last.T
+    np.fill_diagonal(likeness, 0)
+    return bool(np.median(likeness.max(axis=1)) > _NEAR_COPY)
 
 
 def _position(key: str) -> int:

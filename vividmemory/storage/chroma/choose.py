@@ -31,8 +31,8 @@ def check_fit_for_encryption(chroma: Chroma | None, config: ChromaConfig) -> Non
     if chroma and chroma.has_files and not config.allow_unencrypted:
         raise InvalidInputError(
             f"Chroma at {chroma.place} would hold an encrypted store's vectors unencrypted, and "
-            "text can be recovered from vectors. Leave chroma out to keep them in memory, or "
-            'accept that with config={"chroma": {"allow_unencrypted": True}}.'
+            "text can be recovered from vectors. Leave chroma out, and delete what it already "
+            "holds of this store; or accept that with the setting chroma.allow_unencrypted."
         )
 
 

@@ -114,8 +114,8 @@ class Outage:
 
 def _warn_of_leftovers(names: list[str], problem: str | None) -> None:
     logger.warning(
-        "Vectors that should be gone may remain (%s). Delete these Chroma collections yourself; "
-        "they refill as needed: %s",
+        "Vectors that should be gone may remain (%s). Run `vividmemory doctor --repair` once "
+        "Chroma is back, or delete these collections, which refill as needed: %s",
         problem,
         ", ".join(names),
     )
