@@ -18,17 +18,6 @@ ON_BOTH = (
     "tests/embedding/test_reindex.py",
     *(f"tests/engine/test_{core}.py" for core in ("verbs", "sessions", "idempotency", "scopes")),
 )
-# As if marked `folder_only`: they look at the folder's files.
-ABOUT_A_FOLDER = {
-    "test_a_bad_option_creates_no_store",
-    "test_a_failed_export_leaves_the_old_one",
-    "test_a_file_in_place_of_the_folder",
-    "test_a_journal_that_is_no_database",
-    "test_a_journal_that_was_cut_short",
-    "test_another_programs_database",
-    "test_bad_arguments",
-    "test_closing_closes_every_view_and_can_be_repeated",
-}
 
 
 class Clock:
@@ -61,7 +50,7 @@ def pytest_addoption(parser):
 
 
 def is_folder_only(test):
-    return test.get_closest_marker("folder_only") or test.name.partition("[")[0] in ABOUT_A_FOLDER
+    return test.get_closest_marker("folder_only")
 
 
 def pytest_generate_tests(metafunc):

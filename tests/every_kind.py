@@ -207,6 +207,7 @@ def read_everything(memory, queries):
         *(memory.curate.moves(), memory.mood.audit(1000), memory.timeline.reminders()),
         *(insights.list(), insights.by_emotion("calm"), insights.active_self(), memory.stats()),
         *(reports.overview(), reports.timeline(), reports.graph(), reports.drift()),
+        reports.nights(),
         *(memory.yggdrasil.graphml(knowledge=True), memory.yggdrasil.entities()),
         memory.sessions.transcript(memory.session),
     ]

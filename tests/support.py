@@ -83,9 +83,6 @@ def stored_bytes(store):
     return b"\n".join(v if isinstance(v, bytes) else str(v).encode() for v in values)
 
 
-bytes_on_disk = stored_bytes
-
-
 def _bytes_of_files(folder):
     """Read by a child: closing a file here would drop this process's SQLite locks on it."""
     code = (

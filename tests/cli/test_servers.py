@@ -31,6 +31,13 @@ def test_reading_creates_no_store_and_nothing_shows_the_password(run, store, rec
     assert PASSWORD not in "".join(shown)
 
 
+@pytest.mark.postgres_only
+def test_a_failed_restore_into_a_new_database_is_explained(run, tmp_path):
+    shown = run("restore", tmp_path, code=2).output
+    assert "There is no backup" in shown and "holds an empty store" in shown
+    assert PASSWORD not in shown
+
+
 @pytest.mark.parametrize(
     ("url", "shown"),
     [

@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 from PIL import Image
 
-from tests.support import MirrorEncoder, bytes_on_disk, contents, unchanged, user, word
+from tests.support import MirrorEncoder, contents, stored_bytes, unchanged, user, word
 from vividmemory import InvalidInputError
 
 REFUNDS = "Refunds are paid within thirty days of the return"
@@ -107,7 +107,7 @@ def test_a_collection_is_seen_by_nothing_else_and_goes_with_its_user(memory, sto
         assert view.documents.collection("manuals").list() == []
     memory.erase()
     assert manuals.list() == manuals.get(["a"]) == []
-    assert b"Refunds" not in bytes_on_disk(store)
+    assert b"Refunds" not in stored_bytes(store)
 
 
 def test_a_lifetime_runs_from_the_last_renewal(memory, clock, store):
@@ -120,7 +120,7 @@ def test_a_lifetime_runs_from_the_last_renewal(memory, clock, store):
     memory.documents.renew(["a"])
     assert memory.recall("refunds") == memory.documents.get(["a"]) == []
     memory.documents.add([doc("b", SHIPPING)])
-    assert b"Refunds" not in bytes_on_disk(store)
+    assert b"Refunds" not in stored_bytes(store)
 
 
 def test_meaning_finds_them_and_where_applies_before_the_limit(open_memory):

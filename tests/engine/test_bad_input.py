@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import assistant, bytes_on_disk, sql, unchanged, user
+from tests.support import assistant, sql, stored_bytes, unchanged, user
 from vividmemory import (
     InvalidInputError,
     NotFoundError,
@@ -155,6 +155,7 @@ def test_an_unknown_id(memory, store, clock, note):
     ],
     ids=str,
 )
+@pytest.mark.folder_only
 def test_a_bad_option_creates_no_store(store, options, message):
     with pytest.raises(InvalidInputError, match=message):
         VividMemory(store, **options)
@@ -203,13 +204,14 @@ def test_a_folder_that_cannot_be_written(public_folder, name):
 def test_a_store_that_can_no_longer_be_written(public_folder):
     with VividMemory(public_folder, embedder=False) as memory:
         memory.remember("I keep bees")
-    before = bytes_on_disk(public_folder)
+    before = stored_bytes(public_folder)
     with read_only(public_folder), pytest.raises(StoreError, match="this user may write to it"):
         VividMemory(public_folder, embedder=False).remember("I keep hens")
-    assert bytes_on_disk(public_folder) == before
+    assert stored_bytes(public_folder) == before
 
 
 @pytest.mark.parametrize("name", ["", "below"])
+@pytest.mark.folder_only
 def test_a_file_in_place_of_the_folder(store, name):
     store.write_text("my diary")
     with pytest.raises(StoreError, match=r"is a file.*A store is a folder"):
@@ -218,18 +220,20 @@ def test_a_file_in_place_of_the_folder(store, name):
 
 
 def assert_cannot_be_opened(store, error, message):
-    before = bytes_on_disk(store)
+    before = stored_bytes(store)
     with pytest.raises(error, match=message):
         VividMemory(store, embedder=False).list()
-    assert bytes_on_disk(store) == before
+    assert stored_bytes(store) == before
 
 
+@pytest.mark.folder_only
 def test_a_journal_that_is_no_database(store):
     store.mkdir()
     (store / "journal.sqlite3").write_text("my diary " * 100)
     assert_cannot_be_opened(store, StoreError, "not a vividmemory store: choose another folder")
 
 
+@pytest.mark.folder_only
 def test_another_programs_database(store):
     store.mkdir()
     sql(store, "CREATE TABLE invoices (total)")
@@ -242,6 +246,7 @@ def test_a_store_from_a_newer_version(memory, store, note):
     assert_cannot_be_opened(store, StoreVersionError, r"newer vividmemory \(format 99.*Upgrade")
 
 
+@pytest.mark.folder_only
 def test_a_journal_that_was_cut_short(memory, store, note):
     memory.close()
     os.truncate(store / "journal.sqlite3", 9000)

@@ -5,8 +5,8 @@ import pytest
 from tests.support import (
     MirrorEncoder,
     assistant,
-    bytes_on_disk,
     contents,
+    stored_bytes,
     tool_call,
     tool_result,
     user,
@@ -23,7 +23,7 @@ def test_fifty_sessions_of_small_talk_leave_one_fact_to_recall(memory, store):
         fact = [user("I keep bees")] if number == 17 else []
         memory.observe([system, user("ok"), *fact, user("thanks")], session=number)
     assert contents(memory.context("ok thanks, what do I keep?").memories) == ["I keep bees"]
-    assert b"Marvin" not in bytes_on_disk(store)
+    assert b"Marvin" not in stored_bytes(store)
 
 
 def test_a_model_that_echoes_the_block_breeds_no_memories(memory):
@@ -78,7 +78,7 @@ def test_only_spoken_text_is_stored(memory, store):
     assert contents(memory.observe(messages)) == [
         *("my bike is teal", "Nice bike", "A fine colour", "<think>is a tag</think> that I saw")
     ]
-    assert b"iVBOR" not in bytes_on_disk(store)
+    assert b"iVBOR" not in stored_bytes(store)
     assert messages == untouched
 
 
@@ -90,7 +90,7 @@ def test_credentials_reach_neither_the_disk_nor_the_encoder(open_memory, store):
     memory.update(memory.remember(secret).id, secret + " again")
     memory.sessions.append("s", [user(secret)])
     assert memory.recall(secret) and memory.context(secret + "?")
-    for seen in (bytes_on_disk(store), "".join(embedded).encode()):
+    for seen in (stored_bytes(store), "".join(embedded).encode()):
         assert b"postgres://app:" in seen
         assert KEY.encode() not in seen and b"fakepw" not in seen
     assert memory.remember("I forgot my password again").content == "I forgot my password again"

@@ -141,6 +141,7 @@ def test_an_unusable_file_is_refused(memory, bring, name, data, complaint):
     assert not texts(memory)
 
 
+@pytest.mark.folder_only
 def test_bad_arguments(memory, bring, tmp_path, store):
     with pytest.raises(InvalidInputError, match="Unknown format 'xml'"):
         bring("a.txt", "Hi", format="xml")

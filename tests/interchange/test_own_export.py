@@ -1,21 +1,16 @@
 """Our own export, there and back."""
 
-import io
-import json
 import os
 from dataclasses import replace
 
 import pytest
 from markdown_it import MarkdownIt
-from PIL import Image
 
+from tests.every_kind import Life, exported
 from tests.support import MirrorEncoder, contents, fill, unchanged, user, word
 from vividmemory import InvalidInputError
 from vividmemory.interchange import native
-from vividmemory.records import Insight, Reminder
-from vividmemory.records.items import Dismissal, Night
 from vividmemory.records.knowledge import Cursor
-from vividmemory.records.organisation import Summary
 from vividmemory.services.consolidation import _unread
 from vividmemory.storage.kinds import TYPES
 
@@ -38,66 +33,47 @@ def file(tmp_path):
 
 
 def live(memory, clock):
-    """Leaves every type of record behind."""
+    """A few plain records that tests can name. `Life` has every kind."""
     bees, regret = memory.observe(CHAT, session="s")
     memory.sessions.append("s", CHAT)
     memory.sessions.start("s")
     note = memory.remember("我住在里斯本 \u2028🐝", emotion="happy", metadata={"n": [1, None]})
     memory.update(note.id, "我住在波尔图")
-    memory.remember("A sealed thing", privacy="sealed")
     memory.forget(regret.id)
-    picture = io.BytesIO()
-    Image.new("RGB", (8, 8), "red").save(picture, "PNG")
-    memory.images.attach(bees.id, picture.getvalue())
     memory.facts.add("user", "lives in", "Lisbon", at="2020-01-01")
     memory.facts.add("user", "lives in", "Porto", at="2025-01-01", sources=[note.id])
     memory.facts.jot("car", "parked", "level 2")
-    memory.curate.link(bees.id, note.id, "same year")
-    memory.tasks.switch("hives")
-    task = memory.tasks.start("Paint the hives")
-    memory.tasks.log(task.id, "Bought paint")
-    memory.tasks.add_solution("Paint peels", "Sand first")
-    memory.tasks.add_artifact("plan.pdf", "The plan")
-    memory.lessons.add("paint", "rain", "Wait for sun")
-    memory.pins.add("Call me Ana")
+    memory.tasks.start("Paint the hives")
     memory.goals.link(memory.goals.add("Sell honey").id, bees.id)
     memory.categories.add("hobby/bees", bees.id)
-    memory.working.add(bees.id)
-    away = memory.scoped(workspace="w")
-    away.curate.move("workspace", [memory.remember("Tabs, not spaces").id])
     scope = memory._scope
     cursor_id = scope.id_of("cursor", "global")
-    with scope.writing() as write:  # what an LLM or many nights would have made
-        cited = {"sources": (bees.id,), "text": "Bees"}
+    with scope.writing() as write:  # as if an LLM had read this far
         write.save(Cursor(id=cursor_id, position=write.view.positions[bees.id]))
-        write.save(Summary(id="s", path="hobby", members="m", **cited))
-        write.save(Insight(id="i", kind="theme", at=clock(), **cited))
-        write.save(Dismissal(id="d"))
-        write.save(Night(id="n", at=clock(), merged=2))
-        write.save(Reminder(id="r", due=clock(), **cited))
     clock.advance(days=3)
     memory.reinforce([bees.id])
     return bees
 
 
-def records(memory, path):
-    memory.admin.export(path)
-    _, *lines, _ = map(json.loads, path.read_text(encoding="utf-8").rstrip("\n").split("\n"))
+def records(memory):
+    lines = exported(memory)
     for line in lines:  # positions keep their order, and not their numbers
         line.pop("position", None)
         line.get("record", {}).pop("position", None)
     return lines
 
 
-def test_every_type_of_record_comes_back(memory, other, clock, file, tmp_path):
-    bees = live(memory, clock)
-    before = records(memory, file)
+def test_every_type_of_record_comes_back(memory, other, clock, file):
+    life = Life(memory, clock)
+    memory, other = life.memory, other.scoped(**life.names)
+    memory.admin.export(file)
+    before = records(memory)
     assert {line["type"] for line in before} == TYPES.keys() - {"id key"} | {"forgotten"}
     assert other.admin.import_file(file).unplaced == {}
-    assert records(other, tmp_path / "again.jsonl") == before
+    assert records(other) == before
     assert list(other.list(include_sealed=True)) == list(memory.list(include_sealed=True))
-    assert other.images.get(bees.id, original=True) == memory.images.get(bees.id, original=True)
-    assert other.sessions.transcript("s") == memory.sessions.transcript("s")
+    assert other.images.get(life.ids["note"], original=True).data == life.pictures["note"]
+    assert other.sessions.transcript(other.session) == memory.sessions.transcript(memory.session)
 
 
 def test_recall_is_the_same_after_reopening(open_memory, clock, file, tmp_path):
@@ -144,7 +120,7 @@ def test_a_forgotten_item_can_be_made_again(memory, other, file, open_memory, tm
 def test_twice_adds_nothing_and_a_dry_run_nothing_at_all(
     memory, other, clock, file, tmp_path, store
 ):
-    live(memory, clock)
+    memory = Life(memory, clock).memory
     with unchanged(store):
         memory.admin.export(file)
     with unchanged(tmp_path / "other"):
@@ -234,6 +210,7 @@ def test_it_is_private_and_holds_one_user(memory, file, format):
     assert os.name == "nt" or file.stat().st_mode & 0o777 == 0o600
 
 
+@pytest.mark.folder_only
 def test_a_failed_export_leaves_the_old_one(memory, file, monkeypatch, store):
     def full(_descriptor):
         raise OSError(28, "No space left on device")
@@ -288,3 +265,22 @@ def test_markdown_tells_of_expiry_keys_and_each_scopes_own_facts(memory, tmp_pat
     for words in "expires 2999-01-02", "key prefs", '"theme": "dark"', "# Facts in workspace:x":
         assert words in text
     assert "replaced by" not in text
+
+
+def test_a_later_export_ties_no_memory_to_a_goal_that_was_forgotten_here(memory, other, file):
+    goal = memory.goals.add("Sell honey")
+    memory.admin.export(file)
+    other.admin.import_file(file)
+    other.goals.forget(goal.id)
+    memory.goals.link(goal.id, memory.remember("I keep bees").id)
+    memory.admin.export(file)
+    assert other.admin.import_file(file).items == 0
+    assert contents(other.recall("bees")) == ["I keep bees"]
+    assert other.sleep().replayed == 0
+
+
+def test_a_pursuit_of_no_goal_is_refused(other, file):
+    line = {"type": "pursuit", "position": 1, "record": {"id": "p", "goal_id": "absent"}}
+    file.write_text("\n".join(native.lines({"id_key": "k"}, [line])))
+    with pytest.raises(InvalidInputError, match="does not fit the others"):
+        other.admin.import_file(file)

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.knowledge.support import said
-from tests.support import bytes_on_disk, unchanged
+from tests.support import stored_bytes, unchanged
 from vividmemory import InvalidInputError, NotFoundError, VividMemory
 
 JOBS = [("Norvik", "2026-01-10"), ("Halden", "2026-03-01"), ("Norvik", "2026-06-01")]
@@ -109,7 +109,7 @@ def test_forgetting_a_fact_brings_back_the_one_before(plain, opened, store):
     old, new = two_jobs(plain)
     plain.facts.forget(new.id)
     assert plain.facts.history() == [old]
-    assert b"Halden" not in bytes_on_disk(store)
+    assert b"Halden" not in stored_bytes(store)
     assert two_jobs(plain)[1] == new
     assert opened().facts.list() == [new]
 

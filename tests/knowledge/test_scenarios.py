@@ -3,7 +3,7 @@
 import pytest
 
 from tests.knowledge.support import Model, distilled, durable, said, triple
-from tests.support import assistant, bytes_on_disk, contents, user
+from tests.support import assistant, contents, stored_bytes, user
 
 JANUARY, JUNE = "2026-01-10", "2026-06-01"
 
@@ -137,4 +137,4 @@ def test_forgetting_reaches_all_that_was_derived(after, has_llm, store):
     assert contents(memory.recall("Dr Okafor migraines")) == ["I keep bees"]
     assert memory.facts.history() == []
     assert "Okafor" not in memory.yggdrasil.graphml(knowledge=True)
-    assert b"okafor" not in bytes_on_disk(store).lower()
+    assert b"okafor" not in stored_bytes(store).lower()

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from tests.living.support import picture, signal
-from tests.support import bytes_on_disk, contents, sql, unchanged
+from tests.support import contents, sql, stored_bytes, unchanged
 from vividmemory import Config, InvalidInputError, NotFoundError
 from vividmemory.mechanisms.imagery import clarity
 from vividmemory.services import webp
@@ -103,9 +103,9 @@ def test_it_is_stored_once_and_goes_with_the_last_memory_that_has_it(memory, sto
     assert pictures_in(store) == 1
     memory.forget(second.id)
     assert memory.images.get(first.id, original=True).data == data
-    assert data in bytes_on_disk(store)
+    assert data in stored_bytes(store)
     assert memory.images.forget(first.id).image is None
-    assert data not in bytes_on_disk(store)
+    assert data not in stored_bytes(store)
     assert contents(memory.recall("harbour")) == [HARBOUR]
     with pytest.raises(NotFoundError, match="has no image"):
         memory.images.get(first.id)

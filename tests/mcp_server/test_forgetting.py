@@ -6,7 +6,7 @@ import pytest
 from mcp import Client
 from typer.testing import CliRunner
 
-from tests.support import bytes_on_disk, user
+from tests.support import stored_bytes, user
 from vividmemory_cli.app import app
 from vividmemory_mcp import create_server
 
@@ -51,10 +51,10 @@ async def test_users_with_like_names_each_touch_only_their_own(open_memory, comm
 async def test_erasing_by_command_reaches_an_open_server_and_the_files(memory, command, store):
     await call(memory, "remember", content="codeword plumbago")
     assert "plumbago" in await call(memory, "recall", query="codeword")
-    assert b"plumbago" in bytes_on_disk(store)
+    assert b"plumbago" in stored_bytes(store)
     command("forget", "--all", "--yes")
     assert "plumbago" not in await call(memory, "recall", query="codeword")
-    assert b"plumbago" not in bytes_on_disk(store)
+    assert b"plumbago" not in stored_bytes(store)
 
 
 @pytest.mark.parametrize("way", ["command", "server"])
@@ -72,4 +72,4 @@ async def test_forgetting_a_turn_takes_what_was_made_of_it(memory, command, stor
     else:
         await call(memory, "forget", id=turn.id)
     assert json.loads(await call(memory, "recall", query="Okafor")) == {"memories": [], "facts": []}
-    assert b"okafor" not in bytes_on_disk(store).lower()
+    assert b"okafor" not in stored_bytes(store).lower()

@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.support import bytes_on_disk, unchanged
+from tests.support import stored_bytes, unchanged
 from vividmemory import InvalidInputError, NotFoundError
 
 INVALID = {
@@ -79,4 +79,4 @@ def test_credentials_are_masked_in_every_field(memory, store):
     memory.categories.add(text, memory.people.add(text, text).id)
     memory.goals.add(text)
     memory.pins.add(text, topic=text)
-    assert b"fakepw" not in bytes_on_disk(store)
+    assert b"fakepw" not in stored_bytes(store)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import bytes_on_disk
+from tests.support import stored_bytes
 
 
 def task(memory, text):
@@ -81,7 +81,7 @@ def summarised_memory(memory, text):
 )
 def test_no_byte_is_left(memory, store, make):
     def on_disk():
-        data = bytes_on_disk(store)
+        data = stored_bytes(store)
         return [word.encode() in data for word in ("plumbago", "蓝雪花")]
 
     forget = make(memory, "plumbago 蓝雪花")

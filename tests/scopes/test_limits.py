@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from tests.scopes.operations import Model
-from tests.support import assistant, bytes_on_disk, contents, unchanged, user
+from tests.support import assistant, contents, stored_bytes, unchanged, user
 from vividmemory import InvalidInputError, NotFoundError
 from vividmemory.tools import TOOLS
 
@@ -82,9 +82,9 @@ def test_sleep_removes_the_expired_for_good(memory, clock, store):
     assert memory.facts.list() == []
     with unchanged(store):
         assert memory.sleep(dry_run=True).expired == 1
-    assert b"plumbago" in bytes_on_disk(store)
+    assert b"plumbago" in stored_bytes(store)
     assert (memory.sleep().expired, contents(memory.list())) == (1, [kept.content])
-    assert b"plumbago" not in bytes_on_disk(store)
+    assert b"plumbago" not in stored_bytes(store)
 
 
 @pytest.mark.parametrize("doubted", [0, 1])

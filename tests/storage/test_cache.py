@@ -63,3 +63,12 @@ def test_eviction_loses_nothing(users):
     for number in range(9):
         views[number % 3].remember(word(number))
     assert contents(views[1].list()) == [word(7), word(4), word(1)]
+
+
+def test_documents_that_are_replaced_again_and_again_do_not_pile_up(users):
+    ana, *_ = users()
+    for edition in range(8):
+        ana.documents.add({"key": word(n), "content": f"{word(n)} {edition}"} for n in range(300))
+        with ana._scope.reading() as view:
+            assert len(view.passages) <= 1600
+    assert contents(ana.documents.search(word(7))) == [f"{word(7)} 7"]

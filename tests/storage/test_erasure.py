@@ -16,7 +16,6 @@ from tests.support import (
     SMALL,
     MirrorEncoder,
     assistant,
-    bytes_on_disk,
     contents,
     fill,
     python,
@@ -274,9 +273,9 @@ def test_the_next_opening_finishes_a_scrub_that_is_owed(open_memory, store, monk
     with monkeypatch.context() as patch:
         patch.setattr(sqlite.SqliteDatabase, "scrub", lambda _: None)  # as if it died just then
         memory.forget(note.id)
-    assert b"plumbago" in bytes_on_disk(store)
+    assert b"plumbago" in stored_bytes(store)
     open_memory(embedder=False)
-    assert b"plumbago" not in bytes_on_disk(store)
+    assert b"plumbago" not in stored_bytes(store)
 
 
 @pytest.mark.folder_only
@@ -290,7 +289,7 @@ def test_no_stray_copy_survives_among_records_of_mixed_and_changing_sizes(open_m
         return f"{word(number)} " * rng.choice([1, 5, 20, 70, 900 if number % 50 == 0 else 2])
 
     def on_disk():
-        return {found.decode() for found in re.findall(rb"z[a-r]{5}k", bytes_on_disk(store))}
+        return {found.decode() for found in re.findall(rb"z[a-r]{5}k", stored_bytes(store))}
 
     turns = {ana: [], bob: []}
     for start in range(0, 1500, 25):
@@ -323,9 +322,9 @@ def test_forget_waits_its_turn_behind_another_processs_checkpoint(open_memory, s
         assert other.stdout.readline() == "locked\n"
         forgetting = pool.submit(memory.forget, note.id)
         wait_until(lambda: not memory.list())
-        assert b"plumbago" in bytes_on_disk(store)
+        assert b"plumbago" in stored_bytes(store)
     forgetting.result()
-    assert b"plumbago" not in bytes_on_disk(store) and not caplog.text
+    assert b"plumbago" not in stored_bytes(store) and not caplog.text
 
 
 @pytest.mark.folder_only
@@ -339,7 +338,7 @@ def test_a_reader_that_keeps_the_bytes_alive_is_reported(open_memory, store, mon
     assert "keeps forgotten bytes" in caplog.text
     assert not memory.list()
     memory.close()
-    assert b"plumbago" not in bytes_on_disk(store)
+    assert b"plumbago" not in stored_bytes(store)
 
 
 @pytest.mark.folder_only
