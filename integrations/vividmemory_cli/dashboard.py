@@ -13,7 +13,7 @@ from vividmemory_cli.opening import open_memory
 from vividmemory_cli.settings import DEFAULTS, SECRETS, Settings, default_file, load
 
 if TYPE_CHECKING:
-    from vividmemory_dashboard import Opened
+    from vividmemory_dashboard.workbench import Opened
 
 _ALWAYS_MASKED = *SECRETS, "chroma.headers"  # the engine masks the last itself
 
@@ -26,7 +26,7 @@ def dashboard(
     no_browser: Annotated[bool, Option("--no-browser", help="Only print the URL.")] = False,
 ) -> None:
     """See, explain and correct what is remembered, in a browser."""
-    from vividmemory_dashboard import serve
+    from vividmemory_dashboard.server import serve
 
     file = settings.file or default_file()
     output.tell("Loading the store. Ctrl+C stops the dashboard.")
@@ -41,7 +41,7 @@ def dashboard(
 
 def reopen(first: Settings, file: Path) -> "Opened":
     """With the same options and environment, over this file."""
-    from vividmemory_dashboard import Opened, Setting
+    from vividmemory_dashboard.workbench import Opened, Setting
 
     options = {name: getattr(first, name) for name, by in first.sources.items() if by == "option"}
     settings = load(**options, config=str(file)) if os.path.exists(file) else first  # noqa: PTH110 (it never raises)

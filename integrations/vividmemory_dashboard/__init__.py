@@ -1,4 +1,7 @@
-"""A local page to see, explain and correct what is remembered. `vividmemory dashboard` runs it."""
+"""A local page to see, explain and correct what is remembered.
+
+`vividmemory dashboard` runs it. That command and its routes are public, and no name in here is.
+"""
 
 from importlib.util import find_spec
 
@@ -6,8 +9,3 @@ from vividmemory import MissingExtraError
 
 if not all(map(find_spec, ("starlette", "tomlkit", "uvicorn"))):
     raise MissingExtraError.for_extra("dashboard", "The dashboard")
-
-from vividmemory_dashboard.server import serve
-from vividmemory_dashboard.workbench import Opened, Setting
-
-__all__ = ["Opened", "Setting", "serve"]

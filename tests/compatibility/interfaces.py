@@ -26,11 +26,10 @@ from vividmemory.tools import GROUPS, TOOLS
 from vividmemory_cli import output
 from vividmemory_cli.app import app
 from vividmemory_cli.settings import DEFAULTS, variable
-from vividmemory_dashboard import Opened
 from vividmemory_dashboard.app import create_app
 from vividmemory_dashboard.calls import Call
 from vividmemory_dashboard.routes import ROUTES
-from vividmemory_dashboard.workbench import Workbench
+from vividmemory_dashboard.workbench import Opened, Workbench
 from vividmemory_mcp import create_server
 
 _VARIABLE = re.compile(r'"VIVIDMEMORY_(\w+)"|\bvariable\("(\w+)"\)')

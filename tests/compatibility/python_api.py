@@ -30,7 +30,6 @@ MODULES = {
     "vividmemory.llm": (),
     "vividmemory.records": (),
     "vividmemory.tools": (),
-    "vividmemory_dashboard": (),
     "vividmemory_langchain": ("VividChainMemory",),
     "vividmemory_llamaindex": (),
     "vividmemory_mcp": (),

@@ -117,6 +117,16 @@ def test_the_token_leaves_the_address_and_outlasts_a_reload(page, visit, life):
     expect(page.locator("li.row")).to_have_text([re.compile("I sail a dinghy")])
 
 
+def test_a_link_with_a_wrong_token_does_not_lock_the_page(page, visit, address, life, complaints):
+    visit("browse")
+    expect(row(page, CHINESE)).to_be_visible()
+    page.goto(f"{address}?token=junk#/browse")
+    expect(page.get_by_role("alert")).to_contain_text("The token is missing or wrong")
+    page.reload()
+    expect(row(page, CHINESE)).to_be_visible()
+    refused(complaints, 401)
+
+
 def test_without_the_token_the_page_says_what_to_do(page, address, life, complaints):
     page.goto(address)
     expect(page.get_by_role("alert")).to_contain_text("Open the URL that the command printed")

@@ -243,3 +243,8 @@ def test_an_imported_history_leaves_only_the_last_day_of_a_plan(open_memory, tmp
     memory = open_memory(embedder=False)
     memory.admin.import_file(file)
     assert times_due(memory) == ["19 00:00"]
+
+
+def test_a_lesson_that_names_a_day_sets_no_reminder(memory):
+    memory.lessons.add("Deploys", "it is Friday", "wait until Monday")
+    assert memory.timeline.reminders() == []

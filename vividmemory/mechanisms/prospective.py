@@ -15,11 +15,12 @@ from vividmemory.text.terms import terms
 
 _MOST_REMINDERS = 5  # a pasted calendar is a document, and not fifty things to be told
 _IS_A_HABIT = re.compile("(?:喜欢|习惯|经常|通常|一般|总是)在?(?:周|星期|礼拜)").search
+_TIMELESS = ("lesson", "solution")  # "wait until Monday" means any Monday
 
 
 def due_times(memory: Memory, now: datetime, rules: ProspectiveConfig) -> list[datetime]:
     """The times that it asks for, and the start of each other future day that it speaks of."""
-    if not rules.enabled or memory.role == "assistant":
+    if not rules.enabled or memory.role == "assistant" or memory.kind in _TIMELESS:
         return []
     asked = requests(memory.content)
     days = {period.start for period in memory.dates if period.start > now.date()}

@@ -162,7 +162,8 @@ def moment(value: object, what: str, zone: tzinfo | None, time_of_day: time = ti
     if not isinstance(parsed, date) or parsed.year not in _YEARS:
         raise InvalidInputError(
             f"{what} is not a date that can be read: {shown(value, 60)}. Pass a datetime, or "
-            "ISO 8601 text such as 2026-03-09 or 2026-03-09T14:30:00+01:00."
+            "ISO 8601 text such as 2026-03-09 or 2026-03-09T14:30:00+01:00, in the years 1000 "
+            "to 8999."
         )
     if not isinstance(parsed, datetime):
         parsed = datetime.combine(parsed, time_of_day)

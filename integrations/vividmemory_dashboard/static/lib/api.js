@@ -5,10 +5,7 @@ const POLL_MS = 5000;
 
 // The token leaves the address bar, and is kept for reloads and new tabs. It dies with the server.
 const given = new URLSearchParams(location.search).get("token");
-if (given) {
-  localStorage.setItem("token", given);
-  history.replaceState(null, "", location.pathname + location.hash);
-}
+if (given) history.replaceState(null, "", location.pathname + location.hash);
 
 export async function request(method, path, { params, body, signal } = {}) {
   const response = await fetch(`/api${path}${query({ ...whose(), ...params })}`, {
@@ -16,14 +13,18 @@ export async function request(method, path, { params, body, signal } = {}) {
     signal,
     body: body && JSON.stringify(body),
     headers: {
-      Authorization: `Bearer ${localStorage.getItem("token")}`,
+      Authorization: `Bearer ${given || localStorage.getItem("token")}`,
       "Content-Type": "application/json",
     },
   }).catch(() => {
     throw new Error("The dashboard does not answer. Is its command still running?");
   });
-  if (!response.ok)
-    throw Object.assign(new Error((await response.json()).error), { status: response.status });
+  if (!response.ok) {
+    const unexpected = { error: "The dashboard failed. Its command's output says why." };
+    const { error } = await response.json().catch(() => unexpected);
+    throw Object.assign(new Error(error), { status: response.status });
+  }
+  if (given) localStorage.setItem("token", given); // only now: a wrong one must not replace it
   return response;
 }
 
@@ -32,8 +33,8 @@ export const call = async (...args) => (await request(...args)).json();
 export const refresh = () => dispatchEvent(new Event("stale"));
 
 /** A write, after which all that is shown is read again. */
-export async function change(method, path, body) {
-  const result = await call(method, path, { body });
+export async function change(method, path, body, params) {
+  const result = await call(method, path, { body, params });
   refresh();
   return result;
 }

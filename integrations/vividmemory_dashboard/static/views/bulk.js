@@ -4,6 +4,7 @@ import { IMPORTANCES, PRIVACIES } from "../lib/curation.js";
 import { ask, notify } from "../lib/dialogs.js";
 import { memories, shorten } from "../lib/format.js";
 import { html, useState } from "../lib/preact.js";
+import { whose } from "../lib/router.js";
 import { Field, Select } from "../lib/ui.js";
 
 const Change = ([name, before, after]) =>
@@ -101,8 +102,9 @@ export function moveMany(ids, store, onDone) {
         warning,
         ({ id, to }, moved) => {
           onDone();
+          const mover = whose();
           notify(`Moved ${moved} to ${to}`, {
-            undo: () => change("POST", "/bulk/undo-move", { id, to }),
+            undo: () => change("POST", "/bulk/undo-move", { id, to }, mover),
           });
         },
       );
