@@ -36,7 +36,6 @@ class Categories:
                     for summary in items.citing(id, Summary):
                         if filing.is_under(summary.path) and write.has(summary.id):
                             write.remove(summary.id)
-                    write.needs_scrub = True
 
     def of(self, memory_id: str) -> dict[str, float]:
         """Its categories, with its weight in each."""

@@ -75,7 +75,7 @@ def _drop_settled_intentions(scope: Scope, lives: dict[str, Life]) -> None:
     if settled:
         with scope.writing() as write:
             for id in filter(write.has, settled):
-                write.remove(id)
+                write.retire(id)
 
 
 def _new_insights(scope: Scope, name: str, life: Life, is_changed: bool) -> Iterator[_New]:

@@ -120,7 +120,6 @@ class Facts:
             else:
                 for claim in self._version(write.view, id).claims:
                     write.remove(claim.id)
-            write.needs_scrub = True
 
     def jot(self, entity: str, attribute: str, value: str) -> ShortFact:
         """Note what is true for now, in place of the attribute's last value."""

@@ -72,7 +72,6 @@ class Goals:
             for pursuit in write.view.items.of(Pursuit).values():
                 if pursuit.goal_id == id:
                     write.remove(pursuit.id)
-            write.needs_scrub = True
 
     def _set_paused(self, id: str, paused: bool) -> Goal:
         with self._scope.writing() as write:

@@ -49,7 +49,6 @@ class Pins:
     def forget(self, id: str) -> None:
         with self._scope.writing() as write:
             write.remove(self._scope.find_item(write.view, Pin, id).id)
-            write.needs_scrub = True
 
 
 def standing_pins(scope: Scope, view: UserView) -> list[Pin]:
