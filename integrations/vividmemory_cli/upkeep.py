@@ -86,7 +86,7 @@ def _checks(settings: Settings, repair: bool) -> list["Check"]:
 
     try:
         with open_memory(settings) as memory:
-            return list(memory.admin.check(repair=repair))
+            return memory.admin.check(repair=repair)
     except EncoderError as error:  # the rest can still be checked
         with open_without_encoder(settings) as memory:
             return [

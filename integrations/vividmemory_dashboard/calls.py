@@ -12,7 +12,6 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from vividmemory import InvalidInputError, Memory, VividMemory
-from vividmemory.config import describe
 from vividmemory_dashboard.workbench import Opened, Workbench
 
 _LONGEST_PREVIEW = 600
@@ -61,7 +60,9 @@ class Call:
         try:
             return shape.model_validate_json(self.content)
         except ValidationError as error:
-            raise InvalidInputError(f"Bad request: {describe(error)}.") from None
+            first = error.errors()[0]
+            field = ".".join(map(str, first["loc"]))
+            raise InvalidInputError(f"Bad request: {field}: {first['msg']}.") from None
 
 
 def route(method: str, path: str, answer: Callable[[Call], object]) -> Route:

@@ -11,7 +11,7 @@ from vividmemory.config.mood import ChemistryConfig, MoodConfig
 from vividmemory.config.section import Mechanism, Section
 from vividmemory.errors import InvalidInputError
 
-__all__ = ["Config", "Profile"]
+__all__ = ["Config", "Profile", "with_profile"]
 
 Profile: TypeAlias = Literal["assistant", "companion"]
 
@@ -87,13 +87,13 @@ class Config(Section):
             ) from None
 
 
-def with_profile(profile: object, given: Config | Mapping[str, Any] | None) -> Config:
+def with_profile(profile: Profile, config: Config | Mapping[str, Any] | None) -> Config:
     """A profile is only a set of defaults: what the caller gives wins."""
     if not isinstance(profile, str) or profile not in _PROFILES:
         raise InvalidInputError(f"Unknown profile {profile!r:.40}. Use {' or '.join(_PROFILES)}.")
-    if not isinstance(given, Config | Mapping | None):
-        raise InvalidInputError(f"config must be a Config or a dict, not {type(given).__name__}.")
-    config = given if isinstance(given, Config) else Config(**(given or {}))
+    if not isinstance(config, Config | Mapping | None):
+        raise InvalidInputError(f"config must be a Config or a dict, not {type(config).__name__}.")
+    config = config if isinstance(config, Config) else Config(**(config or {}))
     sections = {}
     for name, defaults in _PROFILES[profile].items():
         section: Section = getattr(config, name)

@@ -120,11 +120,11 @@ class Admin:
         """Everybody who has stored something since they were last erased, in order of name."""
         return self._store.journal.user_names()
 
-    def check(self, *, repair: bool = False) -> tuple[Check, ...]:
+    def check(self, *, repair: bool = False) -> list[Check]:
         """Examine every user's records. `repair` rebuilds what is derived, and removes no words."""
         from vividmemory.services.upkeep import check  # it loads SQLAlchemy
 
-        return check(self._scope, checks.flag(repair, "repair"))
+        return list(check(self._scope, checks.flag(repair, "repair")))
 
     def _path(self, value: object) -> Path:
         if not isinstance(value, str | os.PathLike) or not str(value).strip() or "\0" in str(value):
