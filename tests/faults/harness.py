@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import traceback
 from contextlib import contextmanager
+from dataclasses import astuple
 
 from tests.support import PATIENCE, MirrorEncoder
 from vividmemory import VividMemory
@@ -32,7 +33,7 @@ def everything(memory):
                 one.content,
                 [earlier.content for earlier in one.history],
                 kept[one.merged_into].content if one.merged_into else "",
-                repr(view.reports.strength(one.id)),
+                astuple(view.reports.strength(one.id)),
             )
             for one in kept.values()
         )
