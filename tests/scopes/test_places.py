@@ -76,6 +76,15 @@ def test_a_shared_space_joins_recall_and_the_block(memory, refunds):
     assert not memory.context("When are refunds paid?")
 
 
+@pytest.mark.parametrize("prompt", ["How should you contact me?", "What did I order?"])
+def test_a_space_is_not_told_on_a_guess(open_memory, prompt):
+    memory = open_memory(embedder=None)
+    memory.space("shop").remember("Shipping to Canada costs 12 dollars")
+    reader = memory.scoped(shared=["shop"])
+    assert not reader.context(prompt)
+    assert "12 dollars" in reader.context("How much is delivery to Toronto?").text
+
+
 def test_a_reader_cannot_change_a_space(memory, clock, store, refunds):
     reader = memory.scoped(shared=["handbook"])
     clock.advance(days=2)

@@ -10,7 +10,13 @@ from vividmemory.retrieval.background import Background
 from vividmemory.retrieval.candidates import Candidates
 from vividmemory.retrieval.cognition import Outlook
 from vividmemory.retrieval.cross_encoder import reranked
-from vividmemory.retrieval.gate import best_match, has_bearing, margin_for, relevance
+from vividmemory.retrieval.gate import (
+    best_match,
+    has_bearing,
+    margin_for,
+    matches_firmly,
+    relevance,
+)
 from vividmemory.retrieval.query import understand
 from vividmemory.retrieval.ranking import Ranked, rank
 from vividmemory.retrieval.selection import Selection
@@ -81,6 +87,8 @@ class Search:
     def bearing_hits(self, found: Candidates) -> list[tuple[Hit, str | None]]:
         """The same, for a query that is known to be on topic."""
         bears, everything = has_bearing(found), self._ranked(found)
+        if self.scope.space is not None:  # only a user's own life is worth a guess
+            bears = bears & matches_firmly(found)
         ranked = [
             one
             for one in everything
