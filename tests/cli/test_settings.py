@@ -41,7 +41,7 @@ def test_the_file_reaches_the_engine(run, data, file):
 def test_secrets_are_never_printed(run, file, monkeypatch, command):
     file.write_text('encryption_key = "hush1"\nllm_model = "m"')
     monkeypatch.setenv("VIVIDMEMORY_LLM_KEY", "hush2")
-    monkeypatch.setenv("VIVIDMEMORY_LLM_URL", "https://me:hush3@llm.invalid/v1?key=hush4")
+    monkeypatch.setenv("VIVIDMEMORY_LLM_URL", "https://llm.invalid/v1?key=hush3")
     output = run(*command).output
     assert "llm_key" in output.lower()
     assert "hush" not in output
@@ -86,3 +86,10 @@ def test_sleep_asks_the_llm_and_reports_its_failure(run, open_memory, monkeypatc
         server.shutdown()
     assert requests[0] == ("/v1/chat/completions", "Bearer hush", "small")
     assert "401" in result.stderr
+
+
+def test_a_password_in_the_llms_url_is_refused_unquoted(run, monkeypatch):
+    monkeypatch.setenv("VIVIDMEMORY_LLM_MODEL", "m")
+    monkeypatch.setenv("VIVIDMEMORY_LLM_URL", "https://me:hush@llm.invalid/v1")
+    output = run("config", code=2).output
+    assert "holds a password" in output and "hush" not in output

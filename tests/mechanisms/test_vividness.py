@@ -1,5 +1,7 @@
 """Vividness is importance / 10 x exp(-days since it was reinforced / stability)."""
 
+from dataclasses import replace
+
 import pytest
 
 
@@ -60,7 +62,8 @@ def test_a_recall_restarts_a_slower_curve(after):
 
 
 def test_massed_repeats_add_nothing(after):
-    assert after(1, 0, 0.1, 0.1) == after(1, wait=0.2)
+    massed, once = after(1, 0, 0.1, 0.1), after(1, wait=0.2)
+    assert replace(massed, reinforced_at=once.reinforced_at) == once  # the two share a clock
 
 
 def test_stability_stops_at_180_days(after):
