@@ -15,6 +15,6 @@ def test_heavy_libraries_wait_until_they_are_needed(store):
     """
     output, _ = run_python(program, store)
     after_import, after_use = (set(line.split()) for line in output.splitlines())
-    assert not after_import & {*HEAVY, "onnxruntime", "huggingface_hub"}
+    assert not after_import & {*HEAVY, "onnxruntime", "huggingface_hub", "sqlalchemy"}
     assert not after_use & HEAVY
     assert "onnxruntime" in after_use

@@ -1,6 +1,6 @@
 """How each kind of record reads in a block. Stored text passes through `as_data` here."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, tzinfo
 
@@ -138,11 +138,15 @@ class Wording:
         return (moment.astimezone(self.zone) if self.zone else moment).date()
 
 
-def distinct(hits: Sequence[Hit], config: BlockConfig) -> Iterator[Hit]:
+def distinct(
+    hits: Sequence[Hit], terms: Mapping[str, Iterable[str]], config: BlockConfig
+) -> Iterator[Hit]:
+    """`terms` are those of each memory's excerpt."""
     seen: list[Assertion] = []
     for hit in hits:
-        said = Assertion.of(hit.excerpt, _voice(hit.memory))
-        if not any(said.repeats(other, config.duplicate_overlap) for other in seen):
+        said = Assertion(hit.excerpt, _voice(hit.memory), frozenset(terms[hit.memory.id]))
+        fuller = [other for other in seen if said.words <= other.words]
+        if not any(said.repeats(other, config.duplicate_overlap) for other in fuller):
             seen.append(said)
             yield hit
 

@@ -58,10 +58,9 @@ def echoes(found: Candidates, best: list[Contender]) -> Pairs:
         if not echo.is_assistant:
             continue
         added = echo.terms.difference(query.terms, _REPORTING)
-        earlier = (one for one in sources if added and echo.is_after(one))
-        source = next(
-            (s for s in earlier if len(added & s.terms) >= _ECHOED_SHARE * len(added)), None
-        )
+        enough = max(1, _ECHOED_SHARE * len(added))
+        alike = [one for one in sources if len(added & one.terms) >= enough]
+        source = next(filter(echo.is_after, alike), None)
         if source or _is_hearsay(found, echo, sources[0]):
             yield echo, source or sources[0]
 

@@ -90,9 +90,10 @@ class Briefing:
                     ]
             hits, summaries = sections.hits, sections.summaries()
             lines = {hit.memory.id: sections.recalled(hit) for hit in hits}
+            terms = {hit.memory.id: found.view.terms_of_excerpt(hit) for hit in hits}
         offer.called_for += self._remedies(search, wording)
         finished = search.finished(hits)
-        best = list(distinct(finished, search.scope.config.block))
+        best = list(distinct(finished, terms, search.scope.config.block))
         if trace := search.trace:
             trace.consider([*hits, *finished])
             trace.narrow((hit for hit, _ in relevant), hits, "portrait")

@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -15,14 +15,13 @@ from vividmemory.records import IndexStatus
 from vividmemory.storage.chroma.client import Chroma
 from vividmemory.storage.chroma.collection import Collection
 from vividmemory.storage.chroma.outage import ChromaDownError
-from vividmemory.storage.chroma.sweep import Living
 from vividmemory.storage.column import Column, Mask, Rows, best
 from vividmemory.storage.feeder import Feeder
 
 BATCH = 256
 _SLICE = 16  # of a batch, for each step of the feeder
 _JITTER = 0.02
-_CROWD, _NEAR_COPY = 24, 0.82
+_CROWD, _NEAR_COPY = 16, 0.82
 _RETRY_SECONDS = (0.0, 1.0, 5.0, 30.0)
 _FAILURES_BEFORE_REBUILD = 3  # a server that is killed as it flushes can ruin a collection
 
@@ -57,7 +56,7 @@ class VectorIndex:
         chroma: Chroma | None,
         feeder: Feeder,
         chroma_from: int,
-        living: Living = set,
+        living: Callable[[list[str]], set[str]] = set,
     ) -> None:
         self._chroma_from = chroma_from  # fewer are scanned sooner than Chroma can be asked
         self.matrix = Column(np.float32, width)
@@ -149,7 +148,7 @@ class VectorIndex:
             return no_answer
         rows = np.array([self._rows[key] for key in keys if key in self._rows], np.intp)
         rows = rows[allowed[rows]]
-        if len(rows) < count or _is_a_crowd(self.matrix.values[rows[:count]]):
+        if len(rows) < count or _is_a_crowd(self.matrix.values[rows[:count][-_CROWD:]]):
             return no_answer
         return held, rows[rows < held][:count]
 
@@ -291,10 +290,8 @@ def keys_of(id: str, position: int, passages: int) -> list[str]:
 
 def _is_a_crowd(found: Vectors) -> bool:
     """Among near-copies ("Invoice 7 is paid"), HNSW gets stuck, and never sees what lies apart."""
-    last = found[-_CROWD:]
-    likeness = last @ last.T
-    np.fill_diagonal(likeness, 0)
-    return bool(np.median(likeness.max(axis=1)) > _NEAR_COPY)
+    alike = (found @ found.T > _NEAR_COPY).sum(axis=1).tolist()  # each counts itself
+    return bool(alike.count(1) < len(alike) / 2)
 
 
 def _position(key: str) -> int:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from vividmemory.embedding.encoder import Signature, Vectors
-from vividmemory.records import Item, Memory
+from vividmemory.records import Hit, Item, Memory
 from vividmemory.records.memory import Strength
 from vividmemory.storage.changes import Changes, Entry
 from vividmemory.storage.column import Scores
@@ -72,6 +72,10 @@ class UserView:
     def terms_of(self, id: str, passages: int | None = None) -> set[str]:
         rows = self.rows[id][:passages]
         return set().union(*self.passages.terms[rows.start : rows.stop])
+
+    def terms_of_excerpt(self, hit: Hit) -> list[str]:
+        rows = self.rows[hit.memory.id]
+        return self.passages.terms[self.passages.texts.index(hit.excerpt, rows.start, rows.stop)]
 
     def sharing_rare_terms(self, terms: set[str], before: int | None = None) -> list[str]:
         """A few memories that may be worded alike, however many there are."""

@@ -22,7 +22,8 @@ _TAG_START = re.compile(r"[<＜](?=\s*[/／]|[^\s\d=]|\s*vividmemory)", re.IGNOR
 
 def as_data(text: str) -> str:
     """One line that cannot close a block, open a section or be expanded as a template."""
-    line = _INVISIBLE.sub("", _LINE_BREAKS.sub(" ⏎ ", text.strip()))
+    if not (line := text.strip()).isprintable():
+        line = _INVISIBLE.sub("", _LINE_BREAKS.sub(" ⏎ ", line))
     return _TAG_START.sub("&lt;", mask_secrets(line)).replace("{", "｛").replace("}", "｝")
 
 

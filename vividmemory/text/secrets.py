@@ -20,7 +20,7 @@ _MOST_LOOKS = 4  # a text can be contrived so that each look uncovers just one m
 
 def mask_secrets(text: str) -> str:
     """Replace the value of each credential with `MASK`. Masking twice changes nothing more."""
-    if _is(_BASE64_PAYLOAD, text):
+    if " " not in text and _is(_BASE64_PAYLOAD, text):
         return text
     # A mask can bring a label and its value within reach of each other, hence the second look.
     for _ in range(_MOST_LOOKS):
