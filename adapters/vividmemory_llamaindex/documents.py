@@ -43,7 +43,8 @@ class NodeKeeper:
 
     def _parts_of(self, sources: set[str]) -> list[str]:
         stored = (memory.document for memory in self._memory.documents.list())
-        return [one.key for one in stored if one and one.attachment.get("source") in sources]
+        nodes = (one for one in stored if one and "llama_index" in one.attachment)
+        return [one.key for one in nodes if one.attachment.get("source") in sources]
 
     async def ainsert_nodes(self, nodes: Iterable[BaseNode]) -> None:
         await asyncio.to_thread(self.insert_nodes, nodes)

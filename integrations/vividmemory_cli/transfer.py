@@ -141,8 +141,8 @@ def _give_up_new_store(store: str) -> None:
             "the tables whose names begin with vividmemory."
         )
     else:
-        for file in Path(store).expanduser().glob("journal.sqlite3*"):
-            file.unlink()
+        for name in ("journal.sqlite3-created", "journal.sqlite3"):
+            Path(store, name).expanduser().unlink()
 
 
 def _tally(report: "ImportReport") -> str:

@@ -125,10 +125,12 @@ def test_a_failed_restore_leaves_no_new_store_in_the_way(
     run("backup", folder := tmp_path / "backup")
     monkeypatch.setenv("VIVIDMEMORY_STORE", str(tmp_path / "new"))
     monkeypatch.delenv(KEY)
+    (tmp_path / "new").mkdir()
+    (own := tmp_path / "new" / "journal.sqlite3.bak").touch()
     assert "The backup is encrypted" in run("restore", folder, code=1).stderr
     monkeypatch.setenv(KEY, "a slip")
     assert "does not open the backup" in run("restore", folder, code=1).stderr
-    assert not any((tmp_path / "new").iterdir())
+    assert list((tmp_path / "new").iterdir()) == [own]
     monkeypatch.setenv(KEY, "open barley")
     monkeypatch.setenv("VIVIDMEMORY_BACKUP_KEY", "open sesame")
     assert "Restored 1 user" in run("restore", folder).stdout

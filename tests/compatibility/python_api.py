@@ -83,7 +83,8 @@ def _stored_fields(owner, record):
         name = f"{owner} {field.name}"
         yield name, [_need_of_field(field), *choices(field.type)]
         for inner in filter(dataclasses.is_dataclass, parts(field.type)):
-            yield from _stored_fields(name, inner)
+            if inspect.isclass(inner):  # and not a validator, which is a dataclass's instance
+                yield from _stored_fields(name, inner)
 
 
 def describe(name, thing):

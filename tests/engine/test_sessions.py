@@ -172,3 +172,11 @@ def test_forgetting_reaches_a_quote_in_a_leading_tool_result(memory, said):
     memory.sessions.append("s", [result, user("Hello"), user(f"So {said.upper()}?")])
     memory.forget(note.id)
     assert memory.sessions.transcript("s") == [user("Hello")]
+
+
+def test_forgetting_a_short_turn_spares_prose_that_happens_to_hold_it(memory):
+    (yes,) = memory.observe([user("Yes")], session="first")
+    prose = [user('I typed "Yes" at the prompt'), user("Is it set: Yes\nor not")]
+    memory.sessions.append("other", [*prose, user('{"text": "Yes"}')])
+    memory.forget(yes.id)
+    assert memory.sessions.transcript("other") == prose

@@ -146,7 +146,8 @@ def test_a_file_cut_to_nothing_does_not_pass_for_a_new_store(sound, store, open_
     with pytest.raises(StoreError, match=REMEDY):
         open_quickly()
     (store / "journal.sqlite3").unlink()
-    assert not open_quickly().list()
+    with pytest.raises(StoreError, match=REMEDY):
+        open_quickly()
 
 
 @pytest.mark.folder_only

@@ -1,6 +1,7 @@
 """Finding a forgotten memory's words in transcripts."""
 
 import json
+import re
 from collections.abc import Callable, Iterator, Sequence
 
 from vividmemory.records import Memory
@@ -12,6 +13,7 @@ from vividmemory.text.messages import exchanges, spoken_text
 from vividmemory.text.passages import split_passages
 
 _QUOTABLE_LENGTH = 20  # a shorter text turns up inside other messages by chance
+_MACHINE_MADE = re.compile(r"^\s*[\[{]|<vividmemory>")  # JSON or a block, where none is by chance
 _LABELS = ("id", "name", "tool_call_id")
 _TYPE_TAGS = ("role", "type", "block_type")
 
@@ -36,7 +38,8 @@ def forget_in_transcripts(write: Write, memories: Sequence[Memory]) -> None:
 
 def _test_for(memory: Memory, homes: set[str]) -> Callable[[TranscriptLine], bool]:
     wordings = {text.strip() for text in (memory.content, *(r.content for r in memory.history))}
-    quotes = {quote.casefold() for text in wordings for quote in _quotes(text)}
+    quotes = {quote for text in wordings for quote in _quotes(text)}
+    folded = {quote.casefold() for quote in quotes if _is_quotable(quote)}
 
     def holds_it(line: TranscriptLine) -> bool:
         message, (workspace, session) = line.message, json.loads(line.session)
@@ -48,8 +51,12 @@ def _test_for(memory: Memory, homes: set[str]) -> Callable[[TranscriptLine], boo
         whole = wordings if is_its_own else set(filter(_is_quotable, wordings))
         said = {key: value for key, value in message.items() if key not in _LABELS}
         texts = {*_strings(said), spoken_text(message)}
-        return any(text.strip() in whole for text in texts) or any(
-            quote in text for text in map(str.casefold, texts) for quote in quotes
+        return (
+            any(text.strip() in whole for text in texts)
+            or any(
+                quote in text for text in texts if _MACHINE_MADE.search(text) for quote in quotes
+            )
+            or any(quote in text for text in map(str.casefold, texts) for quote in folded)
         )
 
     return holds_it

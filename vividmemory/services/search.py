@@ -87,14 +87,15 @@ class Search:
     def bearing_hits(self, found: Candidates) -> list[tuple[Hit, str | None]]:
         """The same, for a query that is known to be on topic."""
         bears, everything = has_bearing(found), self._ranked(found)
-        if self.scope.space is not None:  # only a user's own life is worth a guess
-            bears = bears & matches_firmly(found)
         ranked = [
             one
             for one in everything
             if "linked" in one.hit.signals
             or (bears[one.candidate] and "echo" not in one.hit.signals)
         ]
+        if self.scope.space is not None:  # only a user's own life is worth a guess
+            firm = matches_firmly(found)
+            ranked = [one for one in ranked if firm[one.candidate]]
         best = max((one.relevance for one in ranked), default=0)
         close = [
             one

@@ -15,7 +15,7 @@ from vividmemory.errors import InvalidInputError, StoreError
 from vividmemory.storage.database import PATIENCE_SECONDS, Database, wait_until
 
 FILE_NAME = "journal.sqlite3"
-_WITNESS = "journal.sqlite3-created"  # to SQLite, a file that was cut to nothing is a new database
+_WITNESS = "journal.sqlite3-created"  # to SQLite, a file that is empty or gone is a new database
 _DAMAGED = "stop all that uses it, move the folder aside, and restore a backup."
 _REMEDIES = {
     sqlite3.SQLITE_NOTADB: "It is not a vividmemory store: choose another folder. If it was one, "
@@ -113,12 +113,11 @@ def _create_file(folder: Path) -> Path:
     with _writing_to(folder):
         path = folder.expanduser().absolute() / FILE_NAME
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if path.with_name(_WITNESS).exists() and not (path.exists() and path.stat().st_size):
+            raise StoreError(f"{path} is empty or gone. The store is damaged: {_DAMAGED}")
         # Closing any handle on an open database would drop this process's locks on it.
         if not path.exists():
-            path.with_name(_WITNESS).unlink(missing_ok=True)
             os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
-        elif path.with_name(_WITNESS).exists() and not path.stat().st_size:
-            raise StoreError(f"{path} is empty, and was not. It is damaged: {_DAMAGED}")
     return path
 
 
