@@ -38,7 +38,9 @@ Now = Annotated[str | None, Option(metavar="DATE", help="Read as of this day or 
 def filters(
     since: Annotated[str | None, Option(metavar="DATE", help="Only from this time on.")] = None,
     until: Annotated[str | None, Option(metavar="DATE", help="Only up to this time.")] = None,
-    kind: Annotated[list[str] | None, Option(metavar="turn|note", help="Only this kind.")] = None,
+    kind: Annotated[
+        list[str] | None, Option(metavar="KIND", help="Only this kind, such as turn or note.")
+    ] = None,
     role: Annotated[
         list[str] | None, Option(metavar="user|assistant", help="Only this role.")
     ] = None,

@@ -13,7 +13,7 @@ from vividmemory.text.messages import exchanges, spoken_text
 from vividmemory.text.passages import split_passages
 
 _QUOTABLE_LENGTH = 20  # a shorter text turns up inside other messages by chance
-_MACHINE_MADE = re.compile(r"^\s*[\[{]|<vividmemory>")  # JSON or a block, where none is by chance
+_MACHINE_MADE = re.compile(r"^\s*[\[{]|</?vividmemory>")  # JSON or a block quotes on purpose
 _LABELS = ("id", "name", "tool_call_id")
 _TYPE_TAGS = ("role", "type", "block_type")
 

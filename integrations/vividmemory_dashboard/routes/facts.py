@@ -10,8 +10,8 @@ class Triple(Body):
     object: str
 
 
-class Cause(Body):
-    cause: str
+class Reason(Body):
+    reason: str
 
 
 def facts(call: Call) -> object:
@@ -45,7 +45,7 @@ def add(call: Call) -> object:
 
 
 def close(call: Call) -> object:
-    return call.memory.facts.close(call.path("id"), call.body(Cause).cause)
+    return call.memory.facts.close(call.path("id"), call.body(Reason).reason)
 
 
 ROUTES = [

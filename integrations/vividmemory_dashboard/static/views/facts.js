@@ -36,7 +36,7 @@ function addFact() {
 function closeFact(fact) {
   ask({
     title: "This no longer holds",
-    body: html`<blockquote dir="auto">${sentence(fact)}</blockquote><${Field} label="Why?"><input name="cause" required /><//>`,
+    body: html`<blockquote dir="auto">${sentence(fact)}</blockquote><${Field} label="Why?"><input name="reason" required /><//>`,
     confirm: "End it",
     submit: (fields) => change("POST", `/facts/${fact.id}/close`, fields),
   });
