@@ -238,13 +238,18 @@ def test_a_collection_goes_with_its_view(open_memory, asked, how):
         asked[0].count()
 
 
-def test_chroma_is_restarted_to_free_dropped_collections(memory, asked, monkeypatch, caplog):
-    monkeypatch.setattr(embedded, "_DROPS_BEFORE_RESTART", 0)
+@pytest.mark.parametrize("dropped", [[256] * 3, [2048]], ids=["many small", "one large"])
+def test_chroma_is_restarted_to_free_dropped_collections(
+    memory, asked, monkeypatch, caplog, dropped
+):
+    monkeypatch.setattr(embedded, "_SPARE", 2_000)
     served(memory)
     assert finds_by_meaning(memory, 5)
     passer_by = memory.scoped(user="passer-by")
-    for _ in range(2):
-        served(passer_by)
+    for size in dropped:
+        assert asked[0].count() == 256
+        fill(passer_by, size)
+        wait_for_chroma(passer_by, size)
         passer_by.erase()
         wait_for_the_feeder()
     assert not hasattr(asked[0]._client, "bindings")  # Chroma's native core, with all its memory

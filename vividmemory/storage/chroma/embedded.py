@@ -6,7 +6,9 @@ from typing import Any
 from vividmemory.storage.chroma.client import HNSW, Chroma, new_system
 from vividmemory.storage.chroma.collection import Collection
 
-_DROPS_BEFORE_RESTART = 32
+# RAM is counted in vectors.
+_EMPTY_COLLECTION = 1_000
+_SPARE = 5_000
 
 
 class EmbeddedChroma(Chroma):
@@ -18,31 +20,30 @@ class EmbeddedChroma(Chroma):
         super().__init__()
         self._hnsw = HNSW | {"num_threads": 1}  # it may flush: our cache is too large to evict
         self._system: Any = None
-        self._live: set[str] = set()
-        self._drops = 0
+        self._live: dict[str, Collection] = {}
+        self._wasted = 0
 
     def ping(self) -> None:
         """There is nobody to ask, and only the feeder's thread may start this one."""
 
     def open(self, name: str) -> Collection:
-        self._live.add(name)
-        return super().open(name)
+        self._live[name] = super().open(name)
+        return self._live[name]
 
     def drop(self, name: str) -> None:
         if name not in self._live:
             return
-        self._live.remove(name)
+        self._wasted += _room_of(self._live.pop(name))
         super().drop(name)
-        self._drops += 1
         # Dropping frees nothing; only a restart does. Indexes still in use notice and refill.
-        if self._drops > _DROPS_BEFORE_RESTART + len(self._live):
+        if self._wasted > _SPARE + sum(map(_room_of, self._live.values())) / 2:
             self.close()
 
     def close(self) -> None:
         if self._system is not None and self.usable:
             self.restarts += 1
             self._system.stop()
-            self._system, self._server, self._drops = None, None, 0
+            self._system, self._server, self._wasted = None, None, 0
             self._live.clear()
 
     def after_fork(self) -> None:
@@ -57,3 +58,7 @@ class EmbeddedChroma(Chroma):
             system.start()
             self._system, self._server = system, server
         return self._server
+
+
+def _room_of(collection: Collection) -> int:
+    return _EMPTY_COLLECTION + collection.count()
