@@ -128,7 +128,9 @@ def test_an_outage_costs_one_call_and_is_made_up_for(connect, server, requests, 
     assert len(requests) == 1
 
     server.revive()
-    # Nobody has to call again for the deletions to be made.
+    # Nobody has to call again for the deletions to be made. Bob's collection is awaited first,
+    # since it could vanish between being listed and being read.
+    wait_until(lambda: len(server.client.list_collections()) == 1, pause=0.02)
     wait_until(lambda: server.memory_ids() == ids(turns[:256]) - {turns[5].id}, pause=0.02)
     wait_for(memory, IndexStatus(511, 44, None))
     assert len(server.client.list_collections()) == 1
