@@ -180,6 +180,29 @@ def test_a_collection_whose_memories_were_all_forgotten_is_replaced(connect, ser
 
 
 @pytest.mark.folder_only
+def test_memories_that_come_as_the_feeder_finds_nothing_to_send_are_sent(connect, server):
+    arrived, go_on = threading.Event(), threading.Event()
+
+    def hold(path):
+        if "/count" in path:
+            arrived.set()
+            go_on.wait(30)
+
+    with gateway_to(server) as gateway:
+        gateway.before_forwarding = hold
+        memory = connect(gateway.url)
+        with memory._scope.store.indexes.feeder.working:
+            for turn in fill(memory, 256):
+                memory.forget(turn.id)
+            assert memory.stats().index == IndexStatus(0, 0, None)
+        assert arrived.wait(30)
+        turns = fill(memory, 300, start=256)
+        go_on.set()
+        wait_for(memory)
+    assert server.memory_ids() == ids(turns[:256])
+
+
+@pytest.mark.folder_only
 def test_a_ruined_collection_is_replaced(connect, server, caplog):
     memory = connect(server.url)
     turns = served(memory)

@@ -73,8 +73,8 @@ class VectorIndex:
         self._problem: str | None = None
         self._unconfirmed_loss = 0
         """The collection has shrunk. It is a loss if a row below this one is missing."""
-        self._is_outdated = False
-        """Another process has removed what we were about to send, and the view is yet to hear."""
+        self._outdated_version: tuple[int, int] | None = None
+        """All that this version would send has been removed, so the feeder waits for the next."""
         self._released = False
 
     def add(self, keys: Sequence[str], vectors: Vectors) -> None:
@@ -83,7 +83,6 @@ class VectorIndex:
         self._rows.update((key, row) for row, key in enumerate(keys, len(self._keys)))
         self._keys += keys
         self._newest_position = _position(keys[-1])
-        self._is_outdated = False
         self._wake_feeder()
 
     def remove(self, row: int) -> None:
@@ -92,7 +91,6 @@ class VectorIndex:
         if mirror := self._mirror:
             mirror.stale.append(self._keys[row])
             mirror.size -= 1
-        self._is_outdated = False
         self._wake_feeder()
 
     def nearest(self, query: Vectors, count: int, allowed: Mask) -> Rows:
@@ -118,6 +116,10 @@ class VectorIndex:
         self._released = True
         if self._chroma and not self._chroma.is_shared and len(self._keys) >= BATCH:
             self._feeder.submit(self._feed)
+
+    def _version(self) -> tuple[int, int]:
+        """Changes with every `add` and `remove`."""
+        return len(self._keys), len(self._rows)
 
     def _live_below(self, row: int) -> int:
         return len(self._rows) - sum(key in self._rows for key in self._keys[row:])
@@ -170,7 +172,8 @@ class VectorIndex:
     def _has_work(self) -> bool:
         if self._chroma is None or not self._chroma.usable or len(self._keys) < self._chroma_from:
             return False
-        return not (self._chroma.problem or self._is_outdated or self._is_complete())
+        is_outdated = self._version() == self._outdated_version
+        return not (self._chroma.problem or is_outdated or self._is_complete())
 
     def _is_complete(self) -> bool:
         mirror, wanted = self._mirror, len(self._keys) // BATCH * BATCH
@@ -205,9 +208,9 @@ class VectorIndex:
             chroma.drop(self._name)
             collection = chroma.open(self._name)
         # Asked only now: an erasure that comes later drops the collection by itself.
-        latest = list(self._rows)[-BATCH:]
+        version, latest = self._version(), list(self._rows)[-BATCH:]
         if chroma.is_shared and not self._living(latest) and not collection.count():
-            self._is_outdated = True
+            self._outdated_version = version
             chroma.drop(self._name)
         else:
             self._mirror = _Mirror(collection, chroma.restarts)
