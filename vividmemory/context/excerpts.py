@@ -19,6 +19,7 @@ _NEARLY_AS_GOOD = 0.7
 _POINTS_BACK = re.compile(
     r"(?i)\W*(?:\w+ )?(?:it|its|that|this|they|them|these|those|he|she|his|her)\b|[他她它这那]"
 )
+_ENDS_SENTENCE = re.compile(r"(?:[.!?][\"'”’)]*\s|[。！？]\S?|\n)\s*\Z").search
 
 
 @dataclass(frozen=True, slots=True)
@@ -138,12 +139,17 @@ def _choose(texts: Sequence[str], scores: Sequence[float], room: int) -> list[in
 
 
 def _joined(text: str, spans: Sequence[Span]) -> str:
+    """An ellipsis marks a gap, and an end that is cut in the middle of its sentence."""
     parts, end = [], 0
     for span in spans:
         gap = text[end : span.start]
-        parts += [" … " if any(map(str.isalnum, gap)) else gap, text[span.start : span.end]]
+        if any(map(str.isalnum, gap)):
+            gap = " … " if parts or not _ENDS_SENTENCE(gap) else ""
+        parts += [gap, text[span.start : span.end]]
         end = span.end
-    return "".join([*parts, " …" if any(map(str.isalnum, text[end:])) else text[end:]]).strip()
+    if any(map(str.isalnum, rest := text[end:])):
+        rest = "" if _ENDS_SENTENCE(text[max(0, end - 3) : end + 1]) else " …"
+    return "".join([*parts, rest]).strip()
 
 
 def _size(text: str) -> int:
