@@ -19,6 +19,7 @@ from vividmemory import Memory, VividMemory
 
 EVERYDAY = Path(__file__).parent / "everyday"
 SCENES = Path(__file__).parent / "scenes"
+LANGUAGES = Path(__file__).parent / "languages"
 
 Part = Literal["fitted", "unseen"]
 """The unseen part of a file is for reporting: no weight is fitted on it."""
@@ -127,6 +128,13 @@ def peoples_prompts() -> list[str]:
 @cache
 def background_chats() -> list[list[list[str]]]:
     return [chat["turns"] for chat in _json_lines(SCENES / "background.jsonl")]
+
+
+def parallel_sentences() -> dict[str, list[str]]:
+    """Return the same ten sentences, by language."""
+    lines = (LANGUAGES / "parallel.txt").read_text(encoding="utf-8").splitlines()
+    rows = (line.split("|") for line in lines if not line.startswith("#"))
+    return {language: sentences for language, *sentences in rows}
 
 
 def needs_in_passing() -> list[Conversation]:

@@ -6,6 +6,7 @@ from typing import Any
 from vividmemory.embedding.encoder import Encoder
 from vividmemory.embedding.loading import sentence_transformers_model
 from vividmemory.embedding.minilm import MiniLM
+from vividmemory.embedding.multilingual import Multilingual
 from vividmemory.errors import InvalidInputError
 
 
@@ -16,6 +17,8 @@ def choose_encoder(embedder: Any) -> Encoder | None:
     if embedder is False:
         return None
     if isinstance(embedder, str):
+        if embedder.lower() == "multilingual":
+            return Multilingual()
         if not embedder.strip():
             raise InvalidInputError("embedder is empty. Name a model, or leave it out.")
         return _sentence_transformer(
