@@ -3,7 +3,8 @@
 import re
 
 from vividmemory.retrieval.query.parse import Query
-from vividmemory.text.terms import HAN, terms, whole_words
+from vividmemory.text.scripts import HAN
+from vividmemory.text.terms import terms, whole_words
 
 _GOALS = re.compile(
     r"(?i)\b(?:my|our) (?:[\w-]+ ){0,2}(?:goals?|objectives?|aims|ambitions?|priorities)\b"

@@ -7,7 +7,7 @@ import re
 from functools import cache
 from pathlib import Path
 
-from vividmemory.text.terms import HAN
+from vividmemory.text.scripts import HAN
 
 _LONGEST_WORD = 5
 _HAN_RUN = re.compile(f"[{HAN}]+")

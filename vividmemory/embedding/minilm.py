@@ -9,10 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from vividmemory.embedding.encoder import Encoder, Vectors
+from vividmemory.embedding.encoder import Encoder, Signature, Vectors
 from vividmemory.embedding.gloss import glossed
 from vividmemory.embedding.loading import loaded_once, switch_off_telemetry
 from vividmemory.errors import EncoderError
+from vividmemory.text.languages import CHINESE, ENGLISH, language_of
+from vividmemory.text.terms import tokens
+
+KNOWN_LANGUAGES = ENGLISH, CHINESE, None  # Chinese by the glossary; None may well be English
 
 _REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 _REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"  # stored vectors depend on these weights
@@ -22,7 +26,6 @@ _FOLDER_VARIABLE = "VIVIDMEMORY_MODEL_DIR"
 _CONNECT_SECONDS = 3
 _MAX_TOKENS = 256
 _MAX_CHARACTERS = 20_000  # the tokenizer reads all of a text before it truncates
-_LAST_LATIN_LETTER = "\u024f"
 
 logger = logging.getLogger("vividmemory")
 
@@ -32,11 +35,14 @@ class MiniLM(Encoder):
         super().__init__("all-MiniLM-L6-v2 (int8)", _embed, is_model_id=True)
 
     def reads(self, text: str) -> bool:
-        """To this model all texts in a script that it does not know look alike."""
-        if text.isascii():
-            return True
-        letters = [letter for letter in glossed(text) if letter.isalpha()]
-        return sum(letter <= _LAST_LATIN_LETTER for letter in letters) > 0.8 * len(letters)
+        """To this model all texts in a language that it does not know look alike."""
+        has_words = text.isascii() or any(map(str.isalpha, glossed(text)))
+        return has_words and language_of(text, tokens(text)) in KNOWN_LANGUAGES
+
+
+def is_english(signature: Signature) -> bool:
+    """Whether a store's encoder is this model or a sibling, by whichever library it was run."""
+    return "all-MiniLM" in signature.name
 
 
 def _embed(texts: list[str]) -> Vectors:

@@ -7,7 +7,7 @@ from itertools import islice
 from vividmemory.config.mechanisms import GistConfig
 from vividmemory.mechanisms.vividness import days_between, is_protected
 from vividmemory.records import Memory
-from vividmemory.text.terms import CJK
+from vividmemory.text.scripts import CJK
 
 _WORD = re.compile(rf"[{CJK}]{{1,2}}|[^\s{CJK}]+")  # a Chinese word has about two characters
 

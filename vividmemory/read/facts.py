@@ -18,7 +18,8 @@ from vividmemory.records import Memory
 from vividmemory.records.knowledge import Claim, Fact, normal
 from vividmemory.retrieval.query.parse import Query
 from vividmemory.storage.replica.replica import Replica
-from vividmemory.text.terms import CJK, terms, whole_words
+from vividmemory.text.scripts import CJK
+from vividmemory.text.terms import terms, whole_words
 from vividmemory.text.topics import related_terms
 
 FAINTEST_SHORT_FACT = 0.1

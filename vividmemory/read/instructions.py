@@ -11,7 +11,6 @@ from vividmemory.retrieval.revisions import Revision, corrections_of
 from vividmemory.storage.column import Rows, Scores
 from vividmemory.storage.replica.replica import Replica
 from vividmemory.text.terms import overlap, terms, whole_words
-from vividmemory.text.traits import Trait
 
 _ONE_AT_A_TIME = ("name", "language", "units", "spelling", "emoji", "length", "level", "tone")
 _VAGUE = ("misc", "format", "tone")  # the classifier often takes one of these for another
@@ -123,8 +122,8 @@ def _read(replica: Replica, state: Instructions, number: int) -> None:
 
 
 def _likeness(replica: Replica, olds: Rows, new: int) -> Scores:
-    vectors, row = replica.statements.vectors, replica.statements.row.values[new]
-    is_read = not replica.passages.traits.values[row] & Trait.OTHER_SCRIPT.value
+    vectors = replica.statements.vectors
+    is_read = replica.is_read(replica.statements.row.values[[new]]).all()
     if vectors is not None and vectors.values[new].any() and is_read:
         return replica.scaled(vectors.values[olds] @ vectors.values[new]).astype(np.float64)
     words = set(terms(replica.text_of(new)))

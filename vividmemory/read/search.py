@@ -50,7 +50,8 @@ class Search:
                 query = understand(self.text, now, background, self.asker)
                 is_lookup = query.is_bare and all(map(background.knows, query.terms))
                 needs_vector = replica.vectors and replica.memories and self.preset != "keyword"
-                encoder = access.store.encoder if needs_vector else None
+                is_read = replica.reads(query.language)
+                encoder = access.store.encoder if needs_vector and is_read else None
             vector, is_default = _embed(encoder, query.text), isinstance(encoder, MiniLM)
             intent = intent_of(query.typed, vector if is_default else None, bool(query.speakers))
             kinds = self.selection.kinds

@@ -16,7 +16,7 @@ from vividmemory.retrieval.statements import StatementMatches, notable_rows
 from vividmemory.storage.column import Mask, Rows, Scores, best
 from vividmemory.storage.replica.bm25 import Postings
 from vividmemory.storage.replica.replica import Replica
-from vividmemory.text.terms import HAN
+from vividmemory.text.scripts import HAN
 from vividmemory.text.traits import Trait
 
 REACH = 4
@@ -60,14 +60,11 @@ class Candidates:
         self._index = np.full(len(allowed), len(self.rows), np.int32)
         self._index[self.rows] = np.arange(len(self.rows))
         self.traits = self.passages.traits.values[self.rows]
-        self._unread_traits = Trait.OTHER_SCRIPT.value if is_default_encoder else 0
-        self.is_glossed = is_default_encoder and bool(_CHINESE(query.text))
+        self.is_glossed = (
+            is_default_encoder and query.language != "ja" and bool(_CHINESE(query.text))
+        )
         self.cosine, self.similarity = self._compare()
-        if (
-            self._unread_traits
-            and vector is not None
-            and not (is_read := self._is_read(self.rows)).all()
-        ):
+        if vector is not None and not (is_read := replica.is_read(self.rows)).all():
             # Their words must stand in for their meaning.
             self.cosine[~is_read] = self.similarity[~is_read] = self.word_share[~is_read]
         numbers, self._owners = replica.statements.within(self.rows)
@@ -121,7 +118,8 @@ class Candidates:
         statements, meaning = self.replica.statements, np.zeros(len(numbers))
         if self.vector is not None and statements.vectors is not None:
             meaning += statements.vectors.values.take(numbers, axis=0) @ self.vector
-            meaning = self.replica.scaled(meaning) * self._is_read(statements.row.values[numbers])
+            is_read = self.replica.is_read(statements.row.values[numbers])
+            meaning = self.replica.scaled(meaning) * is_read
         return StatementMatches(statements, numbers, meaning, self.query.intent)
 
     @cached_property
@@ -359,11 +357,6 @@ class Candidates:
         products = cosine - _QUERY_CENTRING * central - centre @ direction
         squares = (1 - 2 * central + centre @ centre) * (direction @ direction)
         return cosine, products / np.sqrt(np.maximum(squares, 1e-9))
-
-    def _is_read(self, rows: Rows) -> Mask:
-        """Whether the encoder knows their script. If not, their vectors mean nothing."""
-        is_read: Mask = self.passages.traits.values[rows] & self._unread_traits == 0
-        return is_read
 
     def _direction(self, query: Vectors) -> Vectors:
         return query - np.float32(_QUERY_CENTRING) * self.centre

@@ -11,6 +11,8 @@ from vividmemory.storage.column import Mask, Rows, Scores
 from vividmemory.storage.replica.bm25 import KeywordIndex, Postings, rarity
 from vividmemory.storage.replica.passages import Passages
 from vividmemory.storage.replica.replica import Replica
+from vividmemory.text.inflections import other_forms
+from vividmemory.text.languages import CHINESE, ENGLISH
 from vividmemory.text.topics import related_terms
 
 _MOST_TERMS = 32
@@ -37,9 +39,14 @@ def match_words(replica: Replica, query: Query, allowed: Mask) -> WordMatches:
     if len(terms) > _MOST_TERMS:
         terms = sorted(terms, key=lambda term: index.frequency(term) or index.live)[:_MOST_TERMS]
     emphasis = np.array([query.terms[term] for term in terms])
-    rarities = rarity(np.array([index.frequency(term) for term in terms]), index.live)
+    if query.language is None or query.language in (ENGLISH, CHINESE):
+        which, rows, strength = index.postings(terms)
+    else:
+        forms = [[term, *other_forms(term, query.language, index.vocabulary)] for term in terms]
+        which, rows, strength = index.merged_postings(forms)
+        terms = [max(own, key=lambda form: (index.frequency(form), form)) for own in forms]
+    rarities = rarity(np.bincount(which, minlength=len(terms)), index.live)
     weights = emphasis * rarities
-    which, rows, strength = index.postings(terms)
     return WordMatches(
         terms,
         # Half a term of doubt: one shared word out of one is less sure than four out of four.

@@ -174,7 +174,8 @@ def _likeness(found: Candidates, olds: Rows, news: Rows) -> Scores:
         first, second = (statements.vectors.values[own] - found.centre for own in (olds, news))
         sizes = np.outer(np.linalg.norm(first, axis=1), np.linalg.norm(second, axis=1))
         cosines: Scores = first @ second.T / (sizes + 1e-9)
-        return cosines
+        rows, is_read = statements.row.values, found.replica.is_read
+        return cosines * np.outer(is_read(rows[olds]), is_read(rows[news]))
     words, rows = found.passages.terms, statements.row.values
     likeness = np.zeros((len(olds), len(news)))
     old_words = [set(words[row]) for row in rows[olds].tolist()]

@@ -19,7 +19,7 @@ _NEAREST_IN_TIME = 2
 def most_alike(replica: Replica, memory: Memory, allowed: Mask, limit: int) -> list[Memory]:
     own, words = replica.rows[memory.id], replica.terms_of(memory.id)
     allowed[own.start : own.stop] = False
-    if replica.vectors:
+    if replica.vectors and replica.is_read(np.array(own[:1])).all():
         vectors = replica.vectors.matrix.values
         rows = replica.vectors.nearest(vectors[own.start], 3 * limit, allowed)
         likeness = (vectors[rows] @ vectors[own.start]).tolist()
@@ -39,13 +39,15 @@ def closest_pairs(
     """Each of `those` with the closest of `these`, if that is close enough. The closest first."""
     if not these or not those:
         return []
+    first, second = (np.array([replica.rows[m.id][0] for m in side]) for side in (these, those))
+    is_read = np.outer(replica.is_read(second), replica.is_read(first)) & bool(replica.vectors)
+    table = np.zeros(is_read.shape, np.float32)
+    if not is_read.all():
+        ours, theirs = ([replica.terms_of(memory.id) for memory in side] for side in (these, those))
+        table[:] = np.minimum(1, _WORDS_TO_MEANING * _overlaps(theirs, ours))
     if replica.vectors:
         vectors = replica.vectors.matrix.values
-        first, second = (vectors[[replica.rows[m.id][0] for m in side]] for side in (these, those))
-        table = second @ first.T
-    else:
-        ours, theirs = ([replica.terms_of(memory.id) for memory in side] for side in (these, those))
-        table = np.minimum(1, _WORDS_TO_MEANING * _overlaps(theirs, ours))
+        np.copyto(table, vectors[second] @ vectors[first].T, where=is_read)
     closest = zip(table.argmax(axis=1).tolist(), those, table.max(axis=1).tolist(), strict=True)
     pairs = [
         (these[index], other, likeness) for index, other, likeness in closest if likeness >= least

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from vividmemory.text.terms import overlap, terms, tokens
+from vividmemory.text.terms import overlap, terms_of_tokens, tokens
 from vividmemory.text.words import CHINESE_NEGATIONS, NEGATIONS, word_set
 
 _PERSONS = word_set("he his him she her they their")
@@ -19,7 +19,7 @@ class Assertion:
 
     @classmethod
     def of(cls, text: str, speaker: str | None) -> "Assertion":
-        return cls(text, speaker, frozenset(terms(text)))
+        return cls(text, speaker, frozenset(_words(text)))
 
     def repeats(self, other: "Assertion", min_overlap: float) -> bool:
         """True if this adds no word to `other`: one changed name or number is another fact."""
@@ -46,4 +46,9 @@ class Assertion:
     @cached_property
     def _order(self) -> list[str]:
         """Who owes whom is told by the order alone."""
-        return list(dict.fromkeys(terms(self.text)))
+        return list(dict.fromkeys(_words(self.text)))
+
+
+def _words(text: str) -> list[str]:
+    """Other languages keep their function words, since we cannot tell which of those negate."""
+    return terms_of_tokens(tokens(text))

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from vividmemory.text.scripts import CJK, HAN
 from vividmemory.text.statements import compiled, prose_of
-from vividmemory.text.terms import CJK, HAN
 from vividmemory.text.words import CHINESE_STOP_CHARACTERS, FILLER_WORDS, STOP_WORDS, word_set
 
 _LONGEST_NAME = 5  # words; a longer run of capitals is a heading

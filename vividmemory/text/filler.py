@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from itertools import filterfalse
 
+from vividmemory.text.languages import content_words, language_of, pleasantries
 from vividmemory.text.terms import terms_of_token, tokens
 from vividmemory.text.words import CHINESE_FILLER, FILLER_WORDS
 
@@ -16,4 +16,7 @@ def is_filler(text: str, its_tokens: Sequence[str] | None = None) -> bool:
         return False
     if its_tokens is None or not text.isascii():
         its_tokens = tokens(_CHINESE_FILLER.sub(" ", text))
-    return not any(map(terms_of_token, filterfalse(FILLER_WORDS.__contains__, its_tokens)))
+    rest = [word for word in its_tokens if word not in FILLER_WORDS and terms_of_token(word)]
+    if pleasantries().isdisjoint(rest):
+        return not rest
+    return pleasantries().issuperset(content_words(rest, language_of(text, its_tokens)))

@@ -1,50 +1,43 @@
 """The one tokeniser behind search, overlap and novelty."""
 
 import re
-import threading
-import unicodedata
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Sequence, Set
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, pairwise
 
-import Stemmer
-
+from vividmemory.text.languages import content_words, language_of
+from vividmemory.text.scripts import (
+    main_word,
+    normalised,
+    script_of,
+    split_words,
+    stem,
+    unaccented,
+)
 from vividmemory.text.words import CHINESE_STOP_CHARACTERS, IRREGULAR_FORMS, STOP_WORDS
 
-HAN = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
-CJK = f"{HAN}\u3040-\u30fa\u30fc-\u30ff\uac00-\ud7af"
-
-
-def _token_pattern(letter: str, more: str = "") -> str:
-    word = rf"{letter}+(?:'[a-z]+|(?:\+\+|\#)(?!{letter}))?"  # also "don't", "c++", "c#"
-    return rf"{word}{more}|(?<!\S)-[a-z](?![a-z])"  # or a short flag, as in "push -f"
-
-
-_ASCII_TOKEN = re.compile(_token_pattern("[a-z0-9]"))  # twice as fast
-_TOKEN = re.compile(_token_pattern(rf"[^\W_{CJK}]", f"|[{CJK}]+"))
-_IS_CJK = re.compile(f"[{CJK}]").match
-_IS_HAN = re.compile(f"[{HAN}]").match
+# Also "don't", "c++", "c#", and a short flag, as in "push -f". It is the fast case of `split_words`.
+_ASCII_TOKEN = re.compile(r"[a-z0-9]+(?:'[a-z]+|(?:\+\+|\#)(?![a-z0-9]))?|(?<!\S)-[a-z](?![a-z])")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _NAME_LIKE_A_STOP_WORD = re.compile(
     r"(?<=[a-z,] )(?:Will|IT|US|WHO)\b|^Will(?= (?:is|has|was)\b|'s|$)|^(?:IT|US)$"
 )
-_ACCENT = re.compile("[\u0300-\u036f]")
-# Normalising sorts each run of combining marks, in quadratic time. This matches every such mark.
-_RUN_OF_MARKS = re.compile(r"(?:[^\w\x00-\x7f]|[\uff9e\uff9f]){30}")
-_SHORT = 200  # characters, which are sorted in no time
-
-_stemmer = Stemmer.Stemmer("english", 0)
-_stemmer_lock = threading.Lock()
+# Particles, and the commonest endings of verbs.
+_KOREAN_ENDING = re.compile(
+    "(?<=.)(?:들?(?:에서|에게|한테|으로|부터|까지|처럼|보다|이랑|[이가을를의에와과로랑])?[은는도만]?"
+    "|[이하했었았였]?(?:습니다|어요|아요|에요|는다|는데|지만|[다고어아요야지])|[입합]니다|해요|예요)$"
+)
 
 
 def tokens(text: str) -> list[str]:
-    """Lower-case words and runs of CJK characters, stop words included."""
+    """Lower-case words and runs of Han characters, stop words included."""
     if "Will" in text or "IT" in text or "US" in text or "WHO" in text:
         text = _NAME_LIKE_A_STOP_WORD.sub(_as_name, text)
     if text.isascii():
         return _ASCII_TOKEN.findall(text.lower())
-    if len(text) > _SHORT:  # a joiner ends each run, as in UAX #15's stream-safe form
-        text = _RUN_OF_MARKS.sub("\\g<0>\u034f", text)
-    return _TOKEN.findall(unicodedata.normalize("NFKC", text).casefold().replace("’", "'"))
+    text = normalised(text)
+    has_letters = any(map(str.isalnum, set(_NOT_ASCII.findall(text))))
+    return split_words(text) if has_letters else _ASCII_TOKEN.findall(text)
 
 
 def _as_name(match: re.Match[str]) -> str:
@@ -52,25 +45,37 @@ def _as_name(match: re.Match[str]) -> str:
     return f"{match[0]}0"
 
 
-def terms(text: str) -> list[str]:
-    """Index terms: stemmed words without stop words, and CJK bigrams and characters."""
-    return terms_of_tokens(tokens(text))
+def terms(text: str, language: str | None = None) -> list[str]:
+    """Index terms: stems of all but function words, and pairs and characters of Han and Hangul.
+
+    Without a `language`, the text's own is taken, if it shows one.
+    """
+    words = tokens(text)
+    return terms_of_tokens(words, language or language_of(text, words))
 
 
-def terms_of_tokens(tokens: Iterable[str]) -> list[str]:
-    return list(chain.from_iterable(map(terms_of_token, tokens)))
+def terms_of_tokens(tokens: Sequence[str], language: str | None = None) -> list[str]:
+    """Without a `language`, only English and Chinese lose their function words."""
+    words = content_words(tokens, language)
+    if language != "vi":
+        return list(chain.from_iterable(map(terms_of_token, words)))
+    # Vietnamese puts a space after each syllable, and most of its words have two.
+    kept = set(words)
+    pairs = (unaccented(f"{a}_{b}") for a, b in pairwise(tokens) if a in kept and b in kept)
+    return [*map(stem, map(main_word, words)), *pairs]
 
 
 @lru_cache(maxsize=50_000)
 def terms_of_token(token: str) -> tuple[str, ...]:
-    if not token.isascii() and _IS_CJK(token):
-        return _cjk_terms(token)
-    word = token.partition("'")[0]
+    script = None if token.isascii() else script_of(token[0])
+    if script == "Han":
+        return _han_terms(token)
+    if script == "Hangul":
+        return _hangul_terms(token)
+    word = main_word(token)
     if word in STOP_WORDS or token.endswith("n't"):
         return ()
-    word = _ACCENT.sub("", unicodedata.normalize("NFD", IRREGULAR_FORMS.get(word, word)))
-    with _stemmer_lock:
-        return (_stemmer.stemWord(word),)
+    return (stem(IRREGULAR_FORMS.get(word, word)),)
 
 
 def first_terms(words: str) -> frozenset[str]:
@@ -83,13 +88,21 @@ def whole_words(terms: Iterable[str]) -> set[str]:
     return set(filter(CHINESE_STOP_CHARACTERS.isdisjoint, terms))
 
 
-def _cjk_terms(run: str) -> tuple[str, ...]:
-    # With no spaces to go by, every pair may be a word, and so may a Han character alone.
-    pairs = (run[i : i + 2] for i in range(len(run) - 1))
-    singles = (character for character in run if len(run) == 1 or _IS_HAN(character))
+def _han_terms(run: str) -> tuple[str, ...]:
+    # With no spaces to go by, every pair may be a word, and so may a character alone.
     return tuple(
-        term for term in (*pairs, *singles) if not CHINESE_STOP_CHARACTERS.issuperset(term)
+        term for term in (*_pairs(run), *run) if not CHINESE_STOP_CHARACTERS.issuperset(term)
     )
+
+
+def _hangul_terms(word: str) -> tuple[str, ...]:
+    """Pairs of syllables find the parts of a compound. What looks like an ending may be none."""
+    base = _KOREAN_ENDING.sub("", word)
+    return _pairs(base) if len(base) > 1 else (*_pairs(word[:2]), base)
+
+
+def _pairs(run: str) -> tuple[str, ...]:
+    return tuple(run[i : i + 2] for i in range(len(run) - 1))
 
 
 def overlap(first: Set[str], second: Set[str]) -> float:

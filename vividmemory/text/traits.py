@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from enum import IntFlag, auto
 
 from vividmemory.text.filler import is_filler
-from vividmemory.text.terms import HAN
 from vividmemory.text.words import word_set
 
 
@@ -16,7 +15,6 @@ class Trait(IntFlag):
     FIRST_PERSON = auto()
     NAMES_SOMETHING = auto()
     TELLS_TIME = auto()
-    OTHER_SCRIPT = auto()
     FILLER = auto()
 
 
@@ -38,7 +36,6 @@ _CHINESE_CUES = [(trait.value, re.compile(pattern).search) for trait, _, pattern
 
 # It starts at the space, which is far quicker to look for than any letter.
 _NAME = re.compile(r" (?<=[a-z] )(?<!Hey )(?<!Hi )(?<!hanks )(?<!Wow )[A-Z][a-z]").search
-_OTHER_SCRIPT = re.compile(rf"[^\W\x00-\u024f\u1e00-\u1eff{HAN}]").findall
 _TITLE = re.compile(r"[\"“《][A-Z\u3400-\u9fff]").search
 _ENDS_IN_QUESTION = re.compile(r"[?？]\s{0,3}(?:\[[^\[]*\])?$").search
 _STATEMENT_BEFORE = re.compile(r"[.!,;:]\s|[。！，；：\n]").search
@@ -53,11 +50,6 @@ def _lacks_only_its_mark(text: str, tokens: Sequence[str]) -> bool:
     return is_short and text[-1] not in ".!" and _SUBJECTS.isdisjoint(tokens[1:2])
 
 
-def _is_in_another_script(text: str) -> bool:
-    """Whether much of it is neither in Latin letters nor Chinese."""
-    return not text.isascii() and 5 * len(_OTHER_SCRIPT(text)) > len(text)
-
-
 def traits_of(text: str, tokens: Sequence[str]) -> int:
     """`Trait` flags as a plain number: this runs for every passage when a replica is loaded."""
     found, is_ascii = 0, text.isascii()
@@ -65,8 +57,6 @@ def traits_of(text: str, tokens: Sequence[str]) -> int:
         found |= _TRAIT_OF_WORD[word]
     if not is_ascii:
         found |= sum(trait for trait, search in _CHINESE_CUES if search(text))
-        if _is_in_another_script(text):
-            found |= Trait.OTHER_SCRIPT.value
     if _NAME(text) or (('"' in text or not is_ascii) and _TITLE(text)):
         found |= Trait.NAMES_SOMETHING.value
     if is_filler(text, tokens):

@@ -10,7 +10,8 @@ from vividmemory.mechanisms.edges import names
 from vividmemory.mechanisms.vividness import is_protected, vividness
 from vividmemory.records import Memory
 from vividmemory.records.memory import Strength
-from vividmemory.text.terms import CJK, overlap, terms
+from vividmemory.text.scripts import CJK
+from vividmemory.text.terms import overlap, terms
 from vividmemory.text.themes import tells_an_event
 from vividmemory.text.words import CHINESE_NEGATIONS, NEGATIONS, word_set
 

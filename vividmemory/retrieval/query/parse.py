@@ -12,6 +12,7 @@ from vividmemory.retrieval.query.speakers import Edit, named_speakers
 from vividmemory.statements.intent import Intent
 from vividmemory.text.dates import DateMention, asks_when, find_dates
 from vividmemory.text.filler import is_filler
+from vividmemory.text.languages import language_of
 from vividmemory.text.sentences import without_prefix
 from vividmemory.text.terms import first_terms, terms, terms_of_tokens, tokens, whole_words
 from vividmemory.text.traits import FIRST_PERSON
@@ -60,6 +61,7 @@ class Query:
     """What is embedded: without dates, and with "I" for a speaker's name, as they would put it."""
     terms: dict[str, float]
     """Each with its emphasis, from 0 to 1."""
+    language: str | None
     names: frozenset[str]
     """The terms of names and numbers, for which no other word will do."""
     now: datetime
@@ -101,13 +103,14 @@ def understand(text: str, now: datetime, background: Background, asker: str | No
         text = f"{text[: _LONGEST // 2]} {text[-_LONGEST // 2 :]}"
     text = without_prefix(text, background.senders(text))
     words = tokens(text)
+    language = language_of(text, words, background.replica.passages.usual_language)
     mentions = find_dates(text, now.date(), looking_back=True)
     named = list(named_speakers(text, background.speakers(), background.knows))
     edits = [(m.start, m.end, "") for m in mentions] + [edit for _, edit in named if edit]
     plain = _edited(text, edits)
     # "Ana" or "2026-03-09" alone still has to find the turns that say it.
-    if not (found := terms(plain)):
-        plain, found = text, terms_of_tokens(words)
+    if not (found := terms(plain, language)):
+        plain, found = text, terms_of_tokens(words, language)
     weights = {term: _LIGHT_WEIGHT if term in _LIGHT_TERMS else 1.0 for term in found}
     periods = _periods(text, mentions, now.date())
     if mentions:  # "Friday" may also be a heading in a plan
@@ -127,6 +130,7 @@ def understand(text: str, now: datetime, background: Background, asker: str | No
     return Query(
         text=plain,
         terms=weights,
+        language=language,
         names=frozenset(terms(" ".join(_NAME_OR_NUMBER.findall(plain, 1)))),
         now=now,
         periods=periods,

@@ -4,7 +4,8 @@ import difflib
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from vividmemory.text.terms import CJK, terms
+from vividmemory.text.scripts import CJK
+from vividmemory.text.terms import terms
 from vividmemory.text.words import STOP_WORDS
 
 Edit = tuple[int, int, str]

@@ -3,6 +3,7 @@
 from array import array
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from vividmemory.storage.column import Column, Rows, Scores
 
 _SATURATION = 1.2  # k1
 _LENGTH_NORMALISATION = 0.5  # b
+_OTHER_FORM = 0.5  # of an occurrence, since it may be another word after all
 
 
 class Postings(NamedTuple):
@@ -39,10 +41,11 @@ class KeywordIndex:
         self._lengths = Column(np.float64)
         self._first_uses = Column(np.float64)
         self._total_length = 0
+        self._vocabulary: str | None = None
 
     def add(self, passages: Sequence[Sequence[str]]) -> None:
         """Index each passage's terms under the next row."""
-        first_uses = []
+        first_uses, had = [], len(self._rows)
         for row, terms in enumerate(passages, len(self._lengths.values)):
             known = len(self._rows)
             for term in terms:
@@ -55,6 +58,10 @@ class KeywordIndex:
                     rows.append(row)
                     self._counts[term].append(1)
             first_uses.append(len(self._rows) - known)
+        if self._vocabulary is not None and len(self._rows) > had:
+            self._vocabulary += (
+                "\n".join(islice(reversed(self._rows), len(self._rows) - had)) + "\n"
+            )
         self._first_uses.extend(first_uses)
         self._lengths.extend([len(terms) for terms in passages])
         self.live += len(passages)
@@ -66,10 +73,18 @@ class KeywordIndex:
             del self._rows[term][index], self._counts[term][index]
             if not self._rows[term]:
                 del self._rows[term], self._counts[term]
+                self._vocabulary = None
             elif index == 0:
                 self._first_uses.values[self._rows[term][0]] += 1
         self.live -= 1
         self._total_length -= len(terms)
+
+    @property
+    def vocabulary(self) -> str:
+        """Every term between two line breaks, so that one pass of a pattern searches them all."""
+        if self._vocabulary is None:
+            self._vocabulary = "\n".join(["", *self._rows, ""])
+        return self._vocabulary
 
     def frequency(self, term: str) -> int:
         return len(self._rows.get(term, ()))
@@ -99,6 +114,19 @@ class KeywordIndex:
         lengths = self._lengths.values[rows] * (self.live / (self._total_length or 1))
         indices = np.arange(len(terms)).repeat([self.frequency(term) for term in terms])
         return Postings(indices, rows, saturated(_joined(self._counts, terms), lengths))
+
+    def merged_postings(self, groups: Sequence[Sequence[str]]) -> Postings:
+        """The same, with each group of terms counted as one. Its first is the one asked for."""
+        forms = [term for group in groups for term in group]
+        sizes, total = list(map(self.frequency, forms)), len(self._lengths.values)
+        group_of = np.arange(len(groups)).repeat(list(map(len, groups)))
+        worth = np.array([_OTHER_FORM if at else 1 for own in groups for at in range(len(own))])
+        keys = group_of.repeat(sizes) * total + self.rows_with(forms)
+        keys, inverse = np.unique(keys, return_inverse=True)
+        counts = np.bincount(inverse, _joined(self._counts, forms) * worth.repeat(sizes))
+        indices, rows = np.divmod(keys, total or 1)
+        lengths = self._lengths.values[rows] * (self.live / (self._total_length or 1))
+        return Postings(indices, rows, saturated(counts, lengths))
 
 
 def _joined(lists: "dict[str, array[int]]", terms: Iterable[str]) -> Rows:

@@ -10,6 +10,7 @@ from vividmemory.records import Memory, Period
 from vividmemory.storage.column import Column, Mask
 from vividmemory.storage.replica.turn_order import TurnOrder
 from vividmemory.text.dates import find_dates
+from vividmemory.text.languages import language_of
 from vividmemory.text.passages import passage_starts
 from vividmemory.text.terms import terms_of_tokens, tokens
 from vividmemory.text.traits import NOT_A_STATEMENT, Trait, traits_of
@@ -68,6 +69,8 @@ class Passages:
         self.session, self.scope = Labels(), Labels()
         self.sitting = Labels()
         """One day of one conversation."""
+        self.language = Labels()
+        """None where a passage does not show it."""
         self.threads = TurnOrder()
         self.traits = Column(np.uint16)
         self.fresh_terms = Column(np.float64)
@@ -88,6 +91,12 @@ class Passages:
 
     def is_statement(self, row: int) -> bool:
         return not self.traits.values.item(row) & NOT_A_STATEMENT.value
+
+    @property
+    def usual_language(self) -> str | None:
+        """The language that most passages show, if any does."""
+        sizes, codes = self.language.sizes.values, self.language.codes
+        return max(self.language.in_use(), key=lambda name: sizes[codes[name]], default=None)
 
     def add(
         self, memories: Sequence[Memory], texts: Sequence[str], repeats: Sequence[bool]
@@ -147,17 +156,20 @@ class Passages:
         self.texts[row], self.terms[row] = "", []
         for labels in (self.kind, self.role, self.speaker, self.session, self.scope, self.sitting):
             labels.remove(row)
+        self.language.remove(row)
         following = self.threads.after.values[row]
         self.threads.remove(thread_of(memory), memory.at.timestamp(), row)
         self._count_fresh_terms([following])
 
     def _add_texts(self, texts: Sequence[str], dates: Sequence[Sequence[Period]]) -> None:
-        traits = []
+        traits, languages = [], []
         for text, periods in zip(texts, dates, strict=True):
             words = tokens(text)
-            self.terms.append(terms_of_tokens(words))
+            languages.append(language := language_of(text, words))
+            self.terms.append(terms_of_tokens(words, language))
             traits.append(traits_of(text, words) | (Trait.TELLS_TIME.value if periods else 0))
         self.traits.extend(traits)
+        self.language.extend(languages)
 
     def _add_labels(self, memories: Sequence[Memory]) -> None:
         self.kind.extend([memory.kind for memory in memories])

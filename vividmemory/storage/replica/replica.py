@@ -7,15 +7,17 @@ from typing import Any, TypeVar
 import numpy as np
 
 from vividmemory.embedding.encoder import Signature, Vectors
+from vividmemory.embedding.minilm import KNOWN_LANGUAGES, is_english
 from vividmemory.records import Item, Memory
 from vividmemory.records.memory import Strength
 from vividmemory.storage.changes import Changes, Entry
-from vividmemory.storage.column import Scores
+from vividmemory.storage.column import Mask, Rows, Scores
 from vividmemory.storage.replica.bm25 import KeywordIndex
 from vividmemory.storage.replica.items import Items
 from vividmemory.storage.replica.passages import Passages
 from vividmemory.storage.replica.statements import Statements
 from vividmemory.storage.vectors.index import VectorIndex, keys_of
+from vividmemory.text.languages import is_latin
 from vividmemory.text.passages import split_passages
 
 _T = TypeVar("_T")
@@ -79,6 +81,18 @@ class Replica:
         """Put cosines on a scale where unrelated text is at 0, whichever encoder made them."""
         baseline = self.signature.baseline if self.signature else 0.0
         return np.maximum(cosines - baseline, 0) / max(1 - baseline, 1e-6)
+
+    def reads(self, language: str | None) -> bool:
+        """Whether the encoder knows a language. If not, all texts in it look alike."""
+        return language in KNOWN_LANGUAGES or not (self.signature and is_english(self.signature))
+
+    def is_read(self, rows: Rows) -> Mask:
+        """Whether these rows' vectors mean anything."""
+        languages, usual = self.passages.language, self.passages.usual_language
+        unshown = usual if is_latin(usual) else None
+        table = np.array([self.reads(str(name) if name else unshown) for name in languages.codes])
+        is_read: Mask = table[languages.column.values[rows]]
+        return is_read
 
     def memory_of(self, number: int) -> Memory:
         """Return the memory that holds the statement with this number."""

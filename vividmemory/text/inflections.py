@@ -1,0 +1,55 @@
+"""Finding other forms of a term in a vocabulary, for languages that inflect more than English.
+
+Terms are indexed alike in all languages of a script, since a short text does not show its language.
+What its own stemmer would join is joined here instead, for the query, whose language is known.
+"""
+
+import re
+from collections.abc import Iterator
+from os.path import commonprefix
+
+from vividmemory.text.scripts import script_of, snowball
+
+_WITHOUT_FORMS = frozenset({"Han", "Hangul", "Hiragana", "Katakana", "Thai", None})
+_SHORTEST_ROOT, _SHORTEST_PART = 4, 5
+_LONGEST_ENDING = 2  # that the shorter of two forms may have
+_COMPOUNDING = frozenset({"de", "nl", "sv", "da", "no", "fi", "hu", "et"})
+# Prepositions and articles that are written as part of the next word.
+_PROCLITICS = {"he": "ו?[שכ]?[בהלמ]?", "ar": "[بلفك]?"}
+
+
+def other_forms(term: str, language: str, vocabulary: str) -> set[str]:
+    """Return the words that are probably forms of `term`. Each has a line of `vocabulary`."""
+    if len(term) < 3 or language == "vi" or script_of(term[0]) in _WITHOUT_FORMS:
+        return set()
+    root = snowball(language, term) if term.isascii() else term
+    forms = {
+        word
+        for word in re.findall(f"\n({re.escape(term[:3])}.*)", vocabulary)
+        if _share_a_root(term, word) or (word.isascii() and snowball(language, word) == root)
+    }
+    if language in _PROCLITICS:
+        forms.update(_with_other_proclitics(term, _PROCLITICS[language], vocabulary))
+    if language in _COMPOUNDING and len(term) >= _SHORTEST_PART:
+        forms.update(_compounds(term, vocabulary))
+    return forms - {term}
+
+
+def _share_a_root(first: str, second: str) -> bool:
+    shared, shorter = len(commonprefix([first, second])), min(len(first), len(second))
+    if any(map(str.isdigit, first + second)):  # another number is another thing
+        return False
+    return shared >= max(_SHORTEST_ROOT, shorter - _LONGEST_ENDING)
+
+
+def _with_other_proclitics(term: str, proclitics: str, vocabulary: str) -> list[str]:
+    bare = (term[at:] for at in range(len(term) - 2) if re.fullmatch(proclitics, term[:at]))
+    return re.findall(f"\n({proclitics}(?:{'|'.join(map(re.escape, bare))}))(?=\n)", vocabulary)
+
+
+def _compounds(term: str, vocabulary: str) -> Iterator[str]:
+    """Yield the words that end in it, and those that it ends in: "Nussallergie", "Allergie"."""
+    for match in re.finditer(f"{re.escape(term)}.?\n", vocabulary):
+        yield vocabulary[vocabulary.rindex("\n", 0, match.start()) + 1 : match.end() - 1]
+    ends = (term[at:] for at in range(3, len(term) - _SHORTEST_PART + 1))
+    yield from (end for end in ends if f"\n{end}\n" in vocabulary)

@@ -1,0 +1,169 @@
+"""Which language a text is in, and its function words, by the lists of stopwordsiso.
+
+A language is its ISO 639-1 code. Statistical identifiers take a second to load and guess wildly at
+three words, whereas counting function words knows when it does not know.
+"""
+
+import re
+import tomllib
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from vividmemory.text.scripts import INFLECTION, main_word, normalised, script_of, unaccented
+from vividmemory.text.words import FILLER_WORDS, STOP_WORDS, word_set
+
+ENGLISH, CHINESE, OTHER_LATIN, OTHER = "en", "zh", "und-Latn", "und"
+
+# Of two that fit a text equally well, the earlier is taken.
+_LANGUAGES = {
+    "Latin": "es fr de pt it nl tr pl vi id ro sv da no fi cs hu ca sk hr sl lt lv et tl sw",
+    "Cyrillic": "ru uk bg",
+    "Arabic": "ar fa ur",
+    "Devanagari": "hi mr",
+    "Han": CHINESE,
+    "Hiragana": "ja",
+    "Katakana": "ja",
+    "Hangul": "ko",
+    "Greek": "el",
+    "Hebrew": "he",
+    "Bengali": "bn",
+    "Gujarati": "gu",
+    "Armenian": "hy",
+    "Thai": "th",
+}
+
+_OPENING, _OPENING_WORDS = 500, 80
+_SURE, _HABIT = 2, 1.5  # in words: the lead that decides, and the head start of the usual language
+_LONGEST_UNCHECKED = (
+    4  # letters. In a list that we have not corrected, a longer word may be a noun.
+)
+_ONLY_ENGLISH = STOP_WORDS - word_set(
+    "a all also am an any are as at be been but by can did do done down else ever few for had has "
+    "have he her here him i if im in is it just let me more most must my no nor not of off on once "
+    "or out over same so some than to too u under up ur us was we were will"
+) | word_set("i'm i've it's don't that's can't not been")
+_WORD = re.compile(r"(?<![\w/.@=-])[^\W\d_]+(?:['’][^\W\d_]+)?(?![\w/(@=]|\.\w)")
+_NAME = re.compile(r"(?<=[\w,] )[A-ZÀ-Þ][^\W\d_]*|\b[A-Z]{2,4}\b")
+
+
+def language_of(text: str, tokens: Sequence[str], usual: str | None = None) -> str | None:
+    """Return the text's language, or None if it is in Latin letters and too little shows which.
+
+    The writer's `usual` language settles a close call, and is assumed in place of None.
+    """
+    if not text.isascii() and (script := _main_script(text[:_OPENING])) != "Latin":
+        languages = _LANGUAGES.get(script, OTHER).split()
+        if len(languages) == 1:
+            return languages[0]
+        votes = Counter({one: len(_listed(one).intersection(tokens)) for one in languages})
+        return _elected(languages, votes, usual)
+    opening = tokens[:_OPENING_WORDS]
+    if 12 * len(_ONLY_ENGLISH.intersection(opening)) > len(opening) + 6:
+        return ENGLISH
+    return _latin_language(text[:_OPENING], usual) or (usual if is_latin(usual) else None)
+
+
+def is_latin(language: str | None) -> bool:
+    return language in (ENGLISH, OTHER_LATIN, *_LANGUAGES["Latin"].split())
+
+
+def content_words(tokens: Sequence[str], language: str | None) -> Sequence[str]:
+    """Return the tokens without the language's function words. `terms` knows two by itself."""
+    if language is None or language in (ENGLISH, CHINESE):
+        return tokens
+    empty = _function_words(language)
+    return [
+        token
+        for token in tokens
+        if main_word(token) not in empty and not token.startswith(INFLECTION)
+    ]
+
+
+@cache
+def pleasantries() -> frozenset[str]:
+    """Return the words of thanks, greeting and assent of languages other than English."""
+    return frozenset(normalised(_corrections()["pleasantries"]).split())
+
+
+def _main_script(text: str) -> str:
+    """A fifth of the letters will do: names and terms in Latin letters are found in any script."""
+    counts: Counter[str | None] = Counter()
+    for character, count in Counter(text).items():
+        counts[script_of(character)] += count
+    latin, _ = counts.pop("Latin", 0), counts.pop(None, 0)
+    if 4 * counts.total() <= latin or not counts:
+        return "Latin"
+    if 8 * (counts["Hiragana"] + counts["Katakana"]) > counts["Han"]:
+        counts["Hiragana"] += counts.pop("Han", 0)
+    return str(counts.most_common(1)[0][0])
+
+
+def _elected(languages: Sequence[str], votes: Counter[str], usual: str | None) -> str:
+    return max(languages, key=lambda one: votes[one] + _HABIT * (one == usual))
+
+
+def _latin_language(text: str, usual: str | None) -> str | None:
+    found = _WORD.findall(_NAME.sub("", text))
+    words = set(normalised(" ".join(found)).split())
+    votes: Counter[str] = Counter()
+    english, unusual, table = [], 0, _languages_by_word()
+    for word in words:
+        main = main_word(word)
+        having = table.get(main, ())
+        if ENGLISH in having and word.startswith(main):
+            english.append(having)
+        else:
+            votes.update(having)
+            unusual += not (word.isascii() and word.startswith(main))  # "año", "l'eau"
+    languages = _LANGUAGES["Latin"].split()
+    best = _elected(languages, votes, None)
+    lead = votes[best] + min(unusual, 1 + unusual // 3) + ("¿" in text or "¡" in text)
+    lead -= sum(best not in having or not votes[best] for having in english)
+    if lead >= max(_SURE, len(words) / 10):
+        return _elected(languages, votes, usual) if votes[best] or "¿" in text else OTHER_LATIN
+    return ENGLISH if lead <= -_SURE else None
+
+
+@cache
+def _languages_by_word() -> dict[str, list[str]]:
+    table = defaultdict(list)
+    for language in _LANGUAGES["Latin"].split():
+        for word in _listed(language):
+            if len(word) > 1 or not word.isascii():  # a lone letter is as often a variable
+                table[word].append(language)
+    # The library's English list has country codes, such as "de" and "la".
+    english = {word for word in _listed(ENGLISH) if len(word) > 3} | STOP_WORDS | FILLER_WORDS
+    for word in english:
+        table[word].append(ENGLISH)
+    return dict(table)
+
+
+@cache
+def _listed(language: str) -> frozenset[str]:
+    from stopwordsiso import stopwords
+
+    own = _corrections().get(language, {})
+    listed = " ".join(word for word in stopwords(language) if " " not in word and word[0].isalpha())
+    return _spellings(f"{listed} {own.get('add', '')}", language)
+
+
+@cache
+def _function_words(language: str) -> frozenset[str]:
+    if (own := _corrections().get(language)) is None:
+        return frozenset(word for word in _listed(language) if len(word) <= _LONGEST_UNCHECKED)
+    return _listed(language) - _spellings(own.get("keep", ""), language)
+
+
+def _spellings(words: str, language: str) -> frozenset[str]:
+    """People leave accents out. In Vietnamese that gives another word: "chó" is a dog."""
+    words = normalised(words)
+    is_optional = is_latin(language) and language != "vi"
+    return frozenset([*words.split(), *(unaccented(words).split() if is_optional else ())])
+
+
+@cache
+def _corrections() -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
