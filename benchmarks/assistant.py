@@ -1,6 +1,6 @@
 """What the block holds in chats between a user and an assistant, through the public API.
 
-    python benchmarks/assistant.py [SET ...] [--stores FOLDER] [--kinds]
+    python benchmarks/assistant.py [SET ...] [--stores FOLDER] [--kinds] [--embedder NAME]
 
 docs/benchmarks.md gives the protocol.
 """
@@ -50,11 +50,13 @@ def _words(text: object) -> set[str]:
     return set(_WORD.findall(str(text).lower()))
 
 
-def measure(name: str, folder: Path, by_kind: bool) -> dict[str, dict[str, float]]:
+def measure(
+    name: str, folder: Path, by_kind: bool, embedder: str | None
+) -> dict[str, dict[str, float]]:
     values: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     stores = assistant_set(name)
     for number, store in enumerate(progress(stores, name)):
-        with store.open(folder) as memory:
+        with store.open(folder, embedder=embedder) as memory:
             for asked in store.questions:
                 for figure, value in scores(memory, store, asked):
                     for group in [name, *[f"  {asked.kind}"[:23]] * by_kind]:
@@ -72,10 +74,11 @@ def main() -> None:
     parser.add_argument("sets", nargs="*", default=SETS)
     parser.add_argument("--stores", type=Path, help="keep the stores here between runs")
     parser.add_argument("--kinds", action="store_true", help="also show each kind of question")
+    parser.add_argument("--embedder")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         for name in options.sets:
-            show(measure(name, options.stores or Path(scratch), options.kinds))
+            show(measure(name, options.stores or Path(scratch), options.kinds, options.embedder))
 
 
 if __name__ == "__main__":

@@ -126,8 +126,8 @@ def peoples_prompts() -> list[str]:
 
 
 @cache
-def background_chats() -> list[list[list[str]]]:
-    return [chat["turns"] for chat in _json_lines(SCENES / "background.jsonl")]
+def background_chats(language: str = "") -> list[list[list[str]]]:
+    return [chat["turns"] for chat in _json_lines(SCENES / language / "background.jsonl")]
 
 
 def parallel_sentences() -> dict[str, list[str]]:

@@ -1,6 +1,6 @@
 """What the same off-topic prompts and the same questions are sent, in each language.
 
-    python benchmarks/off_topic.py [--embedder multilingual] [--asked-in LANGUAGE] [--failures]
+    python benchmarks/off_topic.py [--embedder multilingual] [--asked-in LANGUAGE] [--background]
 
 The texts are model-written and model-labelled, and no weight is fitted on them.
 """
@@ -11,7 +11,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from statistics import fmean
 
-from corpus import LANGUAGES
+from corpus import LANGUAGES, background_chats
 from recall import show
 
 from vividmemory import VividMemory
@@ -35,6 +35,10 @@ def measure(language: str, folder: Path, options: argparse.Namespace) -> dict[st
             {"role": "user", "content": text, "session": str(n), "at": NOW - timedelta(90 - 3 * n)}
             for n, text in enumerate(said)
         )
+        if options.background and language != "it":
+            for n, chat in enumerate(background_chats("" if language == "en" else language)[:12]):
+                when = {"session": f"chat {n}", "at": NOW - timedelta(80 - 5 * n)}
+                memory.observe({"role": role, "content": text, **when} for role, text in chat)
         for kind, text in texts(options.asked_in or language)[len(said) :]:
             block = memory.context(text)
             shown = [one.content for one in block.memories]
@@ -56,6 +60,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--embedder")
     parser.add_argument("--asked-in", choices=COLUMNS, help="ask every store in this language")
+    parser.add_argument("--background", action="store_true", help="add twelve unrelated chats")
     parser.add_argument("--failures", action="store_true", help="print each wrong block's lines")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

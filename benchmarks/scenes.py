@@ -27,12 +27,14 @@ BACKGROUND_CHATS = 12
 Scene = dict[str, Any]
 
 
-def play(scene: Scene, folder: Path) -> tuple[list[str], str]:
+def play(
+    scene: Scene, folder: Path, language: str = "", embedder: str | None = None
+) -> tuple[list[str], str]:
     """Return the checks that the scene fails, and its block."""
     rng, clock = random.Random(scene["ask"]), [NOW]
-    others = rng.sample(background_chats(), BACKGROUND_CHATS)
+    others = rng.sample(background_chats(language), BACKGROUND_CHATS)
     chats = [*scene["chats"], *({"days_ago": rng.randint(1, 90), "turns": own} for own in others)]
-    with VividMemory(folder, clock=lambda: clock[0], chroma=False) as memory:
+    with VividMemory(folder, embedder=embedder, clock=lambda: clock[0], chroma=False) as memory:
         memory.erase()
         for number, chat in enumerate(sorted(chats, key=lambda chat: -chat["days_ago"])):
             clock[0] = NOW - timedelta(days=chat["days_ago"], minutes=300 - 10 * number)

@@ -16,6 +16,7 @@ from vividmemory.config import Config, Profile, with_profile
 from vividmemory.config.environment import check_environment
 from vividmemory.context import build
 from vividmemory.embedding.choose import choose_encoder
+from vividmemory.embedding.multilingual import Multilingual
 from vividmemory.errors import InvalidInputError
 from vividmemory.llm.models import choose_llm
 from vividmemory.namespaces.admin import Admin
@@ -135,8 +136,9 @@ class VividMemory:
         index = choose_chroma(chroma, settings.chroma)
         if key is not None:
             check_fit_for_encryption(index, settings.chroma)
+        moved_to = Multilingual() if embedder is None else None
         self._access = Access(
-            store=Store(open_database(store), key, encoder, index, settings.cache),
+            store=Store(open_database(store), key, encoder, index, settings.cache, moved_to),
             config=settings,
             clock=clock or functools.partial(datetime.now, UTC),
             rng=rng or Random(),

@@ -50,8 +50,11 @@ def reindex(settings: Settings, as_json: options.AsJson = False) -> None:
 
     A store has one encoder, so this covers all its users, whatever --user says.
     """
-    with open_without_encoder(settings) as memory, output.working_on("Reindexing"):
-        count = memory.admin.reindex(engine_embedder(settings.embedder))
+    with open_without_encoder(settings) as memory, output.working_on("Reindexing") as say:
+        count = memory.admin.reindex(
+            engine_embedder(settings.embedder),
+            progress=lambda done, total: say(f"{done:,} of {total:,} memories"),
+        )
     if as_json:
         output.show_json({"reindexed": count, "embedder": settings.embedder})
     else:

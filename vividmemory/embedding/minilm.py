@@ -13,10 +13,8 @@ from vividmemory.embedding.encoder import Encoder, Signature, Vectors
 from vividmemory.embedding.gloss import glossed
 from vividmemory.embedding.loading import loaded_once, switch_off_telemetry
 from vividmemory.errors import EncoderError
-from vividmemory.text.languages import CHINESE, ENGLISH, language_of
+from vividmemory.text.languages import is_foreign, language_of
 from vividmemory.text.terms import tokens
-
-KNOWN_LANGUAGES = ENGLISH, CHINESE, None  # Chinese by the glossary; None may well be English
 
 _REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 _REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"  # stored vectors depend on these weights
@@ -37,7 +35,7 @@ class MiniLM(Encoder):
     def reads(self, text: str) -> bool:
         """To this model all texts in a language that it does not know look alike."""
         has_words = text.isascii() or any(map(str.isalpha, glossed(text)))
-        return has_words and language_of(text, tokens(text)) in KNOWN_LANGUAGES
+        return has_words and not is_foreign(language_of(text, tokens(text)))
 
 
 def is_english(signature: Signature) -> bool:

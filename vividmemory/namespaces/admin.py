@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal
 
@@ -19,7 +20,7 @@ from vividmemory.transfer.exporter import as_jsonl, as_markdown, exported_items
 from vividmemory.transfer.importer import Progress, import_batches
 from vividmemory.transfer.native_import import import_own
 from vividmemory.write.catch_up import catch_up
-from vividmemory.write.embed import embed
+from vividmemory.write.reindex import reindex
 
 
 class Admin:
@@ -43,8 +44,7 @@ class Admin:
         `progress` is given the report so far, after each conversation or batch.
         """
         source, dry_run = self._path(path), validate.flag(dry_run, "dry_run")
-        if progress is not None and not callable(progress):
-            raise InvalidInputError(f"progress must be a function, not {type(progress).__name__}.")
+        _check_progress(progress)
         try:
             name = (
                 recognise(source) if format is None else validate.one_of(format, "format", FORMATS)
@@ -90,13 +90,17 @@ class Admin:
             )
         write_lines(target, as_lines(self._access))
 
-    def reindex(self, embedder: Any = None) -> int:
+    def reindex(
+        self, embedder: Any = None, *, progress: Callable[[int, int], object] | None = None
+    ) -> int:
         """Embed every user's memories with `embedder`, which the store then uses.
 
         Returns their number. It is one transaction: if interrupted, the store stays as it was.
+        `progress` is given how many are done and how many there are, and must not use the store.
         """
+        _check_progress(progress)
         encoder = choose_encoder(embedder)
-        count = self._store.reindex(encoder, lambda memories: embed(encoder, memories))
+        count = reindex(self._store, encoder, progress)
         catch_up(self._access)
         return count
 
@@ -149,3 +153,8 @@ class Admin:
         if self._store.database.owns(path):
             raise InvalidInputError(f"{path} is a file of this store. Choose another.")
         return path
+
+
+def _check_progress(progress: object) -> None:
+    if progress is not None and not callable(progress):
+        raise InvalidInputError(f"progress must be a function, not {type(progress).__name__}.")

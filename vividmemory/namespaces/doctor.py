@@ -1,6 +1,6 @@
 """Checking the whole store, and rebuilding what is derived. No repair removes a record."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from vividmemory.access.access import Access
 from vividmemory.embedding.encoder import Encoder, Signature, Vectors
+from vividmemory.embedding.minilm import is_english
 from vividmemory.errors import EncoderError, StoreError
 from vividmemory.mechanisms.vividness import first_strength
 from vividmemory.records import Memory
@@ -16,11 +17,15 @@ from vividmemory.records.upkeep import Check
 from vividmemory.storage.changes import Changes
 from vividmemory.storage.journal import embedder_check, verify
 from vividmemory.storage.store import Store
+from vividmemory.text.languages import ENGLISH, language_of
 from vividmemory.text.passages import split_passages
+from vividmemory.text.terms import tokens
 from vividmemory.write.embed import embed
+from vividmemory.write.reindex import reindex
 
 _MAX_IDS_LISTED = 10
 _SAMPLE_SIZE = 32
+_OPENING = 200  # characters, which tell a language
 _MAX_VECTOR_DISTANCE = 0.5
 _RESTORE = "Restore the store from a backup."
 
@@ -56,8 +61,7 @@ def _check_journal(access: Access, repair: bool) -> tuple[Check, ...]:
         _renew_strengths(access)
     # Never with another encoder, or with none: that would change the store, not mend it.
     if "index" in failed and _passed(before, "encoder"):
-        encoder = access.store.encoder
-        access.store.reindex(encoder, lambda memories: embed(encoder, memories))
+        reindex(access.store, access.store.encoder)
     return tuple(
         replace(result, status="repaired")
         if result.status == "ok" and result.name in failed
@@ -75,6 +79,8 @@ class _JournalScan:
     records: int = 0
     memories: int = 0
     waiting: int = 0
+    languages: Counter[str] = field(default_factory=Counter)
+    """How many memories show each."""
     without_strength: list[str] = field(default_factory=list)
     bad_vectors: list[str] = field(default_factory=list)
     sample: list[tuple[Memory, Vectors]] = field(default_factory=list)
@@ -87,6 +93,9 @@ class _JournalScan:
         elif isinstance(row.record, Memory):
             self.memories += 1
             self.waiting += row.record.awaits_vectors
+            opening = row.record.content[:_OPENING]
+            if language := language_of(opening, tokens(opening)):
+                self.languages[language] += 1
             if row.strength is None:
                 self.without_strength.append(row.id)
             if self.signature:
@@ -166,7 +175,19 @@ def _check_encoder(encoder: Encoder | None, scan: _JournalScan) -> Check:
             f"{encoder.name} does not give the vectors that this store was made with. "
             "Open it with the encoder that it had, or reindex it.",
         )
-    return Check("encoder", "ok", f"{encoder.name} gives {width} numbers.")
+    return Check("encoder", "ok", f"{encoder.name} gives {width} numbers.{_advice(scan)}")
+
+
+def _advice(scan: _JournalScan) -> str:
+    """Suggest the multilingual encoder for a store that the English one mostly cannot read."""
+    others = scan.languages.total() - scan.languages[ENGLISH]
+    if not (scan.signature and is_english(scan.signature) and others > scan.languages[ENGLISH]):
+        return ""
+    return (
+        f" It knows English, and {others:,} of {scan.memories:,} memories are in other languages. "
+        "To find those by meaning, install vividmemory[multilingual] and run "
+        "`vividmemory reindex --store STORE --embedder multilingual`."
+    )
 
 
 def _check_index(encoder: Encoder | None, scan: _JournalScan) -> Check:

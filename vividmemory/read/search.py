@@ -18,7 +18,9 @@ from vividmemory.retrieval.ranking import Ranked, rank
 from vividmemory.retrieval.selection import Selection
 from vividmemory.retrieval.signals import SIGNALS
 from vividmemory.retrieval.weights import fitted
+from vividmemory.statements.foreign import plain_intent
 from vividmemory.statements.intent import Intent, intent_of
+from vividmemory.text.languages import is_foreign
 
 _STORE_WEIGHT = 10.0
 _SURELY_A_REQUEST = 0.9  # "dessert ideas?" is no search for those words
@@ -54,6 +56,8 @@ class Search:
                 encoder = access.store.encoder if needs_vector and is_read else None
             vector, is_default = _embed(encoder, query.text), isinstance(encoder, MiniLM)
             intent = intent_of(query.typed, vector if is_default else None, bool(query.speakers))
+            if is_foreign(query.language):
+                intent = plain_intent(query.is_personal)
             kinds = self.selection.kinds
             is_lookup &= intent.personal < _SURELY_A_REQUEST
             if is_lookup or (kinds is not None and not {"turn", "note"} & {*kinds}):

@@ -60,9 +60,7 @@ class Candidates:
         self._index = np.full(len(allowed), len(self.rows), np.int32)
         self._index[self.rows] = np.arange(len(self.rows))
         self.traits = self.passages.traits.values[self.rows]
-        self.is_glossed = (
-            is_default_encoder and query.language != "ja" and bool(_CHINESE(query.text))
-        )
+        self.is_glossed = is_default_encoder and bool(_CHINESE(query.text))
         self.cosine, self.similarity = self._compare()
         if vector is not None and not (is_read := replica.is_read(self.rows)).all():
             # Their words must stand in for their meaning.

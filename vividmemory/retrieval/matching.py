@@ -12,7 +12,7 @@ from vividmemory.storage.replica.bm25 import KeywordIndex, Postings, rarity
 from vividmemory.storage.replica.passages import Passages
 from vividmemory.storage.replica.replica import Replica
 from vividmemory.text.inflections import other_forms
-from vividmemory.text.languages import CHINESE, ENGLISH
+from vividmemory.text.languages import is_foreign
 from vividmemory.text.topics import related_terms
 
 _MOST_TERMS = 32
@@ -39,7 +39,7 @@ def match_words(replica: Replica, query: Query, allowed: Mask) -> WordMatches:
     if len(terms) > _MOST_TERMS:
         terms = sorted(terms, key=lambda term: index.frequency(term) or index.live)[:_MOST_TERMS]
     emphasis = np.array([query.terms[term] for term in terms])
-    if query.language is None or query.language in (ENGLISH, CHINESE):
+    if not is_foreign(query.language):
         which, rows, strength = index.postings(terms)
     else:
         forms = [[term, *other_forms(term, query.language, index.vocabulary)] for term in terms]

@@ -1,7 +1,7 @@
 """The journal and its views, kept in step. Any number of processes may share one store."""
 
 import gc
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import replace
@@ -26,7 +26,7 @@ from vividmemory.storage.vectors.collections import Indexes
 from vividmemory.storage.worker import BackgroundJobs
 from vividmemory.storage.write import Write
 
-Embed = Callable[[list[Memory]], list[Vectors | None]]
+Embed = Callable[[list[Memory]], Iterable[tuple[Memory, Vectors | None]]]
 
 _is_scrub_put_off = ContextVar("is_scrub_put_off", default=False)
 
@@ -44,7 +44,9 @@ class Store:
         encoder: Encoder | None,
         chroma: Chroma | None,
         limits: CacheConfig,
+        alternative: Encoder | None = None,
     ) -> None:
+        """`alternative` takes the place of `encoder` if it is the one that the store has."""
         self.database, self.chroma, self._limits = database, chroma, limits
         self._embedder_check = embedder_check.EmbedderCheck(encoder)
         self._replicas, self.jobs = ReplicaCache(limits), BackgroundJobs()
@@ -52,7 +54,11 @@ class Store:
         try:
             self.journal = Journal(database, key)
             with database.snapshot() as connection:
-                self._embedder_check.checked(connection, self.journal.codec(connection))
+                codec = self.journal.codec(connection)
+                stored = embedder_check.recorded(connection, codec)
+                if alternative and stored and stored.name == alternative.name:
+                    self._embedder_check = embedder_check.EmbedderCheck(alternative)
+                self._embedder_check.checked(connection, codec)
         except BaseException:
             database.close()
             raise
@@ -235,7 +241,7 @@ def _embed_again(user_rows: UserRows, embed: Embed) -> int:
     replica = Replica()
     replica.apply(user_rows.changes(since=0, width=0))
     write, memories = Write(user_rows, replica), list(replica.memories.values())
-    for memory, vectors in zip(memories, embed(memories), strict=True):
+    for memory, vectors in embed(memories):
         write.put(memory, vectors)
     for cursor in replica.items.of(Cursor).values():  # positions are new, in the old order
         read = sum(position <= cursor.position for position in replica.positions.values())

@@ -6,13 +6,14 @@ What its own stemmer would join is joined here instead, for the query, whose lan
 
 import re
 from collections.abc import Iterator
-from os.path import commonprefix
 
+from vividmemory.text.languages import OTHER
 from vividmemory.text.scripts import script_of, snowball
 
 _WITHOUT_FORMS = frozenset({"Han", "Hangul", "Hiragana", "Katakana", "Thai", None})
 _SHORTEST_ROOT, _SHORTEST_PART = 4, 5
-_LONGEST_ENDING = 2  # that the shorter of two forms may have
+_SHORTER_ENDING, _LONGER_ENDING = 2, 4  # the most letters that two forms have after their root
+_AGGLUTINATING = frozenset({"tr", "fi", "hu", "et", "id", "mr", OTHER})
 _COMPOUNDING = frozenset({"de", "nl", "sv", "da", "no", "fi", "hu", "et"})
 # Prepositions and articles that are written as part of the next word.
 _PROCLITICS = {"he": "ו?[שכ]?[בהלמ]?", "ar": "[بلفك]?"}
@@ -22,11 +23,11 @@ def other_forms(term: str, language: str, vocabulary: str) -> set[str]:
     """Return the words that are probably forms of `term`. Each has a line of `vocabulary`."""
     if len(term) < 3 or language == "vi" or script_of(term[0]) in _WITHOUT_FORMS:
         return set()
-    root = snowball(language, term) if term.isascii() else term
+    root = snowball(language, term) if term.isascii() else None
     forms = {
         word
         for word in re.findall(f"\n({re.escape(term[:3])}.*)", vocabulary)
-        if _share_a_root(term, word) or (word.isascii() and snowball(language, word) == root)
+        if _share_a_root(term, word, language) or (root and snowball(language, word) == root)
     }
     if language in _PROCLITICS:
         forms.update(_with_other_proclitics(term, _PROCLITICS[language], vocabulary))
@@ -35,11 +36,13 @@ def other_forms(term: str, language: str, vocabulary: str) -> set[str]:
     return forms - {term}
 
 
-def _share_a_root(first: str, second: str) -> bool:
-    shared, shorter = len(commonprefix([first, second])), min(len(first), len(second))
+def _share_a_root(first: str, second: str, language: str) -> bool:
     if any(map(str.isdigit, first + second)):  # another number is another thing
         return False
-    return shared >= max(_SHORTEST_ROOT, shorter - _LONGEST_ENDING)
+    shorter, longer = sorted([len(first), len(second)])
+    longest_ending = longer if language in _AGGLUTINATING else _LONGER_ENDING
+    root = max(_SHORTEST_ROOT, shorter - _SHORTER_ENDING, longer - longest_ending)
+    return first[:root] == second[:root]
 
 
 def _with_other_proclitics(term: str, proclitics: str, vocabulary: str) -> list[str]:

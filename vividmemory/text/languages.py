@@ -10,7 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 from vividmemory.text.scripts import INFLECTION, main_word, normalised, script_of, unaccented
 from vividmemory.text.words import FILLER_WORDS, STOP_WORDS, word_set
@@ -37,9 +37,7 @@ _LANGUAGES = {
 
 _OPENING, _OPENING_WORDS = 500, 80
 _SURE, _HABIT = 2, 1.5  # in words: the lead that decides, and the head start of the usual language
-_LONGEST_UNCHECKED = (
-    4  # letters. In a list that we have not corrected, a longer word may be a noun.
-)
+_LONGEST_UNCHECKED = 4  # letters: in an uncorrected list, a longer word may be a noun
 _ONLY_ENGLISH = STOP_WORDS - word_set(
     "a all also am an any are as at be been but by can did do done down else ever few for had has "
     "have he her here him i if im in is it just let me more most must my no nor not of off on once "
@@ -70,9 +68,21 @@ def is_latin(language: str | None) -> bool:
     return language in (ENGLISH, OTHER_LATIN, *_LANGUAGES["Latin"].split())
 
 
+def is_foreign(language: str | None) -> TypeGuard[str]:
+    """Whether it is neither of the two languages that the default encoder and our patterns know."""
+    return language not in (ENGLISH, CHINESE, None)
+
+
+def says_i(tokens: Sequence[str], language: str | None) -> bool:
+    """Whether a text in a foreign language is in the first person."""
+    return is_foreign(language) and not _first_person(language).isdisjoint(
+        part for token in tokens for part in (token, token.partition("'")[0])
+    )
+
+
 def content_words(tokens: Sequence[str], language: str | None) -> Sequence[str]:
     """Return the tokens without the language's function words. `terms` knows two by itself."""
-    if language is None or language in (ENGLISH, CHINESE):
+    if not is_foreign(language):
         return tokens
     empty = _function_words(language)
     return [
@@ -155,6 +165,11 @@ def _function_words(language: str) -> frozenset[str]:
     if (own := _corrections().get(language)) is None:
         return frozenset(word for word in _listed(language) if len(word) <= _LONGEST_UNCHECKED)
     return _listed(language) - _spellings(own.get("keep", ""), language)
+
+
+@cache
+def _first_person(language: str) -> frozenset[str]:
+    return _spellings(_corrections()["first_person"].get(language, ""), language)
 
 
 def _spellings(words: str, language: str) -> frozenset[str]:

@@ -16,7 +16,7 @@ from vividmemory.text.scripts import (
 )
 from vividmemory.text.words import CHINESE_STOP_CHARACTERS, IRREGULAR_FORMS, STOP_WORDS
 
-# Also "don't", "c++", "c#", and a short flag, as in "push -f". It is the fast case of `split_words`.
+# Also "don't", "c++", "c#", and a short flag, as in "push -f". The fast case of `split_words`.
 _ASCII_TOKEN = re.compile(r"[a-z0-9]+(?:'[a-z]+|(?:\+\+|\#)(?![a-z0-9]))?|(?<!\S)-[a-z](?![a-z])")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _NAME_LIKE_A_STOP_WORD = re.compile(

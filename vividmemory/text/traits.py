@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from enum import IntFlag, auto
 
 from vividmemory.text.filler import is_filler
+from vividmemory.text.languages import says_i
 from vividmemory.text.words import word_set
 
 
@@ -37,7 +38,7 @@ _CHINESE_CUES = [(trait.value, re.compile(pattern).search) for trait, _, pattern
 # It starts at the space, which is far quicker to look for than any letter.
 _NAME = re.compile(r" (?<=[a-z] )(?<!Hey )(?<!Hi )(?<!hanks )(?<!Wow )[A-Z][a-z]").search
 _TITLE = re.compile(r"[\"“《][A-Z\u3400-\u9fff]").search
-_ENDS_IN_QUESTION = re.compile(r"[?？]\s{0,3}(?:\[[^\[]*\])?$").search
+_ENDS_IN_QUESTION = re.compile(r"[?？؟]\s{0,3}(?:\[[^\[]*\])?$").search
 _STATEMENT_BEFORE = re.compile(r"[.!,;:]\s|[。！，；：\n]").search
 _SUBJECTS = word_set("i we you he she they it my our a an")
 _LONGEST_BARE_QUESTION = 14
@@ -50,19 +51,21 @@ def _lacks_only_its_mark(text: str, tokens: Sequence[str]) -> bool:
     return is_short and text[-1] not in ".!" and _SUBJECTS.isdisjoint(tokens[1:2])
 
 
-def traits_of(text: str, tokens: Sequence[str]) -> int:
+def traits_of(text: str, tokens: Sequence[str], language: str | None = None) -> int:
     """`Trait` flags as a plain number: this runs for every passage when a replica is loaded."""
     found, is_ascii = 0, text.isascii()
     for word in _CUE_WORDS.intersection(tokens):
         found |= _TRAIT_OF_WORD[word]
     if not is_ascii:
         found |= sum(trait for trait, search in _CHINESE_CUES if search(text))
+    if says_i(tokens, language):
+        found |= Trait.FIRST_PERSON.value
     if _NAME(text) or (('"' in text or not is_ascii) and _TITLE(text)):
         found |= Trait.NAMES_SOMETHING.value
     if is_filler(text, tokens):
         found |= Trait.FILLER.value
     asks = bool(tokens) and tokens[0] in _QUESTION_WORDS and _lacks_only_its_mark(text, tokens)
-    if "?" in text or "？" in text:
+    if "?" in text or "？" in text or "؟" in text:
         found |= Trait.HAS_QUESTION.value
         if asks := bool(_ENDS_IN_QUESTION(text)):
             found |= Trait.ENDS_IN_QUESTION.value

@@ -17,9 +17,12 @@ from vividmemory.access.access import Access
 from vividmemory.embedding.encoder import Encoder, Vectors
 from vividmemory.embedding.minilm import MiniLM
 from vividmemory.records import Memory, Statement
+from vividmemory.statements.foreign import unlabelled
 from vividmemory.statements.reading import asks, is_a_label, label, own_sentences
+from vividmemory.text.languages import is_foreign, language_of
 from vividmemory.text.passages import passage_starts, split_passages
 from vividmemory.text.sentences import Span, leading_labels, split_message, split_sentences
+from vividmemory.text.terms import tokens
 
 _MOSTLY_OWN = 0.5  # of a passage's characters; a sender's prefix is the usual remainder
 _LONGEST_TYPED = 20_000  # characters
@@ -71,7 +74,10 @@ def labelled(
     own = None
     if vectors is not None and isinstance(encoder, MiniLM) and encoder.reads(draft.content):
         own = vectors[len(vectors) - len(spans) :]
-    read = label(draft.content, spans, own)
+    if own is None and is_foreign(language_of(draft.content, tokens(draft.content))):
+        read = tuple(unlabelled(draft.content, span) for span in spans)
+    else:
+        read = label(draft.content, spans, own)
     return replace(draft, statements=tuple(_settled(draft, one) for one in read))
 
 

@@ -12,7 +12,7 @@ from vividmemory.retrieval.query.speakers import Edit, named_speakers
 from vividmemory.statements.intent import Intent
 from vividmemory.text.dates import DateMention, asks_when, find_dates
 from vividmemory.text.filler import is_filler
-from vividmemory.text.languages import language_of
+from vividmemory.text.languages import language_of, says_i
 from vividmemory.text.sentences import without_prefix
 from vividmemory.text.terms import first_terms, terms, terms_of_tokens, tokens, whole_words
 from vividmemory.text.traits import FIRST_PERSON
@@ -123,6 +123,7 @@ def understand(text: str, now: datetime, background: Background, asker: str | No
     is_personal = (
         bool(named) or cites_assistant or "我" in text or not FIRST_PERSON.isdisjoint(words)
     )
+    is_personal |= (in_first_person := says_i(words, language))
     before = background.last_exchange(text) if not named and is_follow_up(text, words) else ()
     if before:
         plain, weights = carried_over(plain, weights, before)
@@ -143,7 +144,7 @@ def understand(text: str, now: datetime, background: Background, asker: str | No
         asks_about_self=bool(_ABOUT_SELF.search(text)),
         asks_of_myself="i" in words and "my" not in words and not named,
         asks_about_asking=bool(_ABOUT_ASKING.search(text)),
-        is_about_own_life=bool(_OWN_LIFE.search(text)),
+        is_about_own_life=in_first_person or bool(_OWN_LIFE.search(text)),
         asks_when=asks_when(text),
         asks_name=bool(_ASKS_NAME.search(text)),
         asker=asker if asker and asker in background.speakers() else None,

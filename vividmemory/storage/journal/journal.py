@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import NamedTuple
 
-from sqlalchemy import Connection, Text, bindparam, select
+from sqlalchemy import Connection, Text, bindparam, func, select
 
 from vividmemory.errors import EncryptionKeyError, StoreError
 from vividmemory.storage.journal.cipher import choose_cipher
 from vividmemory.storage.journal.codec import Codec
 from vividmemory.storage.journal.database import Database
-from vividmemory.storage.journal.schema import payloads, store, users
+from vividmemory.storage.journal.schema import payloads, store, strengths, users
 from vividmemory.storage.journal.user_rows import UserRow, UserRows
 from vividmemory.storage.migrations import check_format, migrate, pending_migrations
 
@@ -97,6 +97,11 @@ class Journal:
 
     def owners(self, connection: Connection) -> Sequence[str]:
         return connection.execute(select(users.c.owner)).scalars().all()
+
+    def count_memories(self) -> int:
+        """Return how many memories all users have together. Each has one strength."""
+        with self.database.snapshot() as connection:
+            return connection.execute(select(func.count()).select_from(strengths)).scalar_one()
 
     def user_names(self) -> list[str]:
         with self.database.snapshot() as connection:

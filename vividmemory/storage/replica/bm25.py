@@ -59,9 +59,8 @@ class KeywordIndex:
                     self._counts[term].append(1)
             first_uses.append(len(self._rows) - known)
         if self._vocabulary is not None and len(self._rows) > had:
-            self._vocabulary += (
-                "\n".join(islice(reversed(self._rows), len(self._rows) - had)) + "\n"
-            )
+            new = islice(reversed(self._rows), len(self._rows) - had)
+            self._vocabulary += "\n".join([*new, ""])
         self._first_uses.extend(first_uses)
         self._lengths.extend([len(terms) for terms in passages])
         self.live += len(passages)

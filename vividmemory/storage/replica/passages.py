@@ -167,7 +167,8 @@ class Passages:
             words = tokens(text)
             languages.append(language := language_of(text, words))
             self.terms.append(terms_of_tokens(words, language))
-            traits.append(traits_of(text, words) | (Trait.TELLS_TIME.value if periods else 0))
+            own = traits_of(text, words, language)
+            traits.append(own | (Trait.TELLS_TIME.value if periods else 0))
         self.traits.extend(traits)
         self.language.extend(languages)
 

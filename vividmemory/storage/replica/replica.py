@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from vividmemory.embedding.encoder import Signature, Vectors
-from vividmemory.embedding.minilm import KNOWN_LANGUAGES, is_english
+from vividmemory.embedding.minilm import is_english
 from vividmemory.records import Item, Memory
 from vividmemory.records.memory import Strength
 from vividmemory.storage.changes import Changes, Entry
@@ -17,7 +17,7 @@ from vividmemory.storage.replica.items import Items
 from vividmemory.storage.replica.passages import Passages
 from vividmemory.storage.replica.statements import Statements
 from vividmemory.storage.vectors.index import VectorIndex, keys_of
-from vividmemory.text.languages import is_latin
+from vividmemory.text.languages import is_foreign, is_latin
 from vividmemory.text.passages import split_passages
 
 _T = TypeVar("_T")
@@ -84,7 +84,7 @@ class Replica:
 
     def reads(self, language: str | None) -> bool:
         """Whether the encoder knows a language. If not, all texts in it look alike."""
-        return language in KNOWN_LANGUAGES or not (self.signature and is_english(self.signature))
+        return not (is_foreign(language) and self.signature and is_english(self.signature))
 
     def is_read(self, rows: Rows) -> Mask:
         """Whether these rows' vectors mean anything."""
