@@ -156,16 +156,52 @@ def needs_in_passing() -> list[Conversation]:
                 ["assistant", "Sure."],
             ]
             chats += [before + case["turns"], other[len(before) :] + asked]
-        days = rng.sample(range(1, 200), len(chats))
-        turns = [
-            {"id": f"{n}.{i}", "session": f"s{n}", "role": role, "text": text}
-            | {"at": now - timedelta(days=days[n], minutes=60 - i)}
-            for n, chat in enumerate(chats)
-            for i, (role, text) in enumerate(chat)
-        ]
-        turns.sort(key=lambda turn: turn["at"])
+        turns = _turns(chats, rng.sample(range(1, 200), len(chats)), now)
         stores.append(Conversation(f"passing-{number}", turns, questions, now))
     return stores
+
+
+def lone_needs(rows: list[list[str]]) -> list[Conversation]:
+    """A few constraints among a new user's other talk, each with two requests that need it."""
+    now, rng, stores = datetime(2026, 6, 1, tzinfo=UTC), random.Random(0), []
+    for number in range(count := len(rows) // 8):
+        own = rows[number::count]
+        chats = [[["user", row[2]]] for row in own] + rng.sample(background_chats(), 8)
+        questions = [
+            Question(ask, "need", [f"{n}.0"]) for n, row in enumerate(own) for ask in row[3:5]
+        ]
+        turns = _turns(chats, rng.sample(range(1, 200), len(chats)), now)
+        stores.append(Conversation(f"lone-{number}", turns, questions, now))
+    return stores
+
+
+def changes(rows: list[list[str]]) -> list[Conversation]:
+    """Facts among other talk. Each has an update and a look-alike, and then a question."""
+    now, rng, stores = datetime(2026, 6, 1, tzinfo=UTC), random.Random(0), []
+    for number, start in enumerate(range(0, len(rows), 12)):
+        chats, questions = [], []
+        for old, update, look_alike, ask in rows[start : start + 12]:
+            # The ranker is to find the matter. Which value is the current one is not its job.
+            own = [old, *[update] * (rng.random() < 0.4)]
+            ids = [f"{len(chats) + place}.0" for place in range(len(own))]
+            questions.append(Question(ask, "change", ids))
+            chats += [[["user", text]] for text in (*own, look_alike)]
+        chats += rng.sample(background_chats(), 10)
+        turns = _turns(chats, range(len(chats), 0, -1), now)
+        stores.append(Conversation(f"changes-{number}", turns, questions, now))
+    return stores
+
+
+def _turns(
+    chats: list[list[list[str]]], days: Sequence[int], now: datetime
+) -> list[dict[str, Any]]:
+    turns = [
+        {"id": f"{n}.{i}", "session": f"s{n}", "role": role, "text": text}
+        | {"at": now - timedelta(days=days[n], minutes=60 - i)}
+        for n, chat in enumerate(chats)
+        for i, (role, text) in enumerate(chat)
+    ]
+    return sorted(turns, key=lambda turn: turn["at"])
 
 
 def off_topic_prompts(part: Part) -> list[str]:

@@ -23,7 +23,9 @@ from corpus import (
     Conversation,
     Question,
     assistant_set,
+    changes,
     load,
+    lone_needs,
     needs,
     needs_in_passing,
     off_topic_prompts,
@@ -32,6 +34,7 @@ from corpus import (
     turn_id,
 )
 from regression import Choices, fit_logistic, fit_softmax
+from train_reader import pairs
 from variations import variations
 
 from vividmemory import Config
@@ -53,7 +56,7 @@ FOLDS = 4
 CONFIG = Config()
 # What one question counts, so that the large sets do not drown the small ones.
 WEIGHTS = defaultdict(
-    lambda: 1.0, locomo=2.5, realtalk=2.5, everyday=1.5, longmemeval=3.0, memora=2.0
+    lambda: 1.0, locomo=2.5, realtalk=2.5, everyday=1.5, longmemeval=3.0, memora=2.0, changes=2.0
 )
 # The chance of being evidence that is worth a line. Without vectors, a guess is a poor one.
 CUT = {"hybrid": 0.0065, "keyword": 0.03}
@@ -62,7 +65,8 @@ GROUPS = {
     "keywords": ("keyword", "glossed_words", "nearby_words"),
     "topic lists": ("topic", "glossed_topic"),
     "sentences": ("sentence", "told"),
-    "labels": ("lasting", "constraint", "slot", "someone_else"),
+    "needs": ("need", "lasting", "constraint"),
+    "labels": ("slot", "someone_else"),
     "areas": ("area", "same_area", "vital"),
     "same chat": ("said_in_passing", "same_chat"),
     "replies": ("answers", "short_answer"),
@@ -131,7 +135,7 @@ def _questions(conversation: Conversation) -> Iterator[Question]:
     rng, count = random.Random(conversation.id), 4 if len(conversation.turns) < 20 else 25
     for prompts in off_topic_prompts("fitted"), peoples_prompts():
         yield from (Question(prompt, "off-topic", []) for prompt in rng.sample(prompts, count))
-    if conversation.data_set in ("needs", "passing") and len(conversation.turns) < 60:
+    if conversation.data_set in ("needs", "passing", "lone") and len(conversation.turns) < 60:
         questions = [q for store in _everyday() for q in store.questions if not q.history]
         yield from (Question(q.question, "unanswered", []) for q in rng.sample(questions, 6))
 
@@ -192,8 +196,8 @@ def _summary(values: dict[str, list[float]]) -> str:
 
 
 def _table(title: str, names: Iterable[str], weights: Scores) -> str:
-    pairs = zip(names, weights.reshape(-1, 2), strict=True)
-    return f"\n[{title}]\n" + "".join(f"{name} = [{a:.2f}, {b:.2f}]\n" for name, (a, b) in pairs)
+    rows = zip(names, weights.reshape(-1, 2), strict=True)
+    return f"\n[{title}]\n" + "".join(f"{name} = [{a:.2f}, {b:.2f}]\n" for name, (a, b) in rows)
 
 
 def training_stores() -> list[Conversation]:
@@ -204,6 +208,8 @@ def training_stores() -> list[Conversation]:
         *(variation for source in everyday for variation in variations(source)),
         *needs("fitted"),
         *needs_in_passing(),
+        *lone_needs(pairs("needs", left_out=True)),
+        *changes(pairs("updates", left_out=True)),
         *(store for name in ("longmemeval", "memora", "beam") for store in assistant_set(name)),
     ]
 

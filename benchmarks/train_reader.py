@@ -1,29 +1,35 @@
 """Fit the classifier that labels a user's sentences, and report it on examples left out.
 
-    python benchmarks/train_reader.py [--write]
+    python benchmarks/train_reader.py [--write] [--models words english multilingual]
 
 The examples in benchmarks/reader/ are model-written and model-labelled. Its README has the labels.
 Public chats add ordinary talk, of which only some labels are known.
 """
 
 import argparse
+import codecs
+import zlib
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import torch
 from corpus import EVERYDAY, assistant_set, background_chats, needs_in_passing, peoples_prompts
 from corpus import load as load_conversations
-from scipy import optimize, sparse
+from scipy import sparse
 
 from vividmemory.embedding.minilm import MiniLM
+from vividmemory.embedding.multilingual import Multilingual
 from vividmemory.statements import classifier
 from vividmemory.statements.classifier import ACTS, AREAS, COLUMNS, FACT_SLOTS, FLAGS, RULE_SLOTS
 from vividmemory.text.sentences import split_message
 
 EXAMPLES = Path(__file__).with_name("reader")
 FEWEST_USES = 4  # of a feature; 2 for a plain word
-WORD_RIDGE, VECTOR_RIDGE = 0.01, 0.05
+# For each group of labels. An area follows from the meaning, and any one word says little of it.
+WORD_RIDGES, VECTOR_RIDGE = (0.02, 0.04, 0.04, 0.15, 0.025), 0.05
+ENCODERS = {"words": None, "english": MiniLM, "multilingual": Multilingual}
 PARTLY_KNOWN = 0.2  # what a sentence of ordinary talk counts
 STATEMENTS = ("preference", "fact", "event")
 # The acts for which each flag was labelled. For the others it is unknown.
@@ -31,20 +37,48 @@ LABELLED = {
     "change": ("preference", "fact", "other", "request"),
     "other": (*STATEMENTS, "request"),
     "when": ("instruction",),
+    "outdates": ("preference", "fact", "cancel", "lift", "request", "filler", "other"),
     "past": ("request",),
     "personal": ("request", "handover", "filler", "preference"),
 }
 
 
-def load() -> list[list[str]]:
-    lines = (
-        line for path in sorted(EXAMPLES.glob("*.tsv")) for line in path.open(encoding="utf-8")
-    )
+def rows_of(*paths: Path) -> list[list[str]]:
+    lines = (line for path in sorted(paths) for line in path.open(encoding="utf-8"))
     return [line.rstrip("\n").split("\t") for line in lines]
 
 
+def pairs(name: str, left_out: bool = False) -> list[list[str]]:
+    """Return the rows of a file of pairs. Some are left out, for the later stages."""
+    rows = rows_of(EXAMPLES / "pairs" / f"{name}.tsv")
+    step = 10 if name == "needs" else 4
+    return [row for number, row in enumerate(rows) if (number % step == 1) == left_out]
+
+
+def is_sampled(text: str) -> bool:
+    """Whether the multilingual encoder, which is slow, gets to see this English text."""
+    return zlib.crc32(text.encode()) % 5 < 2
+
+
+def paired_sentences() -> Iterator[list[str]]:
+    """Sentences of which the place in a pair tells some labels. `?` marks the unknown."""
+    told, changed = "|".join(STATEMENTS), "|".join([*STATEMENTS, "cancel", "other"])
+    for act, areas, statement, _, request, _ in pairs("needs"):
+        yield [act, areas, "?", "?", statement]
+        yield ["request", "?", "?", "personal,no recall,no overview,?", request]
+    for old, update, look_alike, _ in pairs("updates"):
+        yield [told, "?", "?", "no outdates,?", old]
+        yield [changed, "?", "?", "outdates,?", update]
+        yield [f"{told}|other|request", "?", "?", "no outdates,?", look_alike]
+    for rule, lift, replacement, compatible, remark in pairs("rules"):
+        yield from (["instruction", "?", "?", "no outdates,?", one] for one in (rule, compatible))
+        yield ["lift", "?", "?", "outdates,?", lift]
+        yield ["instruction", "?", "?", "outdates,?", replacement]
+        yield [f"{told}|other|request|filler", "?", "?", "?", remark]
+
+
 def ordinary_talk() -> Iterator[list[str]]:
-    """Sentences that give no instruction. Their act is one of several; `?` marks the unknown."""
+    """Sentences that give no instruction. Their act is one of several."""
     passing = "request|handover|filler|other|event"
     for store in [*assistant_set("longmemeval"), *assistant_set("memora")]:
         yield from (
@@ -82,80 +116,81 @@ def targets(examples: list[list[str]]) -> tuple[np.ndarray, np.ndarray]:
     """Each example's labels, and how much each counts. Several acts mean one of those."""
     labels, known = [], []
     for act, areas, slot, flags, _ in examples:
-        if areas not in ("-", "?") or "recall" in flags.split(","):
-            flags += ",personal"
-        is_rule, has_areas = act in ("instruction", "lift"), act in (*STATEMENTS, "request")
+        given = set(flags.split(","))
+        if "?" not in given and (areas not in ("-", "?") or "recall" in given):
+            given.add("personal")
+        if "change" in given or act in ("cancel", "lift"):
+            given.add("outdates")
+        is_rule = act in ("instruction", "lift")
+        has_areas = {*act.split("|")} <= {*STATEMENTS, "request", "filler", "handover"}
         labels.append(
             [name in act.split("|") for name in ACTS]
             + [name == slot for name in (*RULE_SLOTS, *FACT_SLOTS)]
             + [name in areas.split(",") for name in AREAS]
-            + [name in flags.split(",") for name in FLAGS]
+            + [name in given for name in FLAGS]
         )
         known.append(
             [True] * len(ACTS)
             + [is_rule and slot in RULE_SLOTS] * len(RULE_SLOTS)
             + [not is_rule and slot in FACT_SLOTS] * len(FACT_SLOTS)
-            + [areas != "?" and (has_areas or act in ("filler", "handover"))] * len(AREAS)
-            + [_is_known(name, act, flags) for name in FLAGS]
+            + [areas != "?" and has_areas] * len(AREAS)
+            + [_is_known(name, act, given) for name in FLAGS]
         )
-    weights = np.array(
-        [[PARTLY_KNOWN if "|" in example[0] else 1] for example in examples], np.float32
-    )
-    return np.array(labels, np.float32), np.array(known, np.float32) * weights
+    return np.array(labels, np.float32), np.array(known, np.float32)
 
 
-def _is_known(flag: str, act: str, flags: str) -> bool:
-    if "?" in flags:
-        return flag == "recall" and flag in flags
-    return (
-        flag in ("change", "vital", "overview") if "|" in act else act in LABELLED.get(flag, ACTS)
-    )
+def _is_known(flag: str, act: str, given: set[str]) -> bool:
+    if "?" in given:
+        return flag in given or f"no {flag}" in given
+    if "|" in act:
+        return flag in ("change", "outdates", "vital", "overview")
+    # Someone else's change outdates what was said about them, which may be nothing.
+    is_unclear = flag == "outdates" and given >= {"change", "other"}
+    return not is_unclear and act in LABELLED.get(flag, ACTS)
 
 
-def word_table(texts: list[str]) -> tuple[list[str], sparse.csr_matrix]:
-    found = list(map(classifier.features, texts))
-    uses = Counter(feature for own in found for feature in own)
-    names = sorted(name for name, n in uses.items() if n >= FEWEST_USES - 2 * name.isalpha())
+def vocabulary(texts: list[str]) -> list[str]:
+    uses = Counter(feature for text in texts for feature in classifier.features(text))
+    return sorted(name for name, n in uses.items() if n >= FEWEST_USES - 2 * name.isalpha())
+
+
+def word_table(texts: list[str], names: list[str]) -> sparse.csr_matrix:
     column = {name: number for number, name in enumerate(names)}
-    rows = [[column[name] for name in own if name in column] for own in found]
+    rows = [
+        [column[name] for name in classifier.features(text) if name in column] for text in texts
+    ]
     values = [len(row) ** -0.5 for row in rows for _ in row]
     starts = np.cumsum([0, *map(len, rows)])
-    return names, sparse.csr_matrix((values, np.concatenate(rows), starts), dtype=np.float32)
+    shape = len(texts), len(names)
+    return sparse.csr_matrix((values, np.concatenate(rows), starts), shape, np.float32)
 
 
-def fit(words, vectors, labels, known, steps: int = 150) -> tuple[np.ndarray, ...]:
+def fit(words, vectors, labels, known, steps: int = 100) -> tuple[np.ndarray, ...]:
     """Return the weights of the words and of the vector, and the bias."""
     sizes, outputs = (words.shape[1], vectors.shape[1]), labels.shape[1]
-    is_choice = np.arange(outputs) < COLUMNS[2].stop
-    transposed = words.T.tocsr()
+    ridge = np.repeat(WORD_RIDGES, [own.stop - own.start for own in COLUMNS]).astype(np.float32)
+    acts, transposed = COLUMNS[0], words.T.tocsr()
+    flat = torch.zeros(sum(sizes) + 1, outputs)
+    of_words, of_vector, bias = np.split(flat.numpy(), np.cumsum(sizes))  # views
 
-    def split(flat):
-        return np.split(flat.astype(np.float32).reshape(-1, outputs), np.cumsum(sizes))
-
-    def loss(flat):
-        of_words, of_vector, bias = split(flat)
+    def loss() -> float:
         logits = np.clip(words @ of_words + vectors @ of_vector + bias / 8, -60, 60)
         chances = np.concatenate(classifier.chances(logits), axis=1)
-        acts, likely = COLUMNS[0], labels.copy()
         allowed = (chances[:, acts] * labels[:, acts]).sum(axis=1, keepdims=True) + 1e-20
+        likely = labels.copy()
         likely[:, acts] *= chances[:, acts] / allowed
-        right = np.where(labels > 0, chances, np.where(is_choice, 1, 1 - chances))[:, acts.stop :]
+        wrong = np.where(np.arange(outputs) < COLUMNS[2].stop, np.float32(1), 1 - chances)
+        right = np.where(labels > 0, chances, wrong)[:, acts.stop :]
         value = -(known[:, acts.stop :] * np.log(right + 1e-9)).sum(dtype=np.float64)
         value -= (known[:, :1] * np.log(allowed)).sum(dtype=np.float64)
-        value += (WORD_RIDGE * (of_words**2).sum() + VECTOR_RIDGE * (of_vector**2).sum()) / 2
+        value += ((of_words**2).sum(0) @ ridge + VECTOR_RIDGE * (of_vector**2).sum()) / 2
         error = known * (chances - likely)
-        parts = (
-            transposed @ error + WORD_RIDGE * of_words,
-            vectors.T @ error + VECTOR_RIDGE * of_vector,
-        )
-        return value, np.concatenate([*parts, error.sum(0, keepdims=True) / 8]).ravel().astype(
-            float
-        )
+        parts = transposed @ error + ridge * of_words, vectors.T @ error + VECTOR_RIDGE * of_vector
+        flat.grad = torch.from_numpy(np.concatenate([*parts, error.sum(0, keepdims=True) / 8]))
+        return float(value)
 
-    start = np.zeros((sum(sizes) + 1) * outputs)
-    options = {"maxiter": steps, "maxcor": 5}
-    of_words, of_vector, bias = split(
-        optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options=options).x
+    torch.optim.LBFGS([flat], max_iter=steps, history_size=5, line_search_fn="strong_wolfe").step(
+        loss
     )
     return of_words, of_vector, bias[0] / 8
 
@@ -179,30 +214,42 @@ def report(name: str, logits: np.ndarray, labels: np.ndarray, known: np.ndarray)
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--write", action="store_true", help="fit on all, and save the weights")
-    is_written = parser.parse_args().write
-    examples = load()
-    written = len(examples)
-    examples += {example[-1]: example for example in ordinary_talk()}.values()
-    texts = [example[-1] for example in examples]
-    (names, words), (labels, known) = word_table(texts), targets(examples)
-    vectors = MiniLM().embed(texts)
-    is_left_out = (
-        (np.arange(len(texts)) % 5 == 0) & (np.arange(len(texts)) < written) & (not is_written)
-    )
-    arrays = {"features": np.frombuffer("\n".join(names).encode(), np.uint8)}
-    for model, dense in ("alone", vectors[:, :0]), ("both", vectors):
-        of_words, of_vector, bias = fit(*(t[~is_left_out] for t in (words, dense, labels, known)))
-        if not is_written:
-            logits = words[is_left_out] @ of_words + dense[is_left_out] @ of_vector + bias
-            report(model, logits, labels[is_left_out], known[is_left_out])
+    parser.add_argument("--models", nargs="+", choices=ENCODERS, default=ENCODERS)
+    options = parser.parse_args()
+    languages = sorted((EXAMPLES / "languages").glob("*.tsv"))
+    english, foreign = rows_of(*EXAMPLES.glob("*.tsv")), rows_of(*languages)
+    written = [*english, *foreign, *paired_sentences()]
+    examples = [*written, *{example[-1]: example for example in ordinary_talk()}.values()]
+    texts, numbers = [example[-1] for example in examples], np.arange(len(examples))
+    names, (labels, known) = vocabulary(texts), targets(examples)
+    known[[n >= len(written) and "|" in one[0] for n, one in enumerate(examples)]] *= PARTLY_KNOWN
+    is_left_out = (numbers % 5 == 0) & (numbers < len(english)) & (not options.write)
+    is_foreign = (numbers >= len(english)) & (numbers < len(english) + len(foreign))
+    for model in options.models:
+        used = numbers[~is_foreign] if model == "english" else numbers
+        vectors, wordings = np.zeros((len(used), 0), np.float32), [texts[n] for n in used]
+        if model == "multilingual":
+            used = numbers[is_foreign | list(map(is_sampled, texts))]
+            # A third is garbled, so that the vector learns to do without known words.
+            wordings = [texts[n] if n % 3 else codecs.encode(texts[n], "rot13") for n in used]
+        if encoder := ENCODERS[model]:
+            vectors = encoder().embed([texts[n] for n in used])
+        words, out = word_table(wordings, names), is_left_out[used]
+        fitted = words[~out], vectors[~out], labels[used[~out]], known[used[~out]]
+        of_words, of_vector, bias = fit(*fitted)
+        if not options.write:
+            logits = words[out] @ of_words + vectors[out] @ of_vector + bias
+            report(model, logits, labels[used[out]], known[used[out]])
+            continue
         scale = np.abs(of_words).max(axis=0) / 127
-        arrays |= {
-            f"{model} words": np.round(of_words / scale).astype(np.int8),
-            "vector": of_vector,
-        }
-        arrays |= {f"{model} scale": scale, f"{model} bias": bias}
-    if is_written:
-        np.savez_compressed(classifier.FILE, **arrays)
+        arrays = {"words": np.round(of_words / scale).astype(np.int8), "scale": scale}
+        np.savez_compressed(classifier.MODELS / model, **arrays, bias=bias, vector=of_vector)
+    if options.write:
+        np.savez_compressed(
+            classifier.MODELS / "vocabulary",
+            features=np.frombuffer("\n".join(names).encode(), np.uint8),
+            languages=np.array([path.stem for path in languages], str),
+        )
     print(f"{len(examples):,} examples, {len(names):,} features")
 
 

@@ -38,6 +38,9 @@ class Clues:
     def told(self) -> Scores:
         return self._found.told_meaning[self._at]
 
+    def need(self) -> Scores:
+        return self._found.need[self._at]
+
     def tells(self) -> Scores:
         return self._found.tells[self._at]
 
@@ -67,7 +70,8 @@ class Clues:
         return share
 
     def assistant(self) -> Mask:
-        return self._found.is_assistant[self._at] & (not self._query.asks_assistant)
+        is_wanted = self._query.asks_assistant or self._query.wants_both_sides
+        return self._found.is_assistant[self._at] & (not is_wanted)
 
     def dated(self) -> Mask | float:
         dates = self._found.dates

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import combinations_with_replacement
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from vividmemory.records import Hit, Memory
 from vividmemory.retrieval.candidates import Candidates
 from vividmemory.retrieval.statements import StatementMatches
 from vividmemory.text.escaping import safe_excerpt
-from vividmemory.text.sentences import Span, split_sentences
+from vividmemory.text.sentences import Span, split_clauses, split_sentences
 
 _SHORT = 120  # bytes, which follow tokens better than characters do
 _ROOM, _ROOM_OF_THE_BEST = 130, 300
@@ -19,6 +20,7 @@ _NEARLY_AS_GOOD = 0.7
 _POINTS_BACK = re.compile(
     r"(?i)\W*(?:\w+ )?(?:it|its|that|this|they|them|these|those|he|she|his|her)\b|[他她它这那]"
 )
+_DETAIL = re.compile(r"\d[\d,.:]*|(?<=[a-z] )[A-Z][a-z]")
 _ENDS_SENTENCE = re.compile(r"(?:[.!?][\"'”’)]*\s|[。！？]\S?|\n)\s*\Z").search
 
 
@@ -72,14 +74,40 @@ class Excerpts:
             return [number]
         return [one for one in own if alive[one] and one not in self._unwanted]
 
-    def of_statements(self, memory: Memory, numbers: Collection[int]) -> Excerpt:
+    def of_statements(self, memory: Memory, numbers: Collection[int], may_be_cut: bool) -> Excerpt:
         statements = self._replica.statements
         row, own = self._replica.rows[memory.id][0], statements.of_memory[memory.id]
         pasted = self._replica.passages.pasted.values.item(row)
         if len(numbers) == len(own) and _size(memory.content) <= _SHORT:
             return Excerpt(memory.content, is_pasted=pasted > 0.5)
-        records = (statements.records[number] for number in sorted(numbers))
-        return Excerpt(_joined(memory.content, [Span(one.start, one.end) for one in records]))
+        records = [statements.records[number] for number in sorted(numbers)]
+        spans = [Span(one.start, one.end) for one in records]
+        # Any clause of a constraint or of a change may be the one that matters.
+        if may_be_cut and len(records) == 1 and records[0].binding < 0.5 and not records[0].revises:
+            spans = [self._best_clauses(memory.content, spans[0])]
+        return Excerpt(_joined(memory.content, spans))
+
+    def _best_clauses(self, text: str, sentence: Span) -> Span:
+        """Return the run of clauses with the most of the query's words, names and numbers."""
+        if _size(text[sentence.start : sentence.end]) <= _ROOM:
+            return sentence
+        clauses = split_clauses(text, sentence)
+        runs = (Span(a.start, b.end) for a, b in combinations_with_replacement(clauses, 2))
+        fitting = (
+            run for run in runs if run in clauses or _size(text[run.start : run.end]) <= _ROOM
+        )
+
+        def worth(run: Span) -> float:
+            words = text[run.start : run.end]
+            details = min(len(_DETAIL.findall(words)), 4)
+            return (
+                self._word_share(words)
+                + 0.1 * details
+                + 0.15 * (run.start == sentence.start)
+                + len(words) / 2000
+            )
+
+        return max(fitting, key=worth)
 
     def of_passage(self, hit: Hit, is_among_the_best: bool) -> Excerpt:
         """For what has no statements: an answer, a document or pasted text. And for a note."""
@@ -92,13 +120,15 @@ class Excerpts:
         spans = list(split_sentences(passage, 0, len(passage))) or [Span(0, len(passage))]
         texts = [passage[span.start : span.end] for span in spans]
         chosen = _choose(texts, list(map(self._word_share, texts)), _ROOM)
-        text = _joined(passage, [spans[place] for place in chosen]).strip("… ")
+        shown = [self._best_clauses(passage, spans[place]) for place in chosen]
+        text = _joined(passage, shown).strip("… ")
         return Excerpt(f"… {text} …", is_pasted=is_pasted)
 
     def _scores(self, own: range, texts: Sequence[str]) -> list[float]:
         matches = self._matches(own)
         advice = self._found.query.intent.advice
-        scores = matches.meaning + matches.tells * (0.12 + 0.08 * advice) + 0.3 * matches.in_slot
+        scores = matches.meaning * (1 - advice) + matches.need * advice + 0.3 * matches.in_slot
+        scores += matches.tells * (0.12 + 0.08 * advice)
         scores += 0.3 * advice * (matches.binding + matches.is_vital) * (0.3 + matches.in_area)
         return [
             score + 0.5 * self._word_share(text)
@@ -140,7 +170,7 @@ def _choose(texts: Sequence[str], scores: Sequence[float], room: int) -> list[in
 
 def _joined(text: str, spans: Sequence[Span]) -> str:
     """An ellipsis marks a gap, and an end that is cut in the middle of its sentence."""
-    parts, end = [], 0
+    parts, end = list[str](), 0
     for span in spans:
         gap = text[end : span.start]
         if any(map(str.isalnum, gap)):

@@ -24,7 +24,7 @@ def recalled_lines(
     `line_of` gets a hit, its excerpt and its mark. `unwanted` statements are in no line.
     """
     excerpts, by_id = Excerpts(found, unwanted), {hit.memory.id: hit for hit in hits}
-    best = {hit.memory.id for hit in hits[:_BEST]}
+    best = {hit.memory.id for hit in hits[: _BEST * (found.query.intent.overview < 0.5)]}
     shown = {id: excerpts.statements(hit, id in best) for id, hit in by_id.items()}
     olds = [(id, number) for id, numbers in shown.items() for number in numbers or ()]
     later: dict[str, dict[str, Revision]] = {}
@@ -45,7 +45,7 @@ def recalled_lines(
             if one.is_sure:
                 marks[new.id] = "correction" if one.corrects else marks.get(new.id, "update")
 
-    lines = {}
+    lines, revising = {}, {new for own in later.values() for new in own}
     for id, numbers in shown.items():
         hit = by_id[id]
         if id in withheld:
@@ -53,7 +53,7 @@ def recalled_lines(
         if numbers is None or _is_a_whole_note(found, hit, numbers):
             excerpt = excerpts.of_passage(hit, id in best)
         elif numbers:
-            excerpt = excerpts.of_statements(hit.memory, numbers)
+            excerpt = excerpts.of_statements(hit.memory, numbers, id not in best | revising)
         else:
             continue
         line = line_of(hit, excerpt, marks.get(id, ""))

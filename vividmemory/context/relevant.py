@@ -98,6 +98,9 @@ def _tells_something(found: Candidates, one: Ranked) -> bool:
         return False  # its area of life is no cue
     # Pasted text is not the user's life, so it comes only when it is meant.
     if found.pasted[at] > 0.5 and found.told_meaning[at] <= found.meaning[at] / 2:
+        # Its "I" is not the user, so "Where do I live?" does not mean it.
+        if found.query.intent.of_oneself >= 0.5 and found.has(Trait.FIRST_PERSON)[at]:
+            return bool(np.count_nonzero(found.exact[at]) > 1 or found.meaning[at] >= _MEANT)
         return bool(found.word_share[at] >= _MEANT_BY_WORDS or found.meaning[at] >= _MEANT)
     nothing = Trait.FILLER if found.query.asks_about_asking else NOT_A_STATEMENT
     if not found.traits[one.candidate] & nothing.value:

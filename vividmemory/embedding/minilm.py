@@ -16,6 +16,8 @@ from vividmemory.errors import EncoderError
 from vividmemory.text.languages import is_foreign, language_of
 from vividmemory.text.terms import tokens
 
+NAME = "all-MiniLM-L6-v2 (int8)"
+
 _REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 _REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"  # stored vectors depend on these weights
 _WEIGHTS = "onnx/model_quantized.onnx"
@@ -30,7 +32,7 @@ logger = logging.getLogger("vividmemory")
 
 class MiniLM(Encoder):
     def __init__(self) -> None:
-        super().__init__("all-MiniLM-L6-v2 (int8)", _embed, is_model_id=True)
+        super().__init__(NAME, _embed, is_model_id=True)
 
     def reads(self, text: str) -> bool:
         """To this model all texts in a language that it does not know look alike."""

@@ -15,6 +15,7 @@ from vividmemory.embedding.encoder import Encoder, Vectors
 from vividmemory.embedding.loading import loaded_once, switch_off_telemetry
 from vividmemory.errors import EncoderError, MissingExtraError
 
+NAME = "multilingual (Granite 97M r2)"
 COMMON_DIRECTION = Path(__file__).with_suffix(".npy")
 
 _MODEL = "ibm-granite/granite-embedding-97m-multilingual-r2"
@@ -24,7 +25,7 @@ _MAX_TOKENS = 512  # it would take 32,768, in time that grows with their square
 
 class Multilingual(Encoder):
     def __init__(self) -> None:
-        super().__init__("multilingual (Granite 97M r2)", _embed, is_model_id=True)
+        super().__init__(NAME, _embed, is_model_id=True)
 
 
 def raw_vectors(texts: list[str]) -> Vectors:

@@ -7,16 +7,15 @@ import numpy as np
 from vividmemory.access.access import Access
 from vividmemory.records import Memory
 from vividmemory.records.statements import EVERY_SLOT
-from vividmemory.retrieval.revisions import Revision, corrections_of
-from vividmemory.storage.column import Rows, Scores
+from vividmemory.retrieval.revisions import Revision, corrections_of, said
+from vividmemory.statements.classifier import model_of
+from vividmemory.statements.relations import relations_of
+from vividmemory.storage.column import Rows
 from vividmemory.storage.replica.replica import Replica
-from vividmemory.text.terms import overlap, terms, whole_words
 
-_ONE_AT_A_TIME = ("name", "language", "units", "spelling", "emoji", "length", "level", "tone")
-_VAGUE = ("misc", "format", "tone")  # the classifier often takes one of these for another
-# How alike a later statement must be to end an instruction, and what adds to its likeness.
-_TO_REPLACE, _TO_REPLACE_A_CONDITIONAL, _TO_LIFT = 0.65, 0.85, 0.42
-_SAME_SLOT, _SAME_SINGLE_SLOT, _SHARED_WORD = 0.25, 0.42, 0.12
+_VAGUE = ("misc", "format", "tone", "name")  # a lift in these says nothing without its rule
+_MOST_COMPARED = 8
+_ENDS, _LIFTS_THE_LIKELIEST = 0.5, 0.08  # a lift was meant for some rule
 
 
 @dataclass(slots=True)
@@ -90,41 +89,24 @@ def _read(replica: Replica, state: Instructions, number: int) -> None:
         state.ended_by |= dict.fromkeys(state.in_force, number)
         state.in_force.clear()
         return
-    earlier = np.array([old for old in state.in_force if rows[old] != rows[number]], np.intp)
-    likeness = _likeness(replica, earlier, number)
-    is_same_slot = statements.slot.values[earlier] == statements.slot.values[number]
-    if new.slot != "misc":
-        likeness += is_same_slot * (_SAME_SINGLE_SLOT if new.slot in _ONE_AT_A_TIME else _SAME_SLOT)
-    own = replica.memory_of(number).statements or ()
-    if new.act == "lift":
-        words = whole_words(terms(replica.text_of(number)))
-        for place in likeness.argsort()[-3:].tolist():
-            old = statements.records[earlier[place]]
-            likeness[place] += _SHARED_WORD * bool(
-                words & {*terms(replica.text_of(earlier[place]))}
-            )
-            if old.slot in _VAGUE and not (is_same_slot[place] and old.slot != "misc"):
-                likeness[place] += _SAME_SLOT * (1.5 if len(earlier) == 1 else 1)
-        ended = earlier[likeness >= max(_TO_LIFT, likeness.max(initial=0) - _SHARED_WORD / 2)]
-    elif "when" in new.flags:
-        ended = earlier[
-            statements.has(earlier, "when") & (likeness >= _TO_REPLACE_A_CONDITIONAL + _SAME_SLOT)
-        ]
-    else:
-        likeness += is_same_slot * _SAME_SLOT * any(one.revises for one in own)
-        ended = earlier[~statements.has(earlier, "when") & (likeness >= _TO_REPLACE)]
-    for old in ended.tolist():
+    earlier = _rivals(replica, [old for old in state.in_force if rows[old] != rows[number]], number)
+    relations, later = relations_of(model_of(replica.signature)), [said(replica, number)]
+    chances = {old: relations.ends(said(replica, old), later)[0] for old in earlier}
+    likeliest = max(chances.values(), default=0.0)
+    least = max(_LIFTS_THE_LIKELIEST, min(_ENDS, likeliest)) if new.act == "lift" else _ENDS
+    ended = [old for old, chance in chances.items() if chance >= max(least, likeliest / 1.5)]
+    for old in ended:
         state.in_force.remove(old)
         state.ended_by[old] = number
     # "No more emojis" lifts nothing that was asked for, so it asks for something itself.
-    if new.act == "instruction" or not (len(ended) or new.slot in (*_VAGUE, "name")):
+    if new.act == "instruction" or not (ended or (new.slot in _VAGUE and new.outdates > 0.5)):
         state.in_force.append(number)
 
 
-def _likeness(replica: Replica, olds: Rows, new: int) -> Scores:
-    vectors = replica.statements.vectors
-    is_read = replica.is_read(replica.statements.row.values[[new]]).all()
-    if vectors is not None and vectors.values[new].any() and is_read:
-        return replica.scaled(vectors.values[olds] @ vectors.values[new]).astype(np.float64)
-    words = set(terms(replica.text_of(new)))
-    return np.array([0.25 + overlap(words, set(terms(replica.text_of(old)))) for old in olds])
+def _rivals(replica: Replica, olds: list[int], new: int) -> list[int]:
+    """Return the few that are most alike. Among equals, those are the latest."""
+    statements = replica.statements
+    likeness = 0.3 * (statements.slot.values[olds] == statements.slot.values[new])
+    if statements.vectors is not None:
+        likeness += statements.vectors.values[olds] @ statements.vectors.values[new]
+    return [olds[place] for place in likeness.argsort(kind="stable")[-_MOST_COMPARED:].tolist()]

@@ -153,7 +153,7 @@ class ProfileReading:
                 continue
             if statement.lasting >= _LIKELY:
                 self._listed.add(number)
-            if statement.slot and "other" not in statement.flags and not memory.cites:
+            if statement.slot and statement.of_another < _LIKELY and not memory.cites:
                 values = current[memory.speaker, statement.slot]
                 for old in list(values):
                     if old.memory is not memory and memory.trust >= old.memory.trust:

@@ -18,9 +18,9 @@ from vividmemory.retrieval.ranking import Ranked, rank
 from vividmemory.retrieval.selection import Selection
 from vividmemory.retrieval.signals import SIGNALS
 from vividmemory.retrieval.weights import fitted
+from vividmemory.statements.classifier import can_read, model_of
 from vividmemory.statements.foreign import plain_intent
 from vividmemory.statements.intent import Intent, intent_of
-from vividmemory.text.languages import is_foreign
 
 _STORE_WEIGHT = 10.0
 _SURELY_A_REQUEST = 0.9  # "dessert ideas?" is no search for those words
@@ -55,8 +55,10 @@ class Search:
                 is_read = replica.reads(query.language)
                 encoder = access.store.encoder if needs_vector and is_read else None
             vector, is_default = _embed(encoder, query.text), isinstance(encoder, MiniLM)
-            intent = intent_of(query.typed, vector if is_default else None, bool(query.speakers))
-            if is_foreign(query.language):
+            model = model_of(None if vector is None else encoder)
+            if can_read(query.language, model):
+                intent = intent_of(query.typed, vector, model, bool(query.speakers))
+            else:
                 intent = plain_intent(query.is_personal)
             kinds = self.selection.kinds
             is_lookup &= intent.personal < _SURELY_A_REQUEST

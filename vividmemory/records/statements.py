@@ -12,7 +12,7 @@ Area: TypeAlias = Literal[
     "study", "money", "style", "gadgets", "music", "screen", "books", "games", "hobbies",
     "schedule",
 ]  # fmt: skip
-Flag: TypeAlias = Literal["change", "other", "when", "vital"]
+Flag: TypeAlias = Literal["change", "when", "vital"]
 EVERY_SLOT = "all"  # of a statement that lifts every instruction
 CORRECTING_ACTS: tuple[Act, ...] = ("correction", "cancel")
 
@@ -29,12 +29,16 @@ class Statement:
     """The chance that it tells something lasting about the user."""
     binding: float = 0.0
     """The chance that it is a constraint or a taste, which should change what is advised."""
+    outdates: float = 0.0
+    """The chance that it makes something that its writer said before untrue."""
+    of_another: float = 0.0
+    """The chance that it is about someone else than its writer."""
     areas: tuple[Area, ...] = ()
     """The areas of life in which it matters, the main one first."""
     slot: str | None = None
     """What it sets, of which there is one at a time: an employer, or the language to answer in."""
     flags: tuple[Flag, ...] = ()
-    """Whether it tells of a change, is about someone else, has a condition, or is vital to heed."""
+    """Whether it tells of a change, has a condition, or is vital to heed."""
     retired: bool = False
     """The application has said that it no longer holds."""
     replaced_by: str | None = None

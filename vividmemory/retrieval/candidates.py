@@ -13,6 +13,8 @@ from vividmemory.records.memory import MACHINE_ROLES
 from vividmemory.retrieval.matching import match_dates, match_words
 from vividmemory.retrieval.query.parse import Query
 from vividmemory.retrieval.statements import StatementMatches, notable_rows
+from vividmemory.statements.classifier import model_of
+from vividmemory.statements.relations import relations_of
 from vividmemory.storage.column import Mask, Rows, Scores, best
 from vividmemory.storage.replica.bm25 import Postings
 from vividmemory.storage.replica.replica import Replica
@@ -56,6 +58,8 @@ class Candidates:
         self.words = match_words(replica, query, allowed)
         self.dates = match_dates(replica.passages, query)
         self.vector, self.allowed = vector, allowed
+        self.relations = relations_of(model_of(replica.signature))
+        self._need = None if vector is None else self.relations.needed_by(vector)
         self.rows = self._choose(allowed, max(_SEEDS, 2 * limit))
         self._index = np.full(len(allowed), len(self.rows), np.int32)
         self._index[self.rows] = np.arange(len(self.rows))
@@ -113,12 +117,13 @@ class Candidates:
 
     def match(self, numbers: Rows) -> StatementMatches:
         """Compare any of the user's statements with the query."""
-        statements, meaning = self.replica.statements, np.zeros(len(numbers))
-        if self.vector is not None and statements.vectors is not None:
-            meaning += statements.vectors.values.take(numbers, axis=0) @ self.vector
+        statements, cosines = self.replica.statements, np.zeros((len(numbers), 2))
+        if self.vector is not None and self._need is not None and statements.vectors is not None:
+            both = np.column_stack([self.vector, self._need])
+            cosines += statements.vectors.values.take(numbers, axis=0) @ both
             is_read = self.replica.is_read(statements.row.values[numbers])
-            meaning = self.replica.scaled(meaning) * is_read
-        return StatementMatches(statements, numbers, meaning, self.query.intent)
+            cosines = self.replica.scaled(cosines) * is_read[:, None]
+        return StatementMatches(statements, numbers, cosines, self.query.intent)
 
     @cached_property
     def meaning(self) -> Scores:
@@ -135,7 +140,7 @@ class Candidates:
         own, found = slice(*self._owners.searchsorted([index, index + 1])), self.statements
         if own.stop - own.start < 2:
             return found.numbers.item(own.start) if own.stop > own.start else None
-        scores = found.meaning[own] + 0.2 * found.tells[own] + found.in_slot[own]
+        scores = found.need[own] + 0.2 * found.tells[own] + found.in_slot[own]
         return int(found.numbers[own][scores.argmax()])
 
     @cached_property
@@ -161,7 +166,12 @@ class Candidates:
 
     @cached_property
     def constraint_meaning(self) -> Scores:
-        return self.best_of(self.statements.meaning * self.statements.binding)
+        return self.best_of(self.statements.need * self.statements.binding)
+
+    @cached_property
+    def need(self) -> Scores:
+        """How well the best of what it tells meets the query's need."""
+        return self.best_of(self.statements.need * self.statements.tells)
 
     @cached_property
     def chat_meaning(self) -> Scores:
@@ -288,7 +298,7 @@ class Candidates:
             linked = [other for row in earlier.tolist() for other, _ in self.linked(row)]
             seeds.append(np.array(linked, np.intp))
         best_rows = np.concatenate([rows[:_SEEDS_OF_CHATS] for rows in seeds])
-        seeds.append(notable_rows(self.replica, self.query.intent, self.vector, allowed, best_rows))
+        seeds.append(notable_rows(self.replica, self.query.intent, self._need, allowed, best_rows))
         for _ in range(2):
             earlier, later = threads.before.values[earlier], threads.after.values[later]
             seeds += [earlier, later]

@@ -19,7 +19,7 @@ _REPORTING = first_terms(
 def echoes(found: Candidates, best: list[ScoredHit]) -> Iterator[tuple[ScoredHit, ScoredHit]]:
     """Each turn in which the assistant says back what the user had told it, with its source."""
     query = found.query
-    if query.asks_assistant or query.speakers:
+    if query.asks_assistant or query.speakers or query.wants_both_sides:
         return
     sources = [one for one in best if not one.is_assistant and not one.traits & _NOT_A_STATEMENT]
     for echo in best if sources else ():

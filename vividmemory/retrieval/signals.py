@@ -61,9 +61,13 @@ class Signals:
     def told(self) -> Scores:
         return self._found.told_meaning
 
+    def need(self) -> Scores:
+        """It tells the kind of thing that such a query needs, perhaps in quite other words."""
+        return self._found.need
+
     def lasting(self) -> Scores:
         statements = self._found.statements
-        return self._found.best_of(statements.meaning * statements.lasting)
+        return self._found.best_of(statements.need * statements.lasting)
 
     def constraint(self) -> Scores:
         return self._found.constraint_meaning
@@ -83,15 +87,13 @@ class Signals:
         """It sets what the query asks for, such as the employer."""
         return self._found.in_slot
 
-    def someone_else(self) -> Scores | None:
-        """All that it tells is about someone else, and the query asks what "I" do."""
-        if not self._query.asks_of_myself:
-            return None
-        found = self._found
-        is_other = found.replica.statements.has(found.statements.numbers, "other")
-        return found.best_of(found.statements.tells & ~is_other) - found.best_of(
-            found.statements.tells
-        )
+    def someone_else(self) -> Scores:
+        """What it tells is about someone else, and the query asks about the user."""
+        found, statements = self._found, self._found.statements
+        share = (statements.need + 1e-3) * statements.tells
+        is_own = 1 - found.replica.statements.of_another.values[statements.numbers]
+        against = found.best_of(share * is_own) - (best := found.best_of(share))
+        return against / (best + 1e-9) * self._query.intent.of_oneself
 
     def said_in_passing(self) -> Scores:
         """It is a constraint or a taste that came up in a chat on the query's subject."""
@@ -127,11 +129,13 @@ class Signals:
 
     # Who said it, and when
 
-    def speaker(self) -> Mask | Scores:
+    def speaker(self) -> Mask | Scores | None:
         """The query names them first, or says "you told me". Otherwise it asks about the user."""
         found, labels, speakers = self._found, self._passages.speaker, self._query.speakers[:1]
         if not speakers and self._query.asker and self._query.is_personal:
             speakers = () if self._query.asks_assistant else (self._query.asker,)
+        if self._query.wants_both_sides:
+            return None
         if not speakers:
             said: Mask = found.is_assistant == self._query.asks_assistant
             return said if self._query.is_personal else np.where(said, _PROBABLY, 0.0)
@@ -142,6 +146,14 @@ class Signals:
         for index in (codes == 0).nonzero()[0].tolist():  # a note about them is as good
             theirs[index] |= not name.isdisjoint(self._passages.terms[found.rows[index]])
         return theirs if self._query.speakers else 2.0 * theirs - (codes > 0)
+
+    def discussed(self) -> Scores | None:
+        """It is the answer to a request that matches, and a summary is wanted."""
+        if not self._query.wants_both_sides:
+            return None
+        found = self._found
+        discussed: Scores = found.is_assistant * (self._meaning_around[_PREVIOUS] + self._meaning)
+        return discussed
 
     def in_period(self) -> Scores | None:
         """It was said in the period that the query names, or speaks of it."""

@@ -17,9 +17,11 @@ _MOST_SCANNED = 3_000
 class StatementMatches:
     """Arrays have one value for each of the statements that `numbers` names."""
 
-    def __init__(self, statements: Statements, numbers: Rows, meaning: Scores, intent: Intent):
-        self._statements, self._intent = statements, intent
-        self.numbers, self.meaning = numbers, meaning
+    def __init__(self, statements: Statements, numbers: Rows, cosines: Scores, intent: Intent):
+        self._statements, self._intent, self.numbers = statements, intent, numbers
+        self.meaning: Scores = cosines[:, 0]
+        self.need: Scores = cosines[:, 1]
+        """How like it is to what people have said that such a query needs."""
 
     @cached_property
     def tells(self) -> Mask:
@@ -64,7 +66,7 @@ class StatementMatches:
 
 
 def notable_rows(
-    replica: Replica, intent: Intent, vector: Vectors | None, allowed: Mask, best_rows: Rows
+    replica: Replica, intent: Intent, need: Vectors | None, allowed: Mask, best_rows: Rows
 ) -> Rows:
     """Return the rows of the lasting statements that match best, however long their turns are.
 
@@ -77,18 +79,16 @@ def notable_rows(
     is_near = is_near[sittings.column.values[statements.row.values[numbers]]]
     scanned: Rows | slice = slice(None)
     if len(numbers) > _MOST_SCANNED:
-        every = StatementMatches(statements, numbers, np.zeros(0), intent)
+        every = StatementMatches(statements, numbers, np.zeros((0, 2)), intent)
         claim = every.in_area * (every.binding + every.is_vital) + every.in_slot + is_near
         scanned = (claim > 0).nonzero()[0]
         scanned = scanned[best(claim[scanned], _MOST_SCANNED // 3)]
         numbers = numbers[scanned]
     cosines = np.zeros(len(numbers))
-    if vector is not None and vectors is not None:
-        cosines += vectors.values[scanned] @ vector
-    found, rows = (
-        StatementMatches(statements, numbers, cosines, intent),
-        statements.row.values[numbers],
-    )
+    if need is not None and vectors is not None:
+        cosines += vectors.values[scanned] @ need
+    found = StatementMatches(statements, numbers, np.zeros((0, 2)), intent)
+    rows = statements.row.values[numbers]
     claim = found.in_area * (found.binding + found.is_vital) + found.in_slot + is_near[scanned] / 3
     scores = (cosines + 0.4 * claim) * (allowed[rows] & statements.alive.values[numbers])
     top = best(scores, _SEEDS)

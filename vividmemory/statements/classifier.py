@@ -8,15 +8,21 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate, pairwise
 from pathlib import Path
-from typing import get_args
+from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
-from vividmemory.embedding.encoder import Vectors
+from vividmemory.embedding import minilm, multilingual
+from vividmemory.embedding.encoder import Encoder, Signature, Vectors
 from vividmemory.records.statements import Act, Area, Flag
+from vividmemory.text.languages import is_foreign
+from vividmemory.text.scripts import CJK
 from vividmemory.text.words import STOP_WORDS
 
-FILE = Path(__file__).with_suffix(".npz")
+MODELS = Path(__file__).with_name("models")
+Model: TypeAlias = Literal["words", "english", "multilingual"]
+"""The first reads the wording alone. The others also take the vectors of one encoder."""
+_MODEL_OF: dict[str, Model] = {minilm.NAME: "english", multilingual.NAME: "multilingual"}
 
 ACTS: tuple[Act, ...] = get_args(Act)
 AREAS: tuple[Area, ...] = get_args(Area)
@@ -28,12 +34,12 @@ FACT_SLOTS = (
     *("-", "employer", "residence", "vehicle", "phone", "partner", "diet", "school", "age"),
     "fullname",
 )
-FLAGS = (*get_args(Flag), "past", "overview", "recall", "personal")
+FLAGS = (*get_args(Flag), "other", "outdates", "past", "overview", "recall", "personal")
 # Each group of outputs, and whether exactly one of it is true.
 GROUPS = ((ACTS, True), (RULE_SLOTS, True), (FACT_SLOTS, True), (AREAS, False), (FLAGS, False))
 COLUMNS = [slice(*ends) for ends in pairwise(accumulate((len(g) for g, _ in GROUPS), initial=0))]
 
-_TOKEN = re.compile(r"[a-z]+|\d+|[^\s\d]")
+_TOKEN = re.compile(rf"[^\W\d_{CJK}]+|\d+|[^\s\d]")
 _LONGEST = 600  # characters, from both ends
 _STEM = 5
 
@@ -55,15 +61,26 @@ class Labels:
         return float(self.flags.item(FLAGS.index(name)))
 
 
-def classify(text: str, vector: Vectors | None = None) -> Labels:
-    """Label a sentence. `vector` must be the default encoder's."""
-    model = _model()
-    rows = [row for row in map(model.rows.get, features(text)) if row is not None]
-    weights = model.words_alone if vector is None else model.with_vector
+def model_of(encoder: Encoder | Signature | None) -> Model:
+    """Return the model that was fitted on this encoder's vectors, or else that of the wording."""
+    return _MODEL_OF.get(encoder.name, "words") if encoder else "words"
+
+
+def can_read(language: str | None, model: Model) -> bool:
+    """Whether the model has seen the language. To it, a text of unknown words looks like filler."""
+    return (
+        not is_foreign(language) or model == "multilingual" or language in _vocabulary().languages
+    )
+
+
+def classify(text: str, vector: Vectors | None = None, model: Model = "words") -> Labels:
+    """Label a sentence. `vector` is from the encoder that `model` was fitted on."""
+    rows = [row for row in map(_vocabulary().rows.get, features(text)) if row is not None]
+    weights = _weights("words" if vector is None else model)
     logits = weights.words[rows].sum(axis=0, dtype=np.float32) * weights.scale
     logits = logits / max(len(rows), 1) ** 0.5 + weights.bias
-    if vector is not None:
-        logits += vector @ model.vector
+    if vector is not None and len(weights.vector):
+        logits += vector @ weights.vector
     return Labels(*chances(logits))
 
 
@@ -108,24 +125,24 @@ class _Weights:
     """A row of 8-bit numbers for each feature. `scale` has each column's unit."""
     scale: Vectors
     bias: Vectors
-
-
-@dataclass(frozen=True, slots=True)
-class _Model:
-    rows: dict[str, int]
-    words_alone: _Weights
-    with_vector: _Weights
     vector: Vectors
 
 
+@dataclass(frozen=True, slots=True)
+class _Vocabulary:
+    rows: dict[str, int]
+    languages: frozenset[str]
+
+
 @cache
-def _model() -> _Model:
-    with np.load(FILE) as arrays:
+def _weights(model: Model) -> _Weights:
+    with np.load(MODELS / f"{model}.npz") as arrays:
+        return _Weights(**arrays)
+
+
+@cache
+def _vocabulary() -> _Vocabulary:
+    with np.load(MODELS / "vocabulary.npz") as arrays:
         names = arrays["features"].tobytes().decode().split("\n")
-        alone, both = (
-            _Weights(*(arrays[f"{model} {part}"] for part in ("words", "scale", "bias")))
-            for model in ("alone", "both")
-        )
-        return _Model(
-            dict(zip(names, range(len(names)), strict=True)), alone, both, arrays["vector"]
-        )
+        rows = dict(zip(names, range(len(names)), strict=True))
+        return _Vocabulary(rows, frozenset(arrays["languages"].tolist()))

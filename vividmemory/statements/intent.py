@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from vividmemory.embedding.encoder import Vectors
-from vividmemory.statements.classifier import FACT_SLOTS, classify
+from vividmemory.statements.classifier import FACT_SLOTS, Model, classify
 
 _LEAST_CHANCE = 0.1
 
@@ -23,11 +23,12 @@ class Intent:
     """It wants a history summed up, or put in order."""
     personal: float = 0.0
     """Knowing the user could change a good answer."""
+    of_oneself: float = 0.0
+    """It is about whoever asks, and not about someone whom they know."""
 
 
-def intent_of(text: str, vector: Vectors | None, names_a_speaker: bool) -> Intent:
-    """Read a query. `vector` must be the default encoder's."""
-    labels = classify(text, vector)
+def intent_of(text: str, vector: Vectors | None, model: Model, names_a_speaker: bool) -> Intent:
+    labels = classify(text, vector, model)
     slots = zip(FACT_SLOTS[1:], labels.fact_slots[1:].tolist(), strict=True)
     recall = max(labels.flag("recall"), labels.flag("overview")) * min(
         1, 2 * labels.flag("personal")
@@ -40,4 +41,5 @@ def intent_of(text: str, vector: Vectors | None, names_a_speaker: bool) -> Inten
         past=labels.flag("past"),
         overview=labels.flag("overview"),
         personal=labels.flag("personal"),
+        of_oneself=0.0 if names_a_speaker else recall * (1 - labels.flag("other")),
     )

@@ -6,7 +6,15 @@ from collections.abc import Container, Sequence
 from vividmemory.embedding.encoder import Vectors
 from vividmemory.records import Statement
 from vividmemory.records.statements import CORRECTING_ACTS, EVERY_SLOT, Act, Flag
-from vividmemory.statements.classifier import ACTS, AREAS, FACT_SLOTS, RULE_SLOTS, Labels, classify
+from vividmemory.statements.classifier import (
+    ACTS,
+    AREAS,
+    FACT_SLOTS,
+    RULE_SLOTS,
+    Labels,
+    Model,
+    classify,
+)
 from vividmemory.text.sentences import Span, split_message
 
 _HANDS_OVER = 0.4  # with a colon or a line break to bear it out
@@ -20,7 +28,7 @@ _LEAST_FOR_A_CORRECTION, _LONGEST_QUICK_CORRECTION = 0.25, 80
 _RULES: tuple[Act, ...] = ("instruction", "lift")
 _LEAST_FOR_A_RULE = 0.6
 _LEAST_FOR_A_LIFT = 0.4  # a missed one would leave its instruction in force
-_FLAGS: dict[Flag, float] = {"change": 0.35, "other": 0.5, "when": 0.5, "vital": 0.3}
+_FLAGS: dict[Flag, float] = {"change": 0.35, "when": 0.5, "vital": 0.3}
 _IN_AREA = 0.15
 _ABOUT_US = re.compile(
     r"(?i)\b(?:i|im|me|my|you|your|u|ur|now on|future|forward)\b|[我你]|以后"
@@ -31,6 +39,9 @@ _LIFTS_ALL = re.compile(
     r"(?: (?:all|of|my|the|your|those|earlier|previous|standing)){1,4} (?:instructions|rules)\W*$"
 ).match
 _SETS_SLOT = 0.35
+_PLAIN_WORDS = re.compile(r"[\w',]+(?: [\w',]+)+").fullmatch
+_NEXT_CLAUSE = re.compile(r",? (?=(?:so|but) )|, |，")
+_SHORTEST_CLAUSE, _MOST_CUTS, _SURELY_A_RULE = 12, 3, 0.7
 
 
 def own_sentences(text: str, senders: Container[str] = ()) -> list[Span]:
@@ -46,29 +57,47 @@ def own_sentences(text: str, senders: Container[str] = ()) -> list[Span]:
         following = spans[number + 1] if number + 1 < len(spans) else None
         if (end := _end_of_handover(text, span, following)) is not None:
             return [*own, Span(span.start, end), *_closing_request(text, spans[number + 1 :])]
-        own.append(span)
+        own += _with_rule_apart(text, span)
         if following and not following.is_quoted and _is_introduction(text, own, following):
             return [*own, *_closing_request(text, spans[number + 1 :])]
     return _without_leading_paste(text, own)
 
 
+def _with_rule_apart(text: str, span: Span) -> list[Span]:
+    """Cut "I'm back in Leeds, so British spelling from now on": its reason would drown the rule."""
+    cuts = list(
+        _NEXT_CLAUSE.finditer(text, span.start + _SHORTEST_CLAUSE, span.end - _SHORTEST_CLAUSE)
+    )
+    if (
+        cuts
+        and not classify(text[span.start : span.end]).chance(*_RULES, "handover")
+        > _LEAST_FOR_A_RULE
+    ):
+        for cut in cuts[:_MOST_CUTS]:
+            if classify(text[cut.end() : span.end]).chance(*_RULES) >= _SURELY_A_RULE:
+                return [Span(span.start, cut.start()), Span(cut.end(), span.end)]
+    return [span]
+
+
 def is_a_label(text: str) -> bool:
     """Whether words that open several messages may be a channel's, unlike "translate this"."""
-    is_short = len(text.split()) <= _LONGEST_LABEL and not text.endswith(tuple(".?!。？！"))
-    return (
-        is_short
-        and (text != text.lower() or " " not in text or "=" in text)
-        and classify(text).chance("handover", "request") < _SURELY_HANDS_OVER
-    )
+    is_talk = text.endswith(tuple(".?!。？！")) or (text.islower() and _PLAIN_WORDS(text))
+    if is_talk or len(text.split()) > _LONGEST_LABEL:
+        return False
+    labels = classify(text)
+    is_said = " " in text and labels.chance("preference", "event", *_RULES) > _SURELY_HANDS_OVER
+    return not is_said and labels.chance("handover", "request") < _SURELY_HANDS_OVER
 
 
-def label(text: str, spans: Sequence[Span], vectors: Vectors | None) -> tuple[Statement, ...]:
-    """Return a statement for each span. `vectors` must be the default encoder's."""
+def label(
+    text: str, spans: Sequence[Span], vectors: Vectors | None, model: Model
+) -> tuple[Statement, ...]:
+    """Return a statement for each span."""
     statements: list[Statement] = []
     is_ordered = False
     for at, span in enumerate(spans):
         sentence = text[span.start : span.end]
-        labels = classify(sentence, None if vectors is None else vectors[at])
+        labels = classify(sentence, None if vectors is None else vectors[at], model)
         statement = _statement(span, sentence, labels)
         if statement.is_a_rule and is_ordered and not _ABOUT_US(sentence):  # part of the task
             statement = Statement(span.start, span.end, "request")
@@ -106,6 +135,8 @@ def _statement(span: Span, sentence: str, labels: Labels) -> Statement:
         act,
         lasting=round(labels.chance("preference", "fact"), 1),
         binding=round(labels.chance("preference"), 1),
+        outdates=round(labels.flag("outdates"), 2),
+        of_another=round(labels.flag("other"), 1),
         areas=tuple(
             AREAS[at] for at in (-labels.areas).argsort().tolist() if labels.areas[at] >= least_area
         ),

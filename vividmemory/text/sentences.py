@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Container, Iterator
-from itertools import filterfalse
+from itertools import filterfalse, pairwise
 from typing import NamedTuple
 
 _LONGEST = 220  # characters; a longer sentence is cut between its clauses
-_SHORTEST_PART = 50
+_SHORTEST_PART, _SHORTEST_CLAUSE = 50, 30
 _FEWEST_MACHINE_LINES = 2
 _SHORTEST_QUOTATION = 25  # less is a title or a term, and part of the writer's sentence
 
@@ -19,6 +19,7 @@ _CLAUSE_BREAKS = (
     re.compile(r", |，| (?=(?:and|but|so|because|anyway|also|btw)\b)", re.I),
     re.compile(r" "),
 )
+_PAUSE = re.compile(r"[,;] (?!\d)| [-–—] |[，；]")
 # Where a long sentence turns from telling to asking.
 _ASKS_NEXT = re.compile(
     r"(?:,| -) (?=(?:and |so |but )?(?:(?:can|could|would|do) you|should I|how (?:can|do) I)\b)",
@@ -29,7 +30,8 @@ _STAMP = re.compile(
     r"\s*(?:(?:\[[^\]\n]{1,80}\]|<[^>\n]{1,80}>|\([^)\n]{0,40}\d[^)\n]{0,40}\)"
     r"|[\w#@=/.-]{0,20}\d[\w:#=/.+-]{3,40}(?=[ ,]*(?:[|\[]|\w{1,20}: |\d\d:\d\d)|: ))[ \t|:,>-]*)*"
 )
-_SEPARATOR = re.compile(r"[:>|][ \t]+|：| (?:--?|[–—]) |\n+")
+# What ends a channel's label. A full stop does so after a notice, but not after "Thanks a lot".
+_SEPARATOR = re.compile(r"[:>|)\]}][ \t]+|：| (?:--?|[–—]) |\n+|(?<=[^.!?:\n]{24})\. ")
 _LONGEST_HEAD, _LONGEST_LABEL = 160, 60
 _SET_OFF = re.compile(
     r"(?s:```.*?(?:```|\Z))|(?s:\"\"\".*?\"\"\")|^[ \t]*>.*"
@@ -103,11 +105,21 @@ def _end_of_prefix(text: str, senders: Container[str]) -> int:
 
 def split_sentences(text: str, start: int, end: int) -> Iterator[Span]:
     for stop in [*(match.end() for match in _END.finditer(text, start, end)), end]:
-        yield from _clauses(text, start, stop)
+        yield from _parts(text, start, stop)
         start = stop
 
 
-def _clauses(text: str, start: int, end: int) -> Iterator[Span]:
+def split_clauses(text: str, sentence: Span) -> list[Span]:
+    """Cut a sentence at its commas and dashes, into parts that are long enough to mean something."""
+    starts = [sentence.start]
+    for pause in _PAUSE.finditer(text, sentence.start, sentence.end - _SHORTEST_CLAUSE):
+        if pause.start() - starts[-1] >= _SHORTEST_CLAUSE:
+            starts.append(pause.end())
+    ends = pairwise([*starts, sentence.end])
+    return [span for start, end in ends for span in _trimmed(text, start, end)]
+
+
+def _parts(text: str, start: int, end: int) -> Iterator[Span]:
     if end - start > _LONGEST // 2 and (
         asks := _ASKS_NEXT.search(text, start + _SHORTEST_PART, end)
     ):

@@ -15,11 +15,11 @@ import numpy as np
 
 from vividmemory.access.access import Access
 from vividmemory.embedding.encoder import Encoder, Vectors
-from vividmemory.embedding.minilm import MiniLM
 from vividmemory.records import Memory, Statement
+from vividmemory.statements.classifier import can_read, model_of
 from vividmemory.statements.foreign import unlabelled
 from vividmemory.statements.reading import asks, is_a_label, label, own_sentences
-from vividmemory.text.languages import is_foreign, language_of
+from vividmemory.text.languages import language_of
 from vividmemory.text.passages import passage_starts, split_passages
 from vividmemory.text.sentences import Span, leading_labels, split_message, split_sentences
 from vividmemory.text.terms import tokens
@@ -71,13 +71,14 @@ def labelled(
     """Return the draft with its statements, read with their vectors if the model knows those."""
     if spans is None:
         return draft
-    own = None
-    if vectors is not None and isinstance(encoder, MiniLM) and encoder.reads(draft.content):
+    own, model = None, model_of(encoder)
+    if vectors is not None and encoder and model != "words" and encoder.reads(draft.content):
         own = vectors[len(vectors) - len(spans) :]
-    if own is None and is_foreign(language_of(draft.content, tokens(draft.content))):
-        read = tuple(unlabelled(draft.content, span) for span in spans)
+    language = language_of(draft.content, tokens(draft.content))
+    if can_read(language, "words" if own is None else model):
+        read = label(draft.content, spans, own, model)
     else:
-        read = label(draft.content, spans, own)
+        read = tuple(unlabelled(draft.content, span) for span in spans)
     return replace(draft, statements=tuple(_settled(draft, one) for one in read))
 
 
@@ -106,9 +107,10 @@ def _settled(draft: Memory, read: Statement) -> Statement:
 def _completed(given: Statement, read: Statement) -> Statement:
     """Fill in what the application has left open."""
     no_slot = "misc" if given.is_a_rule else None
-    heeded = (flag for flag in read.flags if flag in ("other", "vital"))
+    heeded = (flag for flag in read.flags if flag == "vital")
     return replace(
         given,
+        of_another=read.of_another,
         areas=given.areas or read.areas,
         slot=given.slot or (read.slot if read.is_a_rule == given.is_a_rule else no_slot),
         flags=tuple(dict.fromkeys([*given.flags, *heeded])),

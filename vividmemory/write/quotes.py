@@ -17,7 +17,7 @@ from vividmemory.text.fragments import Fragments
 from vividmemory.text.messages import exchanges, spoken_text
 from vividmemory.text.passages import split_passages
 from vividmemory.text.secrets import MASK, mask_secrets, unmasked
-from vividmemory.text.sentences import split_message, split_sentences
+from vividmemory.text.sentences import split_clauses, split_message, split_sentences
 
 _QUOTABLE_LENGTH = 20  # a shorter text turns up inside other messages by chance
 _MACHINE_MADE = re.compile(r"^\s*[\[{]|</?vividmemory>")  # JSON or a block quotes on purpose
@@ -174,9 +174,10 @@ def _quotes(text: str) -> Iterator[str]:
 
 def _excerpts(text: str) -> Iterator[str]:
     """Yield its sentences as a block sets them off. A bare one may be another message's own."""
-    for span in {*split_message(text), *split_sentences(text, 0, len(text))}:
+    spans = {*split_message(text), *split_sentences(text, 0, len(text))}
+    for span in spans.union(*(split_clauses(text, span) for span in spans)):
         if (sentence := text[span.start : span.end]) != text:
-            yield from (f"… {sentence}", f"{sentence} …")
+            yield from (f"… {sentence}", f"{sentence} …", f": {sentence}")
 
 
 def _is_quotable(text: str) -> bool:

@@ -48,6 +48,9 @@ _ABOUT_SELF = re.compile(
     r"(?i)\b(?:(?:know|remember|learned|learnt|tell me) about (?:me|myself)|who am i)"
     r"\W*(?:so far\W*)?$|关于我[，,]?你|你(?:了解|记得|知道)(?:关于)?我的?(?:什么|哪些|多少)|我是谁"
 )
+_CITES_USER = re.compile(
+    r"(?i)\bi(?:'ve| have)? (?:\w+ )?(?:said|told|ask|mention|raise|brought|shared|wrote)|我[说提问告]"
+).search
 _ABOUT_ASKING = re.compile(r"(?i)\b(?:ask|question|talk|discuss|chat|le(?:ave|ft) off)|问|聊|谈")
 _OWN_LIFE = re.compile(
     r"(?i)\b(?:my|our|mine)\b|(?<!how )\b(?:am|was|were|did|have|had|do|can't|should) (?:i|we)\b"
@@ -74,8 +77,6 @@ class Query:
     is_bare: bool
     """It is one or two keywords, and no sentence."""
     asks_about_self: bool
-    asks_of_myself: bool
-    """It says "I", and no "my" brings in somebody else."""
     asks_about_asking: bool
     """Only then is a bare question of any use in a block."""
     is_about_own_life: bool
@@ -91,6 +92,11 @@ class Query:
     def asks_assistant(self) -> bool:
         """It asks what the assistant said, unlike "What would you recommend?"."""
         return self.cites_assistant and self.intent.advice < 0.7
+
+    @property
+    def wants_both_sides(self) -> bool:
+        """It wants a discussion summed up, and not only what the user brought to it."""
+        return self.intent.overview >= 0.5 and not (self.speakers or _CITES_USER(self.typed))
 
     @property
     def asks_past(self) -> bool:
@@ -142,7 +148,6 @@ def understand(text: str, now: datetime, background: Background, asker: str | No
         is_bare=len(words) <= 2 and len(text.encode()) <= 24 and STOP_WORDS.isdisjoint(words),
         is_follow_up=bool(before),
         asks_about_self=bool(_ABOUT_SELF.search(text)),
-        asks_of_myself="i" in words and "my" not in words and not named,
         asks_about_asking=bool(_ABOUT_ASKING.search(text)),
         is_about_own_life=in_first_person or bool(_OWN_LIFE.search(text)),
         asks_when=asks_when(text),

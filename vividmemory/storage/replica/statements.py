@@ -18,6 +18,7 @@ from vividmemory.text.sentences import leading_labels
 _ACTS = {act: code for code, act in enumerate(get_args(Act))}
 _AREAS, _FLAGS = get_args(Area), get_args(Flag)
 _LEAST_LASTING, _TELLS_ON_THE_SIDE = 0.3, 0.15
+_MAY_OUTDATE = 0.2
 
 # A statement with its memory, that memory's first row and its passages.
 Added = tuple[Memory, int, Sequence[str]]
@@ -34,6 +35,7 @@ class Statements:
         """It is neither removed nor retired."""
         self.act, self.flags, self.areas = Column(np.uint8), Column(np.uint8), Column(np.uint32)
         self.lasting, self.binding = Column(np.float32), Column(np.float32)
+        self.outdates, self.of_another = Column(np.float32), Column(np.float32)
         self.main_area = Column(np.uint32)
         self.slot = Column(np.uint8)
         self.slots: dict[str | None, int] = {None: 0}
@@ -86,9 +88,7 @@ class Statements:
         self.notable.extend(first + notable)
         numbered = list(enumerate(new, first))
         self.rules.extend([n for n, one in numbered if one.is_a_rule])
-        self.changes.extend(
-            [n for n, one in numbered if not one.is_a_rule and (one.slot or one.revises)]
-        )
+        self.changes.extend([n for n, one in numbered if not one.is_a_rule and _may_update(one)])
         self.retired.update(n for n, one in numbered if one.retired)
         self.corrections.update(
             n for n, one in numbered if one.act in CORRECTING_ACTS and not one.retired
@@ -148,11 +148,17 @@ class Statements:
         self.main_area.extend([_bits(one.areas[:1], _AREAS) for one in new])
         self.lasting.extend([one.lasting for one in new])
         self.binding.extend([one.binding for one in new])
+        self.outdates.extend([one.outdates for one in new])
+        self.of_another.extend([one.of_another for one in new])
         self.slot.extend([self.slots.setdefault(one.slot, len(self.slots)) for one in new])
 
 
 def _is_notable(statement: Statement) -> bool:
-    return statement.lasting >= _LEAST_LASTING or bool(statement.slot) or statement.revises
+    return statement.lasting >= _LEAST_LASTING or _may_update(statement)
+
+
+def _may_update(statement: Statement) -> bool:
+    return bool(statement.slot) or statement.revises or statement.outdates >= _MAY_OUTDATE
 
 
 @cache
