@@ -59,7 +59,7 @@ WEIGHTS = defaultdict(
     lambda: 1.0, locomo=2.5, realtalk=2.5, everyday=1.5, longmemeval=3.0, memora=2.0, changes=2.0
 )
 # The chance of being evidence that is worth a line. Without vectors, a guess is a poor one.
-CUT = {"hybrid": 0.0065, "keyword": 0.03}
+CUT = {"hybrid": 0.005, "keyword": 0.03}
 OFF_TOPIC_COST = 5.0  # a line for a prompt that needs no memory, against one that is not evidence
 GROUPS = {
     "keywords": ("keyword", "glossed_words", "nearby_words"),

@@ -30,7 +30,7 @@ FEWEST_USES = 4  # of a feature; 2 for a plain word
 # For each group of labels. An area follows from the meaning, and any one word says little of it.
 WORD_RIDGES, VECTOR_RIDGE = (0.02, 0.04, 0.04, 0.15, 0.025), 0.05
 ENCODERS = {"words": None, "english": MiniLM, "multilingual": Multilingual}
-PARTLY_KNOWN = 0.2  # what a sentence of ordinary talk counts
+PARTLY_KNOWN = 0.4  # what a sentence of ordinary talk counts
 STATEMENTS = ("preference", "fact", "event")
 # The acts for which each flag was labelled. For the others it is unknown.
 LABELLED = {
@@ -70,6 +70,8 @@ def paired_sentences() -> Iterator[list[str]]:
         yield [told, "?", "?", "no outdates,?", old]
         yield [changed, "?", "?", "outdates,?", update]
         yield [f"{told}|other|request", "?", "?", "no outdates,?", look_alike]
+    for rule, *_ in pairs("conditions"):
+        yield ["instruction", "?", "?", "when,?", rule]
     for rule, lift, replacement, compatible, remark in pairs("rules"):
         yield from (["instruction", "?", "?", "no outdates,?", one] for one in (rule, compatible))
         yield ["lift", "?", "?", "outdates,?", lift]

@@ -46,6 +46,7 @@ def linear_map(encoder: Encoder, texts: Sequence[tuple[str, str]]) -> Vectors:
 def maps(encoder: Encoder) -> tuple[Vectors, Vectors]:
     needs = [(ask, row[2]) for row in pairs("needs") for ask in row[3:]]
     needs += [(row[3], answer) for row in pairs("updates") for answer in row[:2]]
+    needs += [(ask, row[0]) for row in pairs("conditions") for ask in row[1:3]]
     successors = [(row[0], row[1]) for row in pairs("updates")]
     successors += [(row[0], later) for row in pairs("rules") for later in row[1:3]]
     return linear_map(encoder, needs), linear_map(encoder, successors)
@@ -110,8 +111,10 @@ def main() -> None:
         facts += ordinary_pairs(encoder, model)
         rules = [
             (old, new, is_ended)
-            for old, new, is_ended in written_pairs("rules", (True, True, False), encoder, model)
-            if old.statement.is_a_rule and new.statement.is_a_rule
+            for old, new, is_ended in written_pairs(
+                "rules", (True, True, False, False), encoder, model
+            )
+            if old.statement.is_a_rule
         ]
         weights = [
             weigh(relations, facts, f"{model}, facts"),

@@ -17,6 +17,7 @@ _HALF_A_YEAR = timedelta(days=183)  # "was moved to June 10" is last week, and n
 _CLAUSE_BREAK = r", (?!\d+\b)|[;，；—]| - | but | so | because | and (?=(?:the|my|our) )"
 _ORDINAL = r"(?i)(?:(?:on )?the )?\b([12]?[1-9]|[123]0|31)(?:st|nd|rd|th)\b"
 _NOUN_PHRASE = r"(?i)\b(?:the|my|our|his|her) (\w+(?: \w+)?)|\b(\w+) (?:is|are|was|got|has)\b"
+_NAME = r"(?<=[a-z] )[A-Z][a-z]+"
 _UNTIL = r"(?i)\b(?:until|till|before) $"
 _DOUBT = (
     r"(?i)\b(?:not|never|might|may be|could|should|would|maybe|perhaps)\b|n't\b"
@@ -82,6 +83,9 @@ def _plan(
     today = said.date()
     subject, rest = _subject(words, today), _without_dates(words, today)
     named = _subject(" ".join(map("".join, compiled(_NOUN_PHRASE).findall(rest))), today)
+    if named:  # "Corvane has withdrawn the role" is about the interview with Corvane
+        names = {name for one in waiting for name in compiled(_NAME).findall(one.text)}
+        named |= _subject(" ".join(name for name in names if name in rest), today)
     coming = [one for one in waiting if not one.is_due_given and _day_of(one, said) >= today]
     about = {one.id: _subject(one.text, today) for one in coming}
     fitting = [

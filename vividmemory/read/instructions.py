@@ -14,6 +14,7 @@ from vividmemory.storage.column import Rows
 from vividmemory.storage.replica.replica import Replica
 
 _VAGUE = ("misc", "format", "tone", "name")  # a lift in these says nothing without its rule
+_ONE_AT_A_TIME = ("name", "language")  # so the slot alone nearly settles it
 _MOST_COMPARED = 8
 _ENDS, _LIFTS_THE_LIKELIEST = 0.5, 0.08  # a lift was meant for some rule
 
@@ -90,8 +91,7 @@ def _read(replica: Replica, state: Instructions, number: int) -> None:
         state.in_force.clear()
         return
     earlier = _rivals(replica, [old for old in state.in_force if rows[old] != rows[number]], number)
-    relations, later = relations_of(model_of(replica.signature)), [said(replica, number)]
-    chances = {old: relations.ends(said(replica, old), later)[0] for old in earlier}
+    chances = _chances_of_ending(replica, earlier, number)
     likeliest = max(chances.values(), default=0.0)
     least = max(_LIFTS_THE_LIKELIEST, min(_ENDS, likeliest)) if new.act == "lift" else _ENDS
     ended = [old for old, chance in chances.items() if chance >= max(least, likeliest / 1.5)]
@@ -101,6 +101,22 @@ def _read(replica: Replica, state: Instructions, number: int) -> None:
     # "No more emojis" lifts nothing that was asked for, so it asks for something itself.
     if new.act == "instruction" or not (ended or (new.slot in _VAGUE and new.outdates > 0.5)):
         state.in_force.append(number)
+
+
+def _chances_of_ending(replica: Replica, olds: list[int], new: int) -> dict[int, float]:
+    """The sentence before may be the one that says so: "The lists feel choppy. Write in prose."."""
+    statements, relations = replica.statements, relations_of(model_of(replica.signature))
+    rule, own = statements.records[new], statements.of_memory[replica.memory_of(new).id]
+    has_reason = new - 1 in own and not statements.records[new - 1].is_a_rule
+    later = [said(replica, number) for number in range(new - has_reason, new + 1)] if olds else []
+    chances = {}
+    for old in olds:
+        earlier = said(replica, old)
+        chances[old] = max(relations.ends(earlier, later))
+        is_same_slot = earlier.statement.slot == rule.slot and rule.slot in _ONE_AT_A_TIME
+        if is_same_slot and "when" not in (*rule.flags, *earlier.statement.flags):
+            chances[old] **= 1 / 4
+    return chances
 
 
 def _rivals(replica: Replica, olds: list[int], new: int) -> list[int]:

@@ -27,6 +27,7 @@ _WORTH_COMPARING = 0.45
 # The chance of being an update at which it is shown beside one of the best hits, and beside others.
 _BESIDE_THE_BEST, _BESIDE_OTHERS = 0.12, 0.4
 _SURE = 0.7
+_SECOND_THOUGHT = 0.3
 
 
 class Revision(NamedTuple):
@@ -44,25 +45,38 @@ class Revision(NamedTuple):
 
 def corrections_of(replica: Replica, memory: Memory) -> Iterator[Revision]:
     """Yield what its speaker's very next turns take back or put right."""
-    statements, after = replica.statements, replica.passages.threads.after.values.item
-    row, skipped = replica.rows[memory.id][-1], 0
-    for _ in range(_LONGEST_ANSWER if statements.corrections else 0):
-        if after(row) == row:
-            return
-        later = replica.memory_at(row := after(row))
-        if (later.role, later.speaker) != (memory.role, memory.speaker) or later.abandoned:
-            continue
+    statements, skipped = replica.statements, 0
+    for later in _next_turns(replica, memory) if statements.corrections else ():
         own = statements.of_memory.get(later.id, ())
         if (number := next(filter(statements.corrections.__contains__, own), None)) is None:
             # A new number is for the last turn that had one.
             if skipped == _MOST_SKIPPED or _NUMBER(later.content) or not _NUMBER(memory.content):
                 return
-            row, skipped = replica.rows[later.id][-1], skipped + 1
-            continue
-        if skipped and not _NUMBER(replica.text_of(number)):
+            skipped += 1
+        elif skipped and not _NUMBER(replica.text_of(number)):
             return
-        yield Revision(later, number, corrects=True)
-        row = replica.rows[later.id][-1]
+        else:
+            yield Revision(later, number, corrects=True)
+
+
+def _second_thoughts(replica: Replica, memory: Memory) -> Iterator[Revision]:
+    """Yield what in its speaker's next turn may put it right, though it reads as no correction."""
+    statements, later = replica.statements, next(_next_turns(replica, memory), None)
+    for number in statements.of_memory.get(later.id, ())[:2] if later else ():
+        if later and statements.records[number].outdates >= _SECOND_THOUGHT:
+            yield Revision(later, number, _BESIDE_THE_BEST)
+
+
+def _next_turns(replica: Replica, memory: Memory) -> Iterator[Memory]:
+    """Yield the same speaker's turns that follow it in its conversation."""
+    after, row = replica.passages.threads.after.values.item, replica.rows[memory.id][-1]
+    for _ in range(_LONGEST_ANSWER):
+        if after(row) == row:
+            return
+        later = replica.memory_at(row := after(row))
+        if (later.role, later.speaker) == (memory.role, memory.speaker) and not later.abandoned:
+            yield later
+            row = replica.rows[later.id][-1]
 
 
 def revisions(found: Candidates, olds: Sequence[int], best: int) -> list[list[Revision]]:
@@ -76,6 +90,8 @@ def revisions(found: Candidates, olds: Sequence[int], best: int) -> list[list[Re
     for old in olds:
         memory = replica.memory_of(old)
         later = [*corrections_of(replica, memory)]
+        if not later and old in olds[:best]:
+            later += _second_thoughts(replica, memory)
         for update in updates.get(old, ()):
             later += [update, *corrections_of(replica, update.memory)]
         result.append([one for one in later if _may_revise(found, one, memory)])

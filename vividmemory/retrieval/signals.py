@@ -147,14 +147,6 @@ class Signals:
             theirs[index] |= not name.isdisjoint(self._passages.terms[found.rows[index]])
         return theirs if self._query.speakers else 2.0 * theirs - (codes > 0)
 
-    def discussed(self) -> Scores | None:
-        """It is the answer to a request that matches, and a summary is wanted."""
-        if not self._query.wants_both_sides:
-            return None
-        found = self._found
-        discussed: Scores = found.is_assistant * (self._meaning_around[_PREVIOUS] + self._meaning)
-        return discussed
-
     def in_period(self) -> Scores | None:
         """It was said in the period that the query names, or speaks of it."""
         return self._narrowed(self._found.dates.within) if self._found.dates else None

@@ -15,7 +15,7 @@ from vividmemory.statements.classifier import (
     Model,
     classify,
 )
-from vividmemory.text.sentences import Span, split_message
+from vividmemory.text.sentences import Span, split_message, without_quotations
 
 _HANDS_OVER = 0.4  # with a colon or a line break to bear it out
 _SURELY_HANDS_OVER = 0.8
@@ -98,7 +98,7 @@ def label(
     for at, span in enumerate(spans):
         sentence = text[span.start : span.end]
         labels = classify(sentence, None if vectors is None else vectors[at], model)
-        statement = _statement(span, sentence, labels)
+        statement = _statement(span, sentence, labels, span.start < _LONGEST_QUICK_CORRECTION)
         if statement.is_a_rule and is_ordered and not _ABOUT_US(sentence):  # part of the task
             statement = Statement(span.start, span.end, "request")
         elif _LIFTS_ALL(sentence):
@@ -110,16 +110,22 @@ def label(
     return tuple(statements)
 
 
-def _statement(span: Span, sentence: str, labels: Labels) -> Statement:
-    is_short = len(sentence) <= _LONGEST_QUICK_CORRECTION
-    corrects = is_short and labels.chance(*CORRECTING_ACTS) >= _LEAST_FOR_A_CORRECTION
+def _is_a_rule(sentence: str, labels: Labels) -> bool:
+    """On unusual text the vector misleads more often than the wording, so both must agree."""
+    if (chance := labels.chance(*_RULES)) < _LEAST_FOR_A_LIFT:
+        return False
+    own = without_quotations(sentence)  # what it quotes instructs nobody
+    by_words = classify(own).chance(*_RULES)
+    if own != sentence:
+        return by_words >= _SURELY_A_RULE
+    return chance + by_words >= 2 * _LEAST_FOR_A_RULE or labels.chance("lift") >= _LEAST_FOR_A_LIFT
+
+
+def _statement(span: Span, sentence: str, labels: Labels, opens_turn: bool) -> Statement:
+    is_quick = opens_turn and len(sentence) <= _LONGEST_QUICK_CORRECTION
+    chance = labels.chance(*CORRECTING_ACTS) if is_quick else labels.chance("cancel")
+    corrects, is_a_rule = chance >= _LEAST_FOR_A_CORRECTION, _is_a_rule(sentence, labels)
     others = [act for act in ACTS if act not in _RULES]
-    # On unusual text the vector misleads more often than the wording, so both must agree.
-    chance = labels.chance(*_RULES)
-    is_a_rule = (
-        chance >= 0.4 and chance + classify(sentence).chance(*_RULES) >= 2 * _LEAST_FOR_A_RULE
-    )
-    is_a_rule |= labels.chance("lift") >= _LEAST_FOR_A_LIFT
     act = max(_RULES if is_a_rule else CORRECTING_ACTS if corrects else others, key=labels.chance)
     slot: str | None = RULE_SLOTS[labels.rule_slots.argmax()]
     if not is_a_rule:
@@ -135,7 +141,7 @@ def _statement(span: Span, sentence: str, labels: Labels) -> Statement:
         act,
         lasting=round(labels.chance("preference", "fact"), 1),
         binding=round(labels.chance("preference"), 1),
-        outdates=round(labels.flag("outdates"), 2),
+        outdates=round(max(labels.flag("outdates"), labels.chance(*CORRECTING_ACTS) ** 0.5), 2),
         of_another=round(labels.flag("other"), 1),
         areas=tuple(
             AREAS[at] for at in (-labels.areas).argsort().tolist() if labels.areas[at] >= least_area

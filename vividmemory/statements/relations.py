@@ -77,7 +77,6 @@ def _by_labels(old: Statement, new: Statement) -> list[float]:
         new.lasting,
         is_same_slot,
         is_same_slot and old.slot in _ONE_AT_A_TIME,
-        is_same_slot and old.slot in ("name", "language") and was_conditional == is_conditional,
         bool(old.slot and new.slot) and old.slot != new.slot,
         not set(old.areas[:2]).isdisjoint(new.areas[:2]),
         new.of_another * (1 - old.of_another),

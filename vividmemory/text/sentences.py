@@ -46,6 +46,10 @@ _QUOTATION = re.compile(
     rf"\"[^\"]{{{_SHORTEST_QUOTATION},2000}}\"|“[^“”]{{{_SHORTEST_QUOTATION},2000}}”|「[^「」]{{8,2000}}」"
     rf"|(?<!\S)['‘](?:[^'‘’\n]|\b['’]\b){{{_SHORTEST_QUOTATION},2000}}['’](?!\w)"
 )
+# What makes a quotation someone's words. A title or a term stays part of the writer's sentence.
+_IS_SPEECH = re.compile(
+    r"(?i)\b(?:i|im|me|my|we|our|you|your)\b|[.!?]\s|\n|[^\x00-\u024f‘’“”–—]|.{120}"
+).search
 _LINE = re.compile(r"[^\n]+")
 _MACHINE_LINE = re.compile(
     r"\W{0,3}(?:\d{4}-\d\d-\d\d[ T]\d|\d\d:\d\d:\d\d|[A-Z][a-z]{2} +\d+ \d\d:\d\d)"
@@ -74,6 +78,10 @@ def split_message(text: str, senders: Container[str] = ()) -> list[Span]:
             spans.append(Span(max(done, start), end, is_quoted=True))
             done = end
     return [*spans, *split_sentences(text, done, len(text))]
+
+
+def without_quotations(sentence: str) -> str:
+    return _QUOTATION.sub('"…"', sentence)
 
 
 def without_prefix(text: str, senders: Container[str]) -> str:
@@ -145,7 +153,7 @@ def _trimmed(text: str, start: int, end: int) -> Iterator[Span]:
 
 def _quoted_runs(text: str, start: int) -> Iterator[tuple[int, int]]:
     yield from (match.span() for match in _SET_OFF.finditer(text, start))
-    yield from (match.span() for match in _QUOTATION.finditer(text))
+    yield from (match.span() for match in _QUOTATION.finditer(text) if _IS_SPEECH(match[0]))
     run: list[tuple[int, int]] = []
     for line in [*_LINE.finditer(text), None] if "\n" in text else ():
         if line and _MACHINE_LINE.match(line[0][:300]):
