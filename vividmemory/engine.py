@@ -46,7 +46,6 @@ from vividmemory.records import (
     Hit,
     Level,
     Memory,
-    Message,
     Mode,
     Page,
     Preset,
@@ -206,13 +205,13 @@ class VividMemory:
 
     def observe(
         self,
-        messages: Iterable[Message],
+        messages: Iterable[Any],
         *,
         session: str | None = None,
-        history: Iterable[Message] | None = None,
+        history: Iterable[Any] | None = None,
         tool_results: Iterable[str] = (),
     ) -> builtins.list[Memory]:
-        """Store the turns among OpenAI-style messages, all or none, and return their records.
+        """Store the turns among messages of any known form, all or none, and return their records.
 
         A message may have an `id`, which makes it safe to send again, a `name`, an `at`,
         `metadata`, an `emotion`, an `importance` and a `session` of its own.
@@ -229,7 +228,7 @@ class VividMemory:
         limit: int = 10,
         *,
         preset: Preset | None = None,
-        history: Iterable[Message] | None = None,
+        history: Iterable[Any] | None = None,
         focus: str | None = None,
         **filters: Unpack[Filters],
     ) -> builtins.list[Hit]:
@@ -247,7 +246,7 @@ class VividMemory:
         *,
         limit: int | None = None,
         preset: Preset | None = None,
-        history: Iterable[Message] | None = None,
+        history: Iterable[Any] | None = None,
         focus: str | None = None,
         mode: Mode | None = None,
         person: str | None = None,
@@ -285,7 +284,7 @@ class VividMemory:
         limit: int = 10,
         *,
         preset: Preset | None = None,
-        history: Iterable[Message] | None = None,
+        history: Iterable[Any] | None = None,
         focus: str | None = None,
         **filters: Unpack[Filters],
     ) -> builtins.list[Hit]:

@@ -14,10 +14,12 @@ import numpy as np
 from vividmemory.access.access import Access
 from vividmemory.access.turns import message_list, sanitise, truncate_for_role, words_digest
 from vividmemory.config.engine import SyncConfig
+from vividmemory.interchange.message_forms import as_message
 from vividmemory.records import BlockLine, Message
 from vividmemory.text.messages import (
     content_blocks,
     has_tool_results,
+    is_answer,
     is_thinking,
     role_of,
     spoken_text,
@@ -85,8 +87,10 @@ class Translated(Sequence[Message]):
 class History(Sequence[Message]):
     """A history, and what its caller knows about it."""
 
-    def __init__(self, messages: Iterable[Message], masker: Masker) -> None:
-        self.messages, self._masker = _as_list(messages), masker
+    def __init__(self, messages: Iterable[Any], masker: Masker) -> None:
+        self.given, self._masker = _as_list(messages), masker
+        """The messages in the form that they came in."""
+        self.messages = _in_our_form(self.given)
         self.digests = _digests(self.messages, masker)
         self.shown: Sequence[BlockLine] = ()
         """The rows of the earlier blocks that go with it."""
@@ -100,15 +104,15 @@ class History(Sequence[Message]):
         """The user went back to before the first message of this session's conversation."""
 
     @classmethod
-    def of(cls, messages: Iterable[Message], masker: Masker) -> "History":
+    def of(cls, messages: Iterable[Any], masker: Masker) -> "History":
         return messages if isinstance(messages, History) else cls(messages, masker)
 
     @classmethod
-    def last_turn(cls, messages: Iterable[Message], masker: Masker, before: int) -> "History":
+    def last_turn(cls, messages: Iterable[Any], masker: Masker, before: int) -> "History":
         """Return the user's last message and what follows it, with so many messages `before`."""
         whole = _as_list(messages)
         start = len(whole)
-        while start and _digests([whole[start - 1]], masker)[0].role != "user":
+        while start and _digests([as_message(whole[start - 1])], masker)[0].role != "user":
             start -= 1
         return cls(whole[max(0, start - before) :], masker)
 
@@ -126,6 +130,7 @@ class History(Sequence[Message]):
         """Return some of its messages, with what is known of the whole."""
         part, chosen = copy(self), slice(max(start, 0), end)
         part.messages, part.digests = self.messages[chosen], self.digests[chosen]
+        part.given = part.messages
         vars(part).pop("_wholes", None)
         return part
 
@@ -137,7 +142,9 @@ class History(Sequence[Message]):
         """Return the positions of the user's newest run of messages, if it has no answer yet."""
         end = len(self)
         while end and self.digests[end - 1].role != "user":
-            if self.digests[end - 1].is_answer:
+            # OpenAI's Responses API spreads one step over items: reasoning, words and calls.
+            goes_on = end < len(self) and self.digests[end].role == "assistant"
+            if self.digests[end - 1].is_answer and not goes_on:
                 return range(0)
             end -= 1
         start = end
@@ -198,11 +205,15 @@ def digest_of(*parts: object) -> int:
     return int.from_bytes(hashlib.blake2b(data, digest_size=8).digest())
 
 
-def _as_list(messages: Iterable[Message]) -> Sequence[Message]:
+def _as_list(messages: Iterable[Any]) -> Sequence[Message]:
     """A list is only copied, since measuring each of a long history's messages is slow."""
     if isinstance(messages, list) and len(messages) <= _LONGEST_UNMEASURED:
         return messages.copy()
-    return messages if isinstance(messages, Translated) else message_list(messages)
+    return messages if isinstance(messages, Translated) else message_list(messages, as_given=True)
+
+
+def _in_our_form(messages: Sequence[Any]) -> Sequence[Message]:
+    return messages if isinstance(messages, Translated) else list(map(as_message, messages))
 
 
 def _digests(messages: Sequence[Message], masker: Masker) -> list[Digest]:
@@ -250,7 +261,7 @@ def _remember(key: int, message: Message, masker: Masker) -> Digest:
         words_digest(role, text or masked),
         digest_of(masked, masked == given, text),
         hash(text) if text else -1,
-        role == "assistant" and not calls,
+        is_answer(message),
         any(map(is_thinking, content_blocks(message))) or bool(message.get("thinking_blocks")),
         text != said,
     )

@@ -13,6 +13,7 @@ from vividmemory.access.access import Access
 from vividmemory.access.details import checked
 from vividmemory.config.engine import SyncConfig
 from vividmemory.errors import InvalidInputError, shown
+from vividmemory.interchange.message_forms import as_message
 from vividmemory.interchange.messages import KEYS, folded
 from vividmemory.interchange.times import read_time
 from vividmemory.records import BlockLine, Memory, Message, TurnLink
@@ -44,13 +45,14 @@ _ISO_TIME = re.compile(r"\s*(\d{4}-\d\d-\d\d([T ]\d\d:[\d:.Z+-]+)?|never)\s*")
 _FORGET_RESULT = '{"forgotten":'
 
 
-def message_list(messages: Iterable[Message]) -> list[Message]:
+def message_list(messages: Iterable[Any], *, as_given: bool = False) -> list[Message]:
+    """Return messages of any known form as a list, by default in the engine's form."""
     if isinstance(messages, str | bytes | Mapping) or not isinstance(messages, Iterable):
         raise InvalidInputError(
             f'Pass a list of messages such as [{{"role": "user", "content": "..."}}], '
             f"not {type(messages).__name__}."
         )
-    return validate.batch(messages, "messages")
+    return validate.batch(messages if as_given else map(as_message, messages), "messages")
 
 
 def turns_of(

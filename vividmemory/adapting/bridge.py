@@ -145,7 +145,7 @@ class Bridge:
     def request(
         self,
         memory: VividMemory,
-        messages: Iterable[Message],
+        messages: Iterable[Any],
         *,
         placement: Placement = "user",
         frame: object = None,
@@ -204,7 +204,7 @@ class Bridge:
         return request
 
     def finish(
-        self, memory: VividMemory, messages: Sequence[Message], request: Request | str | None
+        self, memory: VividMemory, messages: Sequence[Any], request: Request | str | None
     ) -> None:
         """End a turn: store what followed its question, and strengthen what it recalled.
 
@@ -229,10 +229,10 @@ class Bridge:
     def store(
         self,
         memory: VividMemory,
-        messages: Iterable[Message],
+        messages: Iterable[Any],
         *,
         session: str | None = None,
-        history: Sequence[Message] | None = None,
+        history: Sequence[Any] | None = None,
         restarts: bool = False,
     ) -> None:
         """Observe the messages, and start background sleep if it is due.
@@ -285,7 +285,7 @@ class Bridge:
         memory: VividMemory,
         query: str,
         *,
-        history: Sequence[Message] = (),
+        history: Sequence[Any] = (),
         person: str | None = None,
     ) -> ContextBlock:
         """Return one block for `query`, without the query itself or the `history` before it.

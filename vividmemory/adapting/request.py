@@ -1,13 +1,14 @@
 """One request to a model: a history, with what memory adds to it and takes from it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from vividmemory.access.history import History
+from vividmemory.errors import InvalidInputError
 from vividmemory.records import ContextBlock, Message
-from vividmemory.text.messages import has_tool_results, is_thinking, role_of, tool_calls
+from vividmemory.text.messages import has_tool_results, is_thinking, tool_calls
 
 
 @dataclass(frozen=True)
@@ -27,39 +28,59 @@ class Request:
     """The positions of the messages whose thinking the provider would now refuse."""
 
     @cached_property
-    def messages(self) -> list[Message]:
-        """The history with its blocks. Messages that change are copies."""
-        messages = list(self._history.messages)
+    def messages(self) -> list[Any]:
+        """The history as it was given, with its blocks. Messages that change are new dicts."""
+        messages = list(self._history.given)
         for at, message in self.changes().items():
             messages[at] = message
         return messages
 
     def changes(self) -> dict[int, Message]:
         """Return only the messages that differ from the history's, by their positions."""
-        changed = {at: _without_thinking(self._history[at]) for at in self.without_thinking}
+        given, digests = self._history.given, self._history.digests
+        changed = {at: _without_thinking(_fields(given[at])) for at in self.without_thinking}
         for at, block in self.blocks.items():
-            changed[at] = _with_block(changed.get(at) or self._history[at], block)
+            # It goes before a question, and after a tool's result, which providers want first.
+            leads = digests[at].role == "user" and not has_tool_results(self._history[at])
+            changed[at] = _with_block(changed.get(at) or _fields(given[at]), block, leads)
         return changed
 
 
-def _with_block(message: Message, block: str) -> Message:
-    """It goes before a question, and after a tool's result, which providers want first."""
-    content, leads = message.get("content") or "", role_of(message) == "user"
-    if isinstance(content, str):
-        return {**message, "content": f"{block}\n\n{content}" if leads else f"{content}\n\n{block}"}
-    if leads and not has_tool_results(message):
-        return {**message, "content": [_text_like(content, f"{block}\n\n"), *content]}
-    return {**message, "content": [*content, _text_like(content, f"\n\n{block}")]}
-
-
-def _text_like(content: list[Any], text: str) -> dict[str, str]:
-    """OpenAI's Responses API has its own name for a block of text."""
-    is_responses = any(
-        isinstance(block, Mapping)
-        and str(block.get("type")).startswith("input_")
-        and block["type"] != "input_audio"
-        for block in content
+def _fields(message: Any) -> Message:
+    """Return a provider's message as the dict that its SDK takes too."""
+    fields = message.model_dump(exclude_none=True) if hasattr(message, "model_dump") else message
+    if isinstance(fields, Mapping) and _key_of_words(fields) in fields:
+        return fields
+    raise InvalidInputError(
+        "A block can be added only to a provider's message, and not to this framework's. "
+        "Use its adapter, or add each of request.blocks to its message yourself."
     )
+
+
+def _key_of_words(message: Message) -> str:
+    if "output" in message and "role" not in message:
+        return "output"  # a tool's result in OpenAI's Responses API
+    has_plain_parts = "parts" in message and "kind" not in message  # not Pydantic AI's
+    return "parts" if has_plain_parts and not message.get("content") else "content"
+
+
+def _with_block(message: Message, block: str, leads: bool) -> Message:
+    key, text = _key_of_words(message), f"{block}\n\n" if leads else f"\n\n{block}"
+    words = message.get(key) or ""
+    if isinstance(words, str):
+        return {**message, key: text + words if leads else words + text}
+    if not isinstance(words, list | tuple):  # a screenshot, which has no room for text
+        return message
+    added = _text_like(words, key, text)
+    return {**message, key: [added, *words] if leads else [*words, added]}
+
+
+def _text_like(parts: Sequence[Any], key: str, text: str) -> dict[str, str]:
+    """Gemini's parts have no type, and OpenAI's Responses API has its own name for text."""
+    kinds = {str(one["type"]) for one in parts if isinstance(one, Mapping) and "type" in one}
+    if key == "parts" and not kinds:
+        return {"text": text}
+    is_responses = any(kind.startswith("input_") for kind in kinds - {"input_audio"})
     return {"type": "input_text" if is_responses else "text", "text": text}
 
 

@@ -5,7 +5,7 @@ from itertools import chain, islice, takewhile
 from typing import Any
 
 from vividmemory.records import Message
-from vividmemory.text.messages import message_text, role_of
+from vividmemory.text.messages import is_answer, message_text, role_of
 from vividmemory.text.statements import compiled
 
 _MOST = 3
@@ -23,7 +23,7 @@ _FAILS = (
 
 def tool_errors(messages: Sequence[Message]) -> list[str]:
     """The latest errors since the assistant last answered, newest first."""
-    turn = takewhile(lambda message: not _is_answer(message), reversed(messages))
+    turn = takewhile(lambda message: not is_answer(message), reversed(messages))
     results = islice(chain.from_iterable(map(_results, turn)), _RESULTS_READ)
     return list(dict.fromkeys(filter(None, map(_error_in, results))))[:_MOST]
 
@@ -32,11 +32,6 @@ def _blocks(message: Message, kind: str) -> list[Mapping[str, Any]]:
     content = message.get("content")
     blocks = content if isinstance(content, list | tuple) else ()
     return [block for block in blocks if isinstance(block, Mapping) and block.get("type") == kind]
-
-
-def _is_answer(message: Message) -> bool:
-    calls = message.get("tool_calls") or _blocks(message, "tool_use")
-    return role_of(message) == "assistant" and not calls
 
 
 def _results(message: Message) -> Iterator[Mapping[str, Any]]:

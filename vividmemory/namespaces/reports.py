@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta, tzinfo
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from vividmemory.namespaces.mood import Mood
 from vividmemory.namespaces.yggdrasil import Yggdrasil, by_entity
 from vividmemory.read import reader
 from vividmemory.read.graph import branches, reading_graph
-from vividmemory.records import ContextBlock, Filters, Item, Memory, Message, Mode, Moment, Preset
+from vividmemory.records import ContextBlock, Filters, Item, Memory, Mode, Moment, Preset
 from vividmemory.records.items import Night
 from vividmemory.records.memory import Strength
 from vividmemory.records.reports import (
@@ -57,7 +57,7 @@ class Reports:
         at: Moment | None = None,
         limit: int | None = None,
         preset: Preset | None = None,
-        history: Iterable[Message] | None = None,
+        history: Iterable[Any] | None = None,
         focus: str | None = None,
         mode: Mode | None = None,
         person: str | None = None,

@@ -81,7 +81,8 @@ class Sessions:
 
     def replace(self, session: str, messages: Iterable[Message]) -> None:
         """Make these the whole transcript. Long-term memory is untouched."""
-        messages, transcript_key = message_list(messages), self._transcript_key(session)
+        messages = message_list(messages, as_given=True)
+        transcript_key = self._transcript_key(session)
         while True:
             # Callers resend a growing history each turn: check and write only what differs.
             stored, kept = self._stored(session), 0
@@ -176,7 +177,7 @@ class Sessions:
     def _lines(self, session: str, messages: Iterable[Message]) -> builtins.list[TranscriptLine]:
         transcript_key, lines = self._transcript_key(session), []
         access = self._access.in_session(validate.name(session, "session"))
-        for message in message_list(messages):
+        for message in message_list(messages, as_given=True):
             role_of(message)  # these two refuse what could not be read back
             message_text(message.get("content"))
             copy = validate.json_data(message, "A message", without_blocks)

@@ -44,7 +44,7 @@ def role_of(message: Message) -> str:
     if not isinstance(message, Mapping):
         raise InvalidInputError(
             f'A message is a dict such as {{"role": "user", "content": "..."}}, '
-            f"not {type(message).__name__}."
+            f"or a framework's or an SDK's own, not {type(message).__name__}."
         )
     role = message.get("role")
     is_structure = isinstance(role, Collection) and not isinstance(role, str)
@@ -110,6 +110,18 @@ def tool_calls(message: Message) -> list[tuple[Any, Any, Any]]:
         arguments = function.get("arguments") or function.get("args") or function.get("input")
         calls.append((fields.get("id"), function.get("name"), arguments))
     return calls
+
+
+def is_answer(message: Message) -> bool:
+    """Whether it is the assistant's, and waits for no tool. Vercel's hold their own results."""
+    if role_of(message) != "assistant":
+        return False
+    calls = tool_calls(message)
+    return not calls or (len(calls) <= len(tool_results(message)) and _ends_in_words(message))
+
+
+def _ends_in_words(message: Message) -> bool:
+    return bool(_block_text(_blocks(message)[-1]))
 
 
 def tool_results(message: Message) -> list[tuple[Any, str]]:
