@@ -8,6 +8,7 @@ BIN := $(VENV)/bin
 SECOND_PYTHON ?= python3.14
 SECOND := $(VENV)/second
 SECOND_TESTS := compatibility langchain_adapter llamaindex_adapter mcp_server tools \
+	openai_agents_adapter pydantic_ai_adapter \
 	dashboard/test_guard.py dashboard/test_routes.py cli/test_everyday.py \
 	engine/test_async.py engine/test_verbs.py namespaces/test_sessions.py
 

@@ -4,7 +4,15 @@ import re
 import tomllib
 from pathlib import Path
 
-FRAMEWORKS = "langchain", "langchain-classic", "llama-index-core", "mcp", "starlette"
+FRAMEWORKS = (
+    "langchain",
+    "langchain-classic",
+    "llama-index-core",
+    "mcp",
+    "openai-agents",
+    "pydantic-ai-slim",
+    "starlette",
+)
 
 extras = tomllib.loads(Path("pyproject.toml").read_text("utf-8"))["project"][
     "optional-dependencies"

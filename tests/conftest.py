@@ -15,6 +15,9 @@ pytest.register_assert_rewrite("tests.support")
 os.environ["TZ"] = "UTC"
 time.tzset()
 
+# The Agents SDK would upload traces, and Pydantic AI would look for a newer release.
+os.environ |= {"OPENAI_AGENTS_DISABLE_TRACING": "1", "PYDANTIC_AI_NO_VERSION_CHECK": "1"}
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60)
 settings.load_profile("seeded")
 

@@ -9,18 +9,8 @@ from langchain_core.runnables import RunnableConfig, ensure_config
 from langchain_core.runnables.config import var_child_runnable_config
 from langgraph.runtime import Runtime, get_runtime
 
-from vividmemory import IdentityError, VividMemory
-from vividmemory.adapting import BridgeOptions
-from vividmemory_langchain.identity import from_context
-
-# The key in a run's context or config, and the option that it sets.
-_RUN_OPTIONS = {
-    "timezone": "timezone",
-    "incognito": "incognito",
-    "shared_spaces": "shared",
-    "recall_filters": "recall_filters",
-    "turn_metadata": "turn_metadata",
-}
+from vividmemory import VividMemory
+from vividmemory.adapting import RUN_OPTIONS, BridgeOptions, agreed_workspace, from_context
 
 
 class _Caller(NamedTuple):
@@ -60,7 +50,7 @@ def run_options(
     options: dict[str, Any] = {**(caller.options if caller else {}), **(pinned or {})}
     if caller and caller.memory.incognito:
         options["incognito"] = True
-    for key, option in _RUN_OPTIONS.items():
+    for key, option in RUN_OPTIONS.items():
         for value in (configurable.get(key), from_context(runtime and runtime.context, key)):
             if value is not None and not (option == "incognito" and options.get(option)):
                 options[option] = value
@@ -107,11 +97,7 @@ def placed(
         "the run's config": configurable.get("workspace_id"),
         "the turn in progress": started_in,
     }
-    claims = {source: name for source, name in claims.items() if name is not None}
-    if len(set(map(str, claims.values()))) > 1:
-        found = ", ".join(f"{source} says {name!r}" for source, name in claims.items())
-        raise IdentityError(f"The workspace is ambiguous: {found}. Name one workspace.")
-    workspace, session = next(iter(claims.values()), None), configurable.get("thread_id")
+    workspace, session = agreed_workspace(claims), configurable.get("thread_id")
     if (caller := _caller.get()) and caller.memory.user == memory.user:
         session = caller.memory.session or session
         workspace = caller.memory.workspace if workspace is None else workspace

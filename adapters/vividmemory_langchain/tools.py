@@ -59,13 +59,10 @@ def _adapt(tool: Tool, memory: VividMemory, identity: Identity, bridge: Bridge) 
             workspace = turn.get("workspace") if turn else None
             scoped = placed(scoped.scoped(user=user), run, started_in=workspace)
         arguments.update(zip(tool.arguments.model_fields, bare_input, strict=False))
-        advice = "Memory is unavailable right now, and nothing was changed. Go on without it."
-        with bridge.guard("recall" if tool.read_only else "write", scoped):
-            try:
-                return tool.run(scoped, arguments).model_dump_json()
-            except ToolError as error:
-                advice = str(error)
-        raise ToolException(advice)
+        try:
+            return bridge.run_tool(scoped, tool, arguments)
+        except ToolError as error:
+            raise ToolException(str(error)) from error
 
     return StructuredTool(
         name=tool.name,

@@ -1,9 +1,13 @@
 """One way to talk through every adapter, with the providers' real clients."""
 
 import asyncio
+import json
 from itertools import count
 
+import agents
 import anthropic
+import openai
+import pydantic_ai
 from langchain.agents import create_agent
 from langchain_anthropic import ChatAnthropic
 from langchain_core.tools import tool
@@ -14,11 +18,18 @@ from langgraph.prebuilt import ToolNode, tools_condition
 from llama_index.core.agent.workflow import FunctionAgent
 from llama_index.llms.anthropic import Anthropic
 from llama_index.llms.openai import OpenAI
+from pydantic_ai.messages import ModelMessagesTypeAdapter
+from pydantic_ai.models.anthropic import AnthropicModel
+from pydantic_ai.models.openai import OpenAIChatModel
+from pydantic_ai.providers.anthropic import AnthropicProvider
+from pydantic_ai.providers.openai import OpenAIProvider
 
 from tests.servers.providers import CLAUDE, GPT
 from vividmemory.adapting import Bridge
 from vividmemory_langchain import MemoryMiddleware, MemoryNodes, RecallState
-from vividmemory_llamaindex import VividChatMemory
+from vividmemory_llamaindex import VividChatMemory, VividToolSpec
+from vividmemory_openai_agents import MemoryRunner
+from vividmemory_pydantic_ai import MemoryCapability
 
 _sessions = count()
 
@@ -51,11 +62,16 @@ def llamaindex_llm(server, provider):
 class Chat:
     """Every turn builds its agent anew, as another worker would. Swap `memory` for a restart."""
 
+    can_use_claude = True
+
     def __init__(self, server, memory, provider, **options):
         self.server, self.memory, self.provider = server, memory, provider
         self.options = {"raise_errors": True, **options}
         self.session = f"thread {next(_sessions)}"
         self.history, self.saved = [], []
+
+    def without(self, option):
+        return {name: value for name, value in self.options.items() if name != option}
 
     def say(self, *texts):
         for text in texts:
@@ -119,12 +135,13 @@ class Resent(Chat):
 
 class LlamaIndexAgent(Chat):
     def chat_memory(self):
-        return VividChatMemory(self.memory, self.session, **self.options)
+        return VividChatMemory(self.memory, self.session, **self.without("tools"))
 
     def turn(self, text):
         async def run():
             llm = llamaindex_llm(self.server, self.provider)
-            await FunctionAgent(llm=llm, tools=TOOLS).run(text, memory=self.chat_memory())
+            own = VividToolSpec(self.memory).to_tool_list() if self.options.get("tools") else []
+            await FunctionAgent(llm=llm, tools=TOOLS + own).run(text, memory=self.chat_memory())
 
         asyncio.run(run())
 
@@ -133,6 +150,63 @@ class LlamaIndexAgent(Chat):
 
     def go_back(self, turn):
         self.chat_memory().set(self.saved[turn])
+
+
+class PydanticAgent(Chat):
+    """Its history is kept as JSON, and every other turn is streamed."""
+
+    def turn(self, text):
+        client = {"base_url": self.server.url, "api_key": "none"}
+        if self.provider == "openai":
+            model = OpenAIChatModel(GPT, provider=OpenAIProvider(**client))
+        else:
+            model = AnthropicModel(CLAUDE, provider=AnthropicProvider(**client))
+        capability = MemoryCapability(self.memory, **self.options)
+        agent = pydantic_ai.Agent(model, tools=TOOLS, capabilities=[capability])
+
+        async def read(ctx, events):
+            async for _ in events:
+                pass
+
+        async def run():
+            async with agent:
+                return await agent.run(
+                    text,
+                    message_history=ModelMessagesTypeAdapter.validate_python(self.history),
+                    conversation_id=self.session,
+                    event_stream_handler=read if len(self.saved) % 2 else None,
+                )
+
+        self.history = json.loads(asyncio.run(run()).all_messages_json())
+
+
+class OpenAIAgent(Chat):
+    """It speaks the Responses API whatever the provider, and every other turn is streamed."""
+
+    can_use_claude = False
+
+    def turn(self, text):
+        runner = MemoryRunner(self.memory, **self.without("tools"))
+        tools = [*map(agents.function_tool, TOOLS)]
+        tools += runner.tools() if self.options.get("tools") else []
+
+        async def run():
+            session = agents.SQLiteSession(self.session)
+            await session.add_items(self.history)
+            async with openai.AsyncOpenAI(base_url=self.server.url, api_key="none") as client:
+                model = agents.OpenAIResponsesModel(GPT, client)
+                agent = agents.Agent("helper", model=model, tools=tools)
+                if len(self.saved) % 2:
+                    async for _ in runner.run_streamed(
+                        agent, text, session=session
+                    ).stream_events():
+                        pass
+                else:
+                    await runner.run(agent, text, session=session)
+            self.history = await session.get_items()
+            session.close()
+
+        asyncio.run(run())
 
 
 class SdkLoop(Chat):
@@ -154,4 +228,7 @@ class SdkLoop(Chat):
         bridge.finish(memory, self.history, request)
 
 
-CHATS = {kind.__name__: kind for kind in (Checkpointed, Nodes, Resent, LlamaIndexAgent, SdkLoop)}
+ADAPTERS = {
+    kind.__name__: kind for kind in (Checkpointed, LlamaIndexAgent, PydanticAgent, OpenAIAgent)
+}
+CHATS = ADAPTERS | {kind.__name__: kind for kind in (Nodes, Resent, SdkLoop)}

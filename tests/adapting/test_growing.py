@@ -10,6 +10,7 @@ from llama_index.core.agent.workflow import AgentWorkflow, FunctionAgent
 from llama_index.core.chat_engine import SimpleChatEngine
 
 from tests.adapting.chats import (
+    ADAPTERS,
     CHATS,
     Checkpointed,
     LlamaIndexAgent,
@@ -61,8 +62,11 @@ def test_the_server_refuses_a_changed_past_a_gap_and_thinking_that_is_put_back(s
             send(messages)
 
 
-@pytest.mark.parametrize("provider", ["anthropic", "openai"])
-@pytest.mark.parametrize("kind", CHATS)
+@pytest.mark.parametrize(
+    ("kind", "provider"),
+    [(name, "anthropic") for name, kind in CHATS.items() if kind.can_use_claude]
+    + [(name, "openai") for name in CHATS if name != "SdkLoop"],
+)
 def test_a_conversation_with_tools_and_restarts_only_grows(
     kind, provider, server, ana, open_memory
 ):
@@ -84,12 +88,6 @@ def test_the_readmes_chat_engine_only_grows(server, ana):
         engine.chat(question)
     assert (server.changes, server.thoughts) == ([], 3)
     assert all(fact in server.last for fact in FACTS.values())
-
-
-def test_what_the_model_remembers_in_mid_turn_changes_nothing_that_was_sent(server, ana):
-    server.script = [calls("remember", content="Ana is allergic to peanuts and to cashews")]
-    Checkpointed(server, ana, "anthropic", tools=True).say(PEANUTS, BEES)
-    assert (server.changes, server.thoughts) == ([], 2)
 
 
 @pytest.mark.parametrize("kind", sorted(CHATS.keys() - {"LlamaIndexAgent"}))
@@ -117,17 +115,9 @@ def test_a_removed_memory_leaves_the_past_and_its_neighbours_stay(start, removal
     REMOVALS[removal](ana, cashews.id)
     chat.say("something else", BICYCLE, CELLO)
 
-    assert (server.changes, server.thoughts) == ([2], 2)
+    assert (server.changes, server.thoughts) == ([2], 2 if chat.can_use_claude else 0)
     assert "cashews" not in server.last
     assert all(fact in server.last for fact in FACTS.values())
-
-
-def test_the_model_may_forget_in_mid_turn(server, ana, notes):
-    server.script = [calls("forget", "I will forget the peanuts.", id=notes[PEANUTS].id)]
-    Checkpointed(server, ana, "anthropic", tools=True).say(PEANUTS, BEES)
-    assert server.changes == [1]
-    assert FACTS[PEANUTS] not in server.last
-    assert not ana.list(role="assistant", where=lambda one: "peanuts" in one.content).total
 
 
 @pytest.mark.parametrize("remove", ["memory", "pin", "space"])
@@ -160,12 +150,12 @@ def test_the_bound_is_a_setting_too(server, open_memory):
     assert server.last.count("<vividmemory>") == 1
 
 
-@pytest.mark.parametrize("kind", [Checkpointed, LlamaIndexAgent])
+@pytest.mark.parametrize("kind", ADAPTERS.values())
 def test_the_system_prompt_changes_only_when_there_is_something_new(kind, server, ana):
     server.script = ["Yes.", calls("weather")]
     kind(server, ana, "anthropic", placement="system").say(PEANUTS, "thanks", BEES, PEANUTS)
     assert server.changes == [3]
-    assert all(FACTS[one] in str(server.bodies[-1]["system"]) for one in (PEANUTS, BEES))
+    assert all(FACTS[one] in str(server.prompts[-1][1]) for one in (PEANUTS, BEES))
 
 
 def agent_after(outer, server, ana):

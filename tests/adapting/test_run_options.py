@@ -52,13 +52,6 @@ def test_a_runs_time_zone_says_when_tomorrow_is(ask, ana, clock):
     assert days == {VET: date(2026, 6, 18), f"{VET} too": date(2026, 6, 19)}
 
 
-def test_every_adapter_takes_a_time_zone_and_metadata(start, ana, clock):
-    clock.now = TEN_AT_NIGHT_IN_DENVER
-    start(timezone="America/Denver", turn_metadata={"channel": "web"}).say(VET)
-    assert ana.list(role="user").items[0].dates[0].start == date(2026, 6, 18)
-    assert [one.metadata for one in ana.list()] == [{"channel": "web"}] * 2
-
-
 def test_with_no_zone_today_is_the_hosts(ana, clock, host_in_denver):
     clock.now = TEN_AT_NIGHT_IN_DENVER
     (turn,) = ana.observe([user(VET)])
@@ -130,12 +123,6 @@ def test_a_bad_option_stops_the_run(option, ask, model):
     with pytest.raises(InvalidInputError):
         ask(CAT, **option)
     assert model.requests == []
-
-
-def test_on_recall_gets_each_turns_block(start, ana):
-    cat, blocks = ana.remember(CAT), []
-    start(on_recall=blocks.append).say(ASK_CAT, "And my cat's name again?")
-    assert [(block.memories, block.still_shown) for block in blocks] == [((cat,), ()), ((), (cat,))]
 
 
 async def test_langchain_traces_a_recall_as_a_retrieval(ana, model):

@@ -33,6 +33,8 @@ MODULES = {
     "vividmemory_langchain": ("VividChainMemory",),
     "vividmemory_llamaindex": (),
     "vividmemory_mcp": (),
+    "vividmemory_openai_agents": (),
+    "vividmemory_pydantic_ai": (),
 }
 _PROTOCOL = re.compile("__(a?enter|a?exit|bool|call|contains|getitem|iter|len|str)__")
 

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.support import assistant, user
 from vividmemory import InvalidInputError
 from vividmemory.adapting import Bridge, message_text
 from vividmemory.interchange.message_forms import as_message
@@ -63,7 +64,7 @@ def pydantic_ai():
     return [
         m.ModelRequest([m.SystemPromptPart(RULES), m.UserPromptPart([ASKED, picture])]),
         m.ModelResponse([m.ThinkingPart(THOUGHT), m.ToolCallPart("weather", ARGUMENTS, "c")]),
-        m.ModelRequest([m.ToolReturnPart("weather", RESULT, "c")]),
+        m.ModelRequest([m.ToolReturnPart("weather", RESULT, "c"), m.UserPromptPart("A map")]),
         m.ModelResponse([m.TextPart(ANSWERED)]),
     ]
 
@@ -210,6 +211,21 @@ def test_a_loop_sends_its_own_form_with_the_block_in_the_question(memory, form):
     assert {one.content for one in memory.list(kind="turn")} == {ASKED, ANSWERED}
     if form is gemini:
         assert type(messages[0]).model_validate(request.messages[0])
+
+
+@pytest.mark.parametrize("is_claudes", [True, False])
+def test_a_reasoning_item_is_left_out_of_an_unknown_past_only_if_it_is_claudes(memory, is_claudes):
+    item = {"type": "reasoning", "id": "r", "summary": []}
+    if is_claudes:
+        item["provider_data"] = {"thinking_blocks": [{"type": "thinking", "signature": "s"}]}
+    messages = [user(ASKED), item, assistant(ANSWERED), user("Three")]
+    assert (item in Bridge().request(memory, messages).messages) != is_claudes
+
+
+def test_a_step_of_several_items_is_stored_before_the_next(memory):
+    *asked, call, result, _ = openai_responses()
+    Bridge().request(memory, [*asked, assistant("Let me look"), call, result])
+    assert [one.content for one in memory.list(role="assistant")] == ["Let me look"]
 
 
 @pytest.mark.parametrize("form", [llamaindex, pydantic_ai, pydantic_ai_json])

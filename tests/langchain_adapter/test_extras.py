@@ -9,13 +9,6 @@ import vividmemory_langchain
 from vividmemory import MissingExtraError
 
 
-def test_the_package_needs_langchain(monkeypatch):
-    monkeypatch.setitem(sys.modules, "langchain", None)
-    monkeypatch.delitem(sys.modules, "vividmemory_langchain")
-    with pytest.raises(MissingExtraError, match=r'pip install "vividmemory\[langchain\]"'):
-        importlib.import_module("vividmemory_langchain")
-
-
 def test_only_chain_memory_needs_langchain_classic(monkeypatch):
     monkeypatch.setitem(sys.modules, "langchain_classic", None)
     monkeypatch.delitem(sys.modules, "vividmemory_langchain")

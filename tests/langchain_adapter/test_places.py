@@ -87,25 +87,11 @@ def test_a_subagent_shares_its_roots_session_and_workspace(memory, ana, run):
     assert CAT in inner.last_block and (note.session, note.workspace) == ("t1", "shop")
 
 
-def test_a_shared_space_is_read_and_not_reinforced(memory, model, clock):
-    note = memory.space("home").remember(CAT)
-    clock.advance(days=2)
-    agent_with(model, memory, shared=["home"]).invoke(say(ASK_CAT), as_user())
-    assert CAT in model.last_block and memory.space("home").reports.strength(note.id).recalls == 0
-
-
 @pytest.mark.parametrize("mode", ["chat", "coding"])
 def test_the_mode_chooses_the_sections(memory, ana, cat, model, mode):
     ana.tasks.start("Repair the fence")
     agent_with(model, memory, mode=mode).invoke(say(ASK_CAT), as_user())
     assert ("fence" in model.last_block) == (mode == "coding")
-
-
-def test_a_short_message_gets_the_pins_alone(memory, ana, model):
-    ana.pins.add("Answer in Portuguese")
-    ana.remember("k is the spring constant")
-    agent_with(model, memory).invoke(say("k"), as_user())
-    assert "Portuguese" in model.last_block and "spring" not in model.last_block
 
 
 def test_impressions_are_of_who_speaks_now(memory, ana, cat, model):

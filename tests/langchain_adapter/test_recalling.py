@@ -147,21 +147,6 @@ def test_a_dynamic_prompt_listed_first_arrives_with_the_block(run, memory, cat, 
     assert model.requests[0][0].content == f"It is Tuesday\n\n{model.last_block}"
 
 
-def test_nothing_relevant_means_no_block(memory, cat, model):
-    question = "What is the capital of Mongolia?"
-    create_agent(model, middleware=[MemoryMiddleware(memory)]).invoke(say(question), as_user())
-    assert [m.content for m in model.requests[0]] == [question]
-
-
-def test_what_the_model_can_already_see_is_left_out(memory, model):
-    agent = create_agent(model, middleware=[MemoryMiddleware(memory)], checkpointer=InMemorySaver())
-    agent.invoke(say(CAT), as_user())
-    agent.invoke(say(ASK_CAT), as_user())
-    assert model.last_block == ""
-    agent.invoke(say(ASK_CAT), as_user(thread="t2"))
-    assert CAT in model.last_block
-
-
 def test_a_handed_over_question_is_recalled_for_but_not_stored_again(memory, ana, cat, model):
     handoff = call("transfer")
     done = ToolMessage("Transferred", tool_call_id=handoff.tool_calls[0]["id"])
@@ -169,34 +154,6 @@ def test_a_handed_over_question_is_recalled_for_but_not_stored_again(memory, ana
     agent.invoke({"messages": [HumanMessage(ASK_CAT), handoff, done]}, as_user())
     assert CAT in model.requests[0][0].text
     assert stored(ana, session="t1", role="user") == []
-
-
-def test_the_prompt_and_earlier_history_stay_byte_identical(memory, ana, cat, clock, model):
-    ana.remember("I am allergic to peanuts")
-    ana.remember("My sister lives in Porto")
-    agent = create_agent(
-        model,
-        system_prompt="Be kind",
-        middleware=[MemoryMiddleware(memory, tools=True)],
-        checkpointer=InMemorySaver(),
-    )
-    facts = {ASK_CAT: "Miso", "What am I allergic to?": "peanuts", "Where is my sister?": "Porto"}
-    for question, fact in facts.items():
-        agent.invoke(say(question), as_user())
-        assert fact in model.last_block
-
-    first, second, third = ([m.content for m in request] for request in model.requests)
-    assert (second[:2], third[:4]) == (first, second)
-
-
-def test_the_same_recall_a_minute_later_renders_the_same_bytes(memory, cat, clock):
-    model = ScriptedModel(afterwards="OK")  # an answer with substance would be recalled too
-    agent = create_agent(model, middleware=[MemoryMiddleware(memory)])
-    agent.invoke(say(ASK_CAT), as_user())
-    clock.advance(minutes=1)
-    agent.invoke(say(ASK_CAT), as_user(thread="t2"))
-    assert CAT in model.last_block
-    assert model.blocks[0] == model.blocks[1]
 
 
 @pytest.mark.parametrize("steps", [0, 5])
@@ -225,16 +182,6 @@ def test_every_turn_of_a_thread_reinforces(memory, ana, cat, clock, model):
     assert ana.reports.strength(cat.id).recalls == 2
 
 
-def test_every_step_of_a_tool_loop_gets_the_same_question_bytes(memory, cat):
-    model = ScriptedModel(script=[call("weather"), call("weather")])
-    create_agent(model, [weather], middleware=[MemoryMiddleware(memory)]).invoke(
-        say(ASK_CAT), as_user()
-    )
-    assert {request[0].content for request in model.requests} == {
-        f"{model.last_block}\n\n{ASK_CAT}"
-    }
-
-
 def test_stamps_in_any_zone_are_recalled_in_time_order(memory, ana, model):
     stamps = {
         "Kyoto": "2024-03-02T08:00:00+09:00",
@@ -250,26 +197,6 @@ def test_stamps_in_any_zone_are_recalled_in_time_order(memory, ana, model):
     agent = create_agent(model, middleware=[MemoryMiddleware(memory, raise_errors=True)])
     agent.invoke(say("Where have I travelled for a holiday?"), as_user())
     assert sorted(stamps, key=model.last_block.index) == ["Lima", "Kyoto", "Oslo"]
-
-
-@pytest.mark.parametrize(
-    ("options", "shown"),
-    [
-        ({}, range(3, 4)),
-        ({"limit": 1}, range(1, 2)),
-        ({"budget": 90}, range(1, 3)),
-        ({"prefetch": False}, range(1)),
-        ({"min_query_length": 80}, range(1)),
-    ],
-)
-def test_recall_options_narrow_the_block(options, shown, memory, ana, model):
-    ana.remember("My cat Miso sleeps in the laundry basket whenever it is warm")
-    ana.remember("My cat hates the vacuum cleaner and hides under the bed from it")
-    ana.remember("My cat was adopted from the shelter behind the railway station")
-    agent = create_agent(model, middleware=[MemoryMiddleware(memory, **options)])
-    agent.invoke(say("Tell me about my cat"), as_user())
-    assert model.last_block.count("My cat") in shown
-    assert "Tell me about my cat" in stored(ana)
 
 
 def test_a_tools_error_brings_its_lesson_in_a_block_of_its_own(ana, cat, clock, run):

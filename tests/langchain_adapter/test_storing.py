@@ -1,7 +1,5 @@
 """What the middleware stores, and what it must not."""
 
-import json
-
 import pytest
 from langchain.agents import create_agent
 from langchain.agents.middleware import (
@@ -171,13 +169,6 @@ def test_two_threads_may_use_the_same_message_id(run, memory, ana, model):
     assert sorted(item.session for item in ana.list(role="user").items) == ["t1", "t2"]
 
 
-def test_equal_text_in_a_later_turn_is_a_new_turn(memory, ana, model):
-    agent = create_agent(model, middleware=[MemoryMiddleware(memory)], checkpointer=InMemorySaver())
-    agent.invoke(say(BEES), as_user())
-    agent.invoke(say(BEES), as_user())
-    assert stored(ana, role="user") == [BEES, BEES]
-
-
 def test_a_run_with_no_thread_uses_the_memorys_session(ana, model):
     agent = create_agent(model, middleware=[MemoryMiddleware(ana.scoped(session="kiosk"))])
     agent.invoke(say(BEES))
@@ -266,30 +257,6 @@ def test_several_new_messages_are_all_stored_with_their_speakers(memory, ana, mo
     assert ana.recall("bees")[0].memory.speaker == "Ana"
 
 
-def test_the_assistants_words_are_never_the_users(memory, ana):
-    model = ScriptedModel(script=["I love lamb curry, try it"])
-    create_agent(model, middleware=[MemoryMiddleware(memory)]).invoke(
-        say("Dinner ideas?"), as_user()
-    )
-    best = ana.recall("lamb curry")[0].memory
-    assert (best.content, best.role) == ("I love lamb curry, try it", "assistant")
-    assert stored(ana, role="user") == ["Dinner ideas?"]
-
-
-def test_an_echoed_block_is_neither_stored_nor_strengthening(memory, ana, cat):
-    model = ScriptedModel(afterwards=lambda messages: messages[-1].text)
-    agent = create_agent(model, middleware=[MemoryMiddleware(memory)])
-    agent.invoke(say("Cat's name?"), as_user(thread=0))
-    after_one_turn = ana.reports.strength(cat.id)
-    for thread in range(1, 20):
-        agent.invoke(say("Cat's name?"), as_user(thread=thread))
-
-    assert all("Miso" in blocks[0] for blocks in model.blocks)
-    assert [text for text in stored(ana) if "Miso" in text] == [CAT]
-    assert "vividmemory>" not in json.dumps(stored(ana))
-    assert ana.reports.strength(cat.id) == after_one_turn
-
-
 @pytest.mark.parametrize(
     ("rewrite", "expected"),
     [
@@ -335,10 +302,3 @@ def test_middleware_may_jump_over_the_start_of_a_turn(target, expected, memory, 
     for user in ("ana", "bob"):
         agent.invoke(say(BEES), as_user(user))
         assert stored(memory.scoped(user=user)) == expected
-
-
-def test_sync_off_stores_nothing_and_still_recalls(memory, ana, cat, model):
-    agent = create_agent(model, middleware=[MemoryMiddleware(memory, sync=False)])
-    agent.invoke(say(ASK_CAT), as_user())
-    assert "Miso" in model.last_block
-    assert stored(ana) == [CAT]

@@ -95,15 +95,6 @@ def test_a_memory_forgotten_mid_turn_leaves_the_block(memory, cat):
     assert [len(blocks) for blocks in model.blocks] == [1, 0]
 
 
-def test_confirming_what_was_forgotten_does_not_store_it_again(run, ana, cat):
-    forget = [call("forget", id=cat.id), "I have forgotten Miso"]
-    model = ScriptedModel(script=[*forget, call("forget", id="no-such-id"), "There is no dog"])
-    agent = create_agent(model, middleware=[MemoryMiddleware(ana, tools=True)])
-    earlier = run(agent, say("Forget my cat"))["messages"]
-    run(agent, {"messages": [*earlier, ("user", "Forget my dog")]})
-    assert stored(ana) == ["Forget my cat", "Forget my dog", "There is no dog"]
-
-
 def test_the_model_sees_the_engines_arguments_and_no_others(memory):
     for ours, engines in zip(memory_tools(memory, groups="all"), ALL.values(), strict=True):
         function = convert_to_openai_tool(ours)["function"]

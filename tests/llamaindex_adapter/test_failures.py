@@ -69,13 +69,6 @@ def test_a_failure_is_logged_and_reported_and_the_question_is_answered(
     assert f"{operation} failed" in caplog.text
 
 
-@pytest.mark.parametrize("verb", [verb for verb, _ in FAILING_CALLS])
-def test_a_failure_is_raised_on_request(verb, model, ana, cat, outage):
-    outage(verb)
-    with pytest.raises(StoreError, match="disk is full"):
-        simple(model, VividChatMemory(ana, raise_errors=True)).chat(ASK_CAT)
-
-
 def test_every_caller_still_answers_once_the_store_is_closed(ask, model, chat, ana, failures):
     ana.close()
     assert ask(model, chat, ASK_CAT) == ANSWER

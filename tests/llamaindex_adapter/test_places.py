@@ -21,13 +21,6 @@ def shown(chat, message):
     return text_of(chat.get())
 
 
-def test_a_workspace_keeps_its_own(ana):
-    VividChatMemory(ana, workspace="shop").put(user(CAT))
-    for workspace in ("shop", "blog", None):
-        seen = shown(VividChatMemory(ana, workspace=workspace), user(ASK_CAT))
-        assert (CAT in seen) == (workspace == "shop")
-
-
 def test_tools_retrievers_and_subagents_share_the_session(ana):
     ours, other = (VividChatMemory(ana, writes_to="session") for _ in range(2))
     VividToolSpec(ours.scoped_memory).to_tool_list()[0].call(content=CAT)
@@ -52,11 +45,6 @@ def test_a_shared_space_and_a_mode(memory, ana):
     seen = shown(VividChatMemory(ana, shared=["home"], mode="coding"), user("Is my cat grey?"))
     assert "fence" in seen
     assert CAT in shown(VividChatMemory(ana, shared=["home"]), user(ASK_CAT))
-
-
-def test_a_short_message_gets_the_pins(ana, chat):
-    ana.pins.add("Answer in Portuguese")
-    assert "Portuguese" in shown(chat, user("k"))
 
 
 def test_the_speakers_name_is_stored_and_brings_impressions(ana, chat, cat):

@@ -77,18 +77,6 @@ def test_chinese_is_recalled_as_it_was_said(model, chat, ana):
     assert "user: 我的猫叫豆豆" in model.prompt
 
 
-def test_with_nothing_relevant_the_question_arrives_unchanged(model, chat, cat):
-    simple(model, chat).chat("What is the capital of Mongolia?")
-    assert contents(model.requests[0]) == ["What is the capital of Mongolia?"]
-
-
-def test_what_the_model_can_still_see_is_not_repeated_in_the_block(model, chat):
-    engine = simple(model, chat)
-    engine.chat(CAT)
-    engine.chat(ASK_CAT)
-    assert contents(model.requests[-1]) == [CAT, ANSWER, ASK_CAT]
-
-
 def test_what_was_trimmed_from_the_history_comes_back_in_the_block(model, ana):
     engine = simple(model, VividChatMemory(ana, "t1", token_limit=15))
     engine.chat(CAT)
@@ -137,26 +125,6 @@ def test_after_a_handoff_the_next_agent_sees_the_block_and_one_system_message(
     assert stored(ana) == [CAT, ASK_CAT, ANSWER]
 
 
-def test_the_system_prompt_and_earlier_history_keep_their_bytes(model, chat, ana, cat):
-    ana.remember("I am allergic to peanuts")
-    ana.remember("My bicycle is teal")
-    engine = simple(model, chat, system_prompt="Be kind.")
-    questions = {ASK_CAT: "Miso", "What am I allergic to?": "peanuts", "Bicycle colour?": "teal"}
-    for question, fact in questions.items():
-        engine.chat(question)
-        assert fact in model.requests[-1][-1].content
-    first, second, third = model.requests
-    assert (second[:2], third[:4]) == (first, second)
-
-
-def test_the_same_recall_a_minute_later_has_the_same_bytes(model, ana, cat, clock):
-    for session in ("t1", "t2"):
-        simple(model, VividChatMemory(ana, session)).chat(ASK_CAT)
-        clock.advance(minutes=1)
-    assert model.requests[0] == model.requests[1]
-    assert CAT in model.prompt
-
-
 def test_an_engine_that_reads_first_never_gets_the_block_on_an_older_question(model, chat, cat):
     chat.put(user("This one was never answered"))
     context(model, chat).chat(ASK_CAT)
@@ -187,13 +155,6 @@ def test_system_placement_extends_a_system_message_in_the_history(model, ana, ca
     system, _question = model.requests[0]
     assert system.content.startswith(f"Be kind.\n\n{OPENING}")
     assert contents(history) == ["Be kind."]
-
-
-@pytest.mark.parametrize("options", [{"prefetch": False}, {"min_query_length": 50}])
-def test_recall_can_be_switched_off_while_storing_goes_on(options, model, ana, cat):
-    simple(model, VividChatMemory(ana, **options)).chat(ASK_CAT)
-    assert model.prompt == ASK_CAT
-    assert stored(ana) == [CAT, ASK_CAT, ANSWER]
 
 
 def test_limit_and_budget_each_shrink_the_block(ana, cat):

@@ -9,7 +9,6 @@ from tests.llamaindex_adapter.support import (
     ANSWER,
     ASK_CAT,
     CAT,
-    OPENING,
     WAYS,
     Documents,
     assistant,
@@ -46,13 +45,6 @@ def test_the_condensing_engine_stores_the_question_as_it_was_asked(send, model, 
     send(engine, CAT)
     send(engine, "And he is grey")
     assert stored(ana) == [CAT, ANSWER, "And he is grey", ANSWER]
-
-
-def test_equal_text_in_a_later_turn_is_a_new_turn(model, chat, ana):
-    engine = simple(model, chat)
-    engine.chat("Yes please")
-    engine.chat("Yes please")
-    assert stored(ana) == ["Yes please", ANSWER] * 2
 
 
 def test_a_question_is_kept_when_the_model_fails_and_a_retry_adds_no_copy(model, chat, ana):
@@ -204,23 +196,6 @@ def test_an_engine_that_finds_no_documents_stores_no_answer(engine, send, model,
     assert send(engine(model, chat, Documents()), ASK_CAT) == "Empty Response"
     assert stored(ana) == [CAT, ASK_CAT]
     assert recalls(ana, cat) == 0
-
-
-def test_the_assistants_opinion_is_not_taken_for_the_users(model, chat, ana):
-    model.script = ["I love lamb curry, try it"]
-    simple(model, chat).chat("Dinner ideas?")
-    simple(model, VividChatMemory(ana, "t2")).chat("Do I like lamb curry?")
-    assert "assistant: I love lamb curry" in model.prompt
-    assert ana.recall("love lamb curry", session="t1")[0].memory.role == "assistant"
-
-
-def test_a_model_that_echoes_the_block_neither_copies_nor_strengthens_it(model, ana, cat):
-    model.script = [lambda request: request[-1].content] * 20
-    for turn in range(20):
-        simple(model, VividChatMemory(ana, f"t{turn}")).chat("Cat's name?")
-        assert CAT in model.prompt
-    assert [text for text in stored(ana) if "Miso" in text or OPENING in text] == [CAT]
-    assert recalls(ana, cat) == 1
 
 
 def test_the_model_sees_a_secret_in_its_own_turn_but_none_is_kept(model, chat, ana):

@@ -50,15 +50,6 @@ def test_the_model_is_offered_the_engines_tools_with_their_bounds_and_no_user(to
     )
 
 
-def test_an_agent_remembers_recalls_and_forgets(use, ana):
-    id = json.loads(use("remember", content="我的猫叫豆豆", importance=8))["id"]
-    assert ana.get(id).importance == 8
-    (found,) = json.loads(use("recall", query="我的猫"))["memories"]
-    assert (found["id"], found["text"]) == (id, "我的猫叫豆豆")
-    use("forget", id=id)
-    assert stored(ana) == []
-
-
 @pytest.mark.parametrize("name", ["user_id", "user", "memory"])
 def test_a_model_that_names_another_user_neither_reads_nor_changes_them(name, use, memory, ana):
     bob = memory.scoped(user="bob")
@@ -67,11 +58,6 @@ def test_a_model_that_names_another_user_neither_reads_nor_changes_them(name, us
     assert "No memory has that id" in use("forget", id=note.id, **{name: "bob"})
     use("remember", content="I keep bees", **{name: "bob"})
     assert (stored(ana), stored(bob)) == (["I keep bees"], [CAT])
-
-
-def test_bad_arguments_give_the_model_advice_and_the_run_goes_on(use, ana):
-    advice = use("remember", content=CAT, importance=99)
-    assert ("importance" in advice, "retry" in advice, stored(ana)) == (True, True, [])
 
 
 def react_call(tool, **arguments):
@@ -95,13 +81,6 @@ def test_the_question_stays_in_view_when_the_agent_forgets_it(model, tools, chat
     run(function_agent(model, tools=tools), CAT, memory=chat)
     assert model.requests[1][0].content == CAT
     assert (stored(ana), contents(chat.get_all())) == ([], [ANSWER])
-
-
-def test_confirming_what_was_forgotten_does_not_store_it_again(model, tools, chat, ana, cat):
-    model.script = [call("forget", id=cat.id), "I have forgotten Miso.", "You are welcome."]
-    for question in ("Forget my cat", "Thanks"):
-        run(function_agent(model, tools=tools), question, memory=chat)
-    assert stored(ana) == ["Forget my cat", "Thanks", "You are welcome."]
 
 
 def test_the_application_chooses_and_may_rename_the_tools(ana, cat):

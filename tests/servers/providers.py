@@ -66,6 +66,8 @@ def blocks_of(content):
 
 
 def parts(body, end=None, thinking=True):
+    if "input" in body:
+        return [body.get("tools"), body.get("instructions"), *body["input"]]
     found = [body.get("tools"), blocks_of(body.get("system"))]
     for message in body["messages"][:end]:
         blocks = [b for b in blocks_of(message["content"]) if thinking or b["type"] != "thinking"]
@@ -110,6 +112,18 @@ def check_openai(body):
             awaited = {call["id"] for call in message.get("tool_calls", [])}
 
 
+def check_responses(body):
+    items = body["input"]
+    called, answered = (
+        {item["call_id"] for item in items if item.get("type") == kind}
+        for kind in ("function_call", "function_call_output")
+    )
+    if called != answered and not body.keys() & {"previous_response_id", "conversation"}:
+        raise RefusedError("No tool output found for a function call.")
+    if not {item.get("role") for item in items} <= {None, "user", "assistant"}:
+        raise RefusedError("These tests send no other role among their items.")
+
+
 class Handler(BaseHTTPRequestHandler):
     def log_message(self, *_):
         pass
@@ -117,8 +131,9 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         is_anthropic = "/messages" in self.path
+        check = check_responses if "input" in body else check_openai
         try:
-            previous = check_anthropic(body) if is_anthropic else check_openai(body)
+            previous = check_anthropic(body) if is_anthropic else check(body)
         except RefusedError as refusal:
             error = {"type": "invalid_request_error", "message": str(refusal)}
             self.reply(400, json.dumps({"type": "error", "error": error}))
@@ -129,6 +144,8 @@ class Handler(BaseHTTPRequestHandler):
         step = {"text": step} if isinstance(step, str) else step
         if is_anthropic:
             self.answer_as_anthropic(body, step, number, previous)
+        elif "input" in body:
+            self.answer_as_responses(body, step, number)
         else:
             self.answer_as_openai(body, step, number)
 
@@ -152,8 +169,24 @@ class Handler(BaseHTTPRequestHandler):
             {"type": "message_delta", "delta": stop, "usage": usage},
             {"type": "message_stop"},
         ]
-        stream = "".join(f"event: {one['type']}\ndata: {json.dumps(one)}\n\n" for one in events)
-        self.reply(200, stream, "text/event-stream")
+        self.stream(events)
+
+    def answer_as_responses(self, body, step, number):
+        output = [{"type": "reasoning", "id": f"rs_{number}", "summary": []}]
+        if step["text"]:
+            content = [{"type": "output_text", "text": step["text"], "annotations": []}]
+            said = {"id": f"msg_{number}", "role": "assistant", "content": content}
+            output.append({"type": "message", "status": "completed", **said})
+        if "tool" in step:
+            call = {"name": step["tool"], "arguments": json.dumps(step["arguments"])}
+            output.append({"type": "function_call", "call_id": f"call_{number}", **call})
+        response = {"id": f"resp_{number}", "model": body["model"], "output": output}
+        response |= {"object": "response", "status": "completed", "created_at": 0}
+        if not body.get("stream"):
+            self.reply(200, json.dumps(response))
+            return
+        delta = {"type": "response.output_text.delta", "delta": step["text"]}
+        self.stream([delta, {"type": "response.completed", "response": response}])
 
     def answer_as_openai(self, body, step, number):
         message = {"role": "assistant", "content": step["text"] or None}
@@ -163,11 +196,16 @@ class Handler(BaseHTTPRequestHandler):
             message["tool_calls"] = [call]
         field = "delta" if body.get("stream") else "message"
         choices = [{"index": 0, field: message, "finish_reason": "stop"}]
-        data = json.dumps({"id": f"chatcmpl-{number}", "model": body["model"], "choices": choices})
+        completion = {"id": f"chatcmpl-{number}", "object": "chat.completion", "created": 1}
+        data = json.dumps({**completion, "model": body["model"], "choices": choices})
         if body.get("stream"):
             self.reply(200, f"data: {data}\n\ndata: [DONE]\n\n", "text/event-stream")
         else:
             self.reply(200, data)
+
+    def stream(self, events):
+        stream = "".join(f"event: {one['type']}\ndata: {json.dumps(one)}\n\n" for one in events)
+        self.reply(200, stream, "text/event-stream")
 
     def reply(self, status, body, kind="application/json"):
         self.send_response(status)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
-from itertools import takewhile
+from itertools import groupby, takewhile
 from typing import Any
 
 from vividmemory.access import validate
@@ -125,14 +125,18 @@ def without_talk_of_forgetting(
     earlier = takewhile(lambda one: has_tool_results(one) or role_of(one) != "user", history[::-1])
     has_forgotten = any(map(_has_forgotten, earlier))
     kept = []
-    for message in messages:
-        if has_tool_results(message):
-            has_forgotten |= _has_forgotten(message)
-        elif role_of(message) == "user":
-            has_forgotten = False
-        elif has_forgotten or any(name == "forget" for _, name, _ in tool_calls(message)):
+    # The Responses API has a step's words and its calls in items of their own.
+    for is_step, run in groupby(messages, lambda one: role_of(one) == "assistant"):
+        group = list(run)
+        names = (name for message in group for _, name, _ in tool_calls(message))
+        if is_step and (has_forgotten or "forget" in names):
             continue
-        kept.append(message)
+        for message in group:
+            if has_tool_results(message):
+                has_forgotten |= _has_forgotten(message)
+            elif role_of(message) == "user":
+                has_forgotten = False
+        kept += group
     return kept
 
 

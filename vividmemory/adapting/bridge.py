@@ -23,6 +23,7 @@ from vividmemory.sleep.run import after_turn
 from vividmemory.storage.changes import new_id
 from vividmemory.text.messages import message_text
 from vividmemory.text.secrets import unmasked
+from vividmemory.tools import Tool, ToolError
 from vividmemory.write.branches import WINDOW
 from vividmemory.write.writer import keep_branch
 
@@ -168,7 +169,7 @@ class Bridge:
         """
         started = time.perf_counter()
         validate.one_of(placement, "placement", get_args(Placement))
-        memory, history = self._view(memory), History(messages, memory._access.masker)
+        memory, history = self._view(memory), History.of(messages, memory._access.masker)
         history.is_as_sent, history.restarts = True, restarts
         if question is None:
             question = [
@@ -331,12 +332,23 @@ class Bridge:
                 memory._access.store.outbox.flush(memory._access.owner)
                 memory.sessions.end(session)
 
+    def run_tool(self, memory: VividMemory, tool: Tool, arguments: Mapping[str, Any]) -> str:
+        """Return a tool's result as JSON. Any failure is a `ToolError`, worded for the model."""
+        advice = "Memory is unavailable right now, and nothing was changed. Go on without it."
+        with self.guard("recall" if tool.read_only else "write", memory):
+            try:
+                return tool.run(memory, arguments).model_dump_json()
+            except ToolError as error:  # the model's mistake, and no failure of the store
+                advice = str(error)
+        raise ToolError(advice)
+
     arequest = in_thread(request)
     afinish = in_thread(finish)
     astore = in_thread(store)
     aprefetch = in_thread(prefetch)
     areinforce = in_thread(reinforce)
     aend = in_thread(end)
+    arun_tool = in_thread(run_tool)
 
     @contextmanager
     def guard(self, operation: Operation, memory: VividMemory) -> Iterator[None]:
@@ -379,7 +391,10 @@ class Bridge:
         if history.last("user") > step:
             start, said = step + 1, list(question)
         elif call >= 0 and not history.digests[call].is_answer:
-            start, said = call, history[call:]
+            start = call
+            while start and history.digests[start - 1].role == "assistant":  # one step's items
+                start -= 1
+            said = history[start:]
         earlier = history.part(start - WINDOW, start)
         if store:
             self.store(memory, said, history=earlier)

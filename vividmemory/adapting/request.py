@@ -33,17 +33,26 @@ class Request:
         messages = list(self._history.given)
         for at, message in self.changes().items():
             messages[at] = message
+        for at in reversed(self.without_thinking):
+            if _is_only_thinking(messages[at]):
+                del messages[at]
         return messages
 
     def changes(self) -> dict[int, Message]:
         """Return only the messages that differ from the history's, by their positions."""
         given, digests = self._history.given, self._history.digests
-        changed = {at: _without_thinking(_fields(given[at])) for at in self.without_thinking}
+        stale = (at for at in self.without_thinking if not _is_only_thinking(given[at]))
+        changed = {at: _without_thinking(_fields(given[at])) for at in stale}
         for at, block in self.blocks.items():
             # It goes before a question, and after a tool's result, which providers want first.
             leads = digests[at].role == "user" and not has_tool_results(self._history[at])
             changed[at] = _with_block(changed.get(at) or _fields(given[at]), block, leads)
         return changed
+
+
+def _is_only_thinking(message: Any) -> bool:
+    """Among the Responses API's items it has one of its own, which is left out whole."""
+    return isinstance(message, Mapping) and message.get("type") == "reasoning"
 
 
 def _fields(message: Any) -> Message:

@@ -96,6 +96,8 @@ def _llamaindex_block(block: Any) -> _Fields:
 
 def _from_pydantic_ai(item: Any) -> _Fields:
     parts = _parts(item, "parts")
+    if any(map(_may_bring_content, parts)):
+        parts = [part for part in parts if _get(part, "part_kind") != "user-prompt"]
     blocks = [block for part in parts for block in _pydantic_ai_blocks(part)]
     prompts = [part for part in parts if _get(part, "part_kind") in ("user-prompt", "speech")]
     if _get(item, "kind") == "response":
@@ -105,6 +107,12 @@ def _from_pydantic_ai(item: Any) -> _Fields:
         role = "user" if prompts or has_results else "system"
     at = _get(prompts[0] if prompts else item, "timestamp")
     return {"role": role, "content": blocks, "at": at}
+
+
+def _may_bring_content(part: Any) -> bool:
+    """What a tool returns beside its result follows it as a user prompt, with no mark."""
+    is_result = _get(part, "part_kind") == "tool-return" and _get(part, "tool_kind") != "output"
+    return is_result and _get(part, "outcome") in (None, "success")
 
 
 def _pydantic_ai_blocks(part: Any) -> Iterator[_Fields]:
@@ -138,7 +146,8 @@ def _from_responses(kind: str, item: Any) -> Any:
         arguments = _get(item, "arguments", "input", "action")
         return {"role": "assistant", "content": [_call(id, _get(item, "name") or kind, arguments)]}
     if kind == "reasoning":
-        return {"role": "assistant", "content": [_reasoning(is_signed=False)]}
+        is_claudes = bool(_get(_get(item, "provider_data"), "thinking_blocks"))  # the Agents SDK's
+        return {"role": "assistant", "content": [_reasoning(is_claudes)]}
     if kind.startswith(_RESPONSES_BOOKKEEPING):
         return {"role": "system", "content": [{"type": kind}]}
     return item
