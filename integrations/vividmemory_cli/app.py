@@ -16,8 +16,10 @@ from vividmemory_cli import (
     configuration,
     dashboard,
     everyday,
+    hook,
     keys,
     mcp,
+    observing,
     options,
     output,
     settings,
@@ -27,6 +29,7 @@ from vividmemory_cli import (
 
 _COMMANDS: dict[str, Callable[..., None]] = {
     "remember": everyday.remember,
+    "observe": observing.observe,
     "recall": everyday.recall,
     "context": everyday.context,
     "list": browsing.list_memories,
@@ -45,6 +48,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "doctor": upkeep.doctor,
     "config": configuration.show_config,
     "mcp": mcp.serve,
+    "hook": hook.hook,
     "dashboard": dashboard.dashboard,
 }
 # A subcommand's parameter of this name stands for the options of the function that makes it.
@@ -132,4 +136,9 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # not every terminal can show Chinese
     named = _COMMANDS.keys() & sys.argv[1:2]  # Typer would build every subcommand's options
-    (_app_of(named) if named else app)(prog_name="vividmemory")
+    try:
+        (_app_of(named) if named else app)(prog_name="vividmemory")
+    except SystemExit as ending:
+        if ending.code == output.BAD_INPUT and "hook" in sys.argv[1:] and named <= {"hook"}:
+            sys.exit(output.FAILED)  # Claude Code takes a 2 as an order to block
+        raise

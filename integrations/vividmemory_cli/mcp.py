@@ -2,14 +2,13 @@
 
 import os
 import sys
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from vividmemory_cli import output
-from vividmemory_cli.opening import open_memory
-from vividmemory_cli.settings import SECRETS, Settings, variable, without_secrets
+from vividmemory_cli.opening import as_flags, open_memory, store_flag
+from vividmemory_cli.settings import SECRETS, Settings, variable
 
 if TYPE_CHECKING:
     from starlette.applications import Starlette
@@ -59,17 +58,7 @@ def serve(
         bearer = {"Authorization": f"Bearer ${{{TOKEN_VARIABLE}}}"}
         _show_config({"type": "http", "url": _url(port), "headers": bearer})
     elif print_config:
-        given = {
-            "store": _store_flag(settings.store),
-            "user": settings.user,
-            "workspace": settings.workspace,
-            "session": session,
-            "embedder": settings.embedder,
-            "timezone": settings.timezone,
-            "config": settings.file,
-            "tools": ",".join(groups),
-        }
-        flags = [f"--{name}={value}" for name, value in given.items() if value]
+        flags = as_flags(settings, session=session, tools=",".join(groups))
         _show_config(_launch(settings, [*flags, *(["--read-only"] if read_only else [])]))
     elif http and not os.environ.get(TOKEN_VARIABLE):
         raise InvalidInputError(
@@ -87,13 +76,6 @@ def serve(
                 serve_stdio(server)
 
 
-def _store_flag(store: str) -> str | None:
-    """Return the store for a command line, or None for a URL that may hold a password."""
-    if "://" in store:
-        return store if without_secrets(store) == store else None
-    return str(Path(os.path.expanduser(store)).absolute())  # noqa: PTH111 (it never raises)
-
-
 def _launch(settings: Settings, flags: list[str]) -> dict[str, Any]:
     """A client starts the server in a folder of its own, and without the shell's variables."""
     inherited = {
@@ -101,7 +83,7 @@ def _launch(settings: Settings, flags: list[str]) -> dict[str, Any]:
         for name, source in settings.sources.items()
         if source == "environment" and name not in _FLAGS
     }
-    if not _store_flag(settings.store) and settings.sources["store"] != "file":
+    if not store_flag(settings.store) and settings.sources["store"] != "file":
         inherited[variable("store")] = True
     values = {
         name: f"${{{name}}}" if hide else os.environ[name] for name, hide in inherited.items()

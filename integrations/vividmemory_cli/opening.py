@@ -1,7 +1,9 @@
 """Opens the store that the settings name."""
 
+import os
 from collections.abc import Callable
 from datetime import datetime
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vividmemory_cli.settings import DEFAULT_EMBEDDER, KEYWORDS_ONLY, Settings, without_secrets
@@ -67,3 +69,24 @@ def has_store(settings: Settings) -> bool:
     from vividmemory import store_exists
 
     return store_exists(settings.store)
+
+
+def as_flags(settings: Settings, **others: str | None) -> list[str]:
+    """Return the options with which another program opens the same memory, from any folder."""
+    given = {
+        "store": store_flag(settings.store),
+        "user": settings.user,
+        "workspace": settings.workspace,
+        "embedder": settings.embedder,
+        "timezone": settings.timezone,
+        "config": settings.file,
+        **others,
+    }
+    return [f"--{name}={value}" for name, value in given.items() if value]
+
+
+def store_flag(store: str) -> str | None:
+    """Return the store for a command line, or None for a URL that may hold a password."""
+    if "://" in store:
+        return store if without_secrets(store) == store else None
+    return str(Path(os.path.expanduser(store)).absolute())  # noqa: PTH111 (it never raises)

@@ -25,9 +25,11 @@ def keywords_only(monkeypatch, environment):
 def run():
     """Runs a command, and checks its exit code."""
 
-    def run(*arguments, code=0):
+    def run(*arguments, code=0, input=None):
         # With colour on, as on a terminal: otherwise typer strips escape sequences for us.
-        result = CliRunner().invoke(app, [*map(str, arguments)], catch_exceptions=False, color=True)
+        result = CliRunner().invoke(
+            app, [*map(str, arguments)], input, catch_exceptions=False, color=True
+        )
         assert result.exit_code == code, result.output
         return result
 

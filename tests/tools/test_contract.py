@@ -111,7 +111,10 @@ def test_stored_text_stays_data_and_results_stay_small(open_memory):
     showing = set()
     for name, arguments in calls.items():
         text = ALL[name].run(memory, arguments).model_dump_json()
-        assert not re.search(r"<system|\{x\}|u001b|\\nsystem", text, re.IGNORECASE), name
+        # Only a memory's own words are exact, and they stay inside their JSON string.
+        rest = re.sub(r'"text":"(\\.|[^"\\])*","(is_excerpt|part)"', "", text)
+        assert text.isprintable(), name
+        assert not re.search(r"<system|\{x\}|u001b|\\nsystem", rest, re.IGNORECASE), name
         assert len(text) < 8000, name
         showing |= {name} if "zebra" in text else set()
     assert showing >= set(names(choose_tools("all", read_only=True))) - {"stats"}

@@ -9,8 +9,8 @@ from vividmemory.errors import InvalidInputError
 MARKER = ".vividmemory-workspace"
 
 
-def find_workspace(folder: str | os.PathLike[str] = ".") -> str:
-    """The name in the nearest marker file, in this folder or above it. There is no fallback."""
+def find_workspace(folder: str | os.PathLike[str] = ".", *, default: str | None = None) -> str:
+    """The name in the nearest marker file, in this folder or above it, or else `default`."""
     start = Path(folder).expanduser().resolve()
     if not start.is_dir():
         raise InvalidInputError(f"{start} is no folder. Pass one that is in the workspace.")
@@ -25,6 +25,8 @@ def find_workspace(folder: str | os.PathLike[str] = ".") -> str:
             if len(name.splitlines()) != 1:
                 raise InvalidInputError(f"{marker} must hold one line: the workspace's name.")
             return validate.name(name, "workspace")
+    if default is not None:
+        return validate.name(default, "workspace")
     raise InvalidInputError(
         f"There is no {MARKER} in {start} or above it. Create one that holds the workspace's "
         "name, or pass that name as workspace=."

@@ -31,6 +31,7 @@ _LINE_BREAKS = re.compile(r"[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]+")
 _INVISIBLE = re.compile(
     "[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff\U000e0000-\U000e007f]"
 )
+_CONCEALING = re.compile("[\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]")
 _TAG_START = re.compile(r"[<＜](?=\s*[/／]|[^\s\d=]|\s*vividmemory)", re.IGNORECASE)
 _masker: ContextVar[Masker] = ContextVar("masker", default=mask_secrets)
 
@@ -52,8 +53,13 @@ def as_data(text: str) -> str:
     return _TAG_START.sub("&lt;", line).replace("{", "｛").replace("}", "｝")
 
 
+def verbatim(text: str) -> str:
+    """The text for a JSON string, which is frame enough. Only secrets and hidden writing go."""
+    return _masker.get()(_CONCEALING.sub("", text))
+
+
 def safe_excerpt(memory: Memory, excerpt: str) -> str:
-    """Return an excerpt for `as_data`. A document is stored unmasked, so a cut may split a key."""
+    """Return an excerpt to be shown. A document is stored unmasked, so a cut may split a key."""
     return mask_excerpt(excerpt, memory.content, _masker.get()) if memory.document else excerpt
 
 

@@ -8,8 +8,8 @@ from pydantic import BaseModel, Field
 
 from vividmemory.errors import NotFoundError
 from vividmemory.records import Kind
-from vividmemory.text.escaping import as_data
-from vividmemory.text.passages import split_passages
+from vividmemory.text.escaping import verbatim
+from vividmemory.text.passages import passage_starts, split_passages
 from vividmemory.tools.arguments import Budget, Importance, Limit, OneMemory, Query, id_from, text
 from vividmemory.tools.definition import ToolError, tool
 from vividmemory.tools.facts import FoundFact, matching_facts
@@ -124,7 +124,7 @@ def get(memory: "VividMemory", arguments: GetArguments) -> Expanded:
         at=None if found.document else local(memory, found.at),
         kind=found.kind,
         source=source_of(found),
-        text=as_data(parts[arguments.part - 1]),
+        text=verbatim(parts[arguments.part - 1]),
         part=arguments.part,
         parts=len(parts),
         importance=found.importance,
@@ -171,11 +171,8 @@ def context(memory: "VividMemory", arguments: ContextArguments) -> Pack:
 
 def _parts(content: str) -> list[str]:
     """Split a text into parts of whole passages, keeping the white space between them."""
-    starts, position = [], 0
-    for passage in split_passages(content):
-        starts.append(position := content.index(passage, position))
-        position += len(passage)
-    cuts = starts[::_PASSAGES_IN_A_PART]
+    starts = passage_starts(content, split_passages(content))
+    cuts = [0, *starts[_PASSAGES_IN_A_PART::_PASSAGES_IN_A_PART]]
     parts = (content[start:end] for start, end in zip(cuts, [*cuts[1:], None], strict=True))
     return [_WIDE_GAP.sub(" ", part) for part in parts]
 

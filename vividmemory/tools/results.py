@@ -1,4 +1,4 @@
-"""The results that several tools share. Stored text is escaped and cut short here."""
+"""The results that several tools share. Stored text is masked and cut short here."""
 
 from collections.abc import Callable, Sequence
 from datetime import date, datetime
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Generic, TypeVar
 from pydantic import AfterValidator, BaseModel, Field
 
 from vividmemory.records import Memory
-from vividmemory.text.escaping import as_data, safe_excerpt
+from vividmemory.text.escaping import as_data, safe_excerpt, verbatim
 from vividmemory.text.passages import split_passages
 from vividmemory.tools.arguments import Paging
 
@@ -40,7 +40,7 @@ class Entry(BaseModel):
     id: str
     date: date | None
     source: Line
-    text: Line
+    text: str
     is_excerpt: bool
     is_disputed: bool
 
@@ -65,7 +65,7 @@ def entry(memory: "VividMemory", found: Memory, excerpt: str | None = None) -> E
         id=found.id,
         date=None if found.document else local(memory, found.at).date(),
         source=source_of(found),
-        text=safe_excerpt(found, text),
+        text=verbatim(safe_excerpt(found, text)),
         is_excerpt=text != found.content,
         is_disputed=found.disputes > 0,
     )

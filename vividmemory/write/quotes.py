@@ -12,7 +12,7 @@ from vividmemory.records.memory import GLOBAL, TranscriptLine
 from vividmemory.records.organisation import Move
 from vividmemory.storage.replica.replica import Replica
 from vividmemory.storage.write import Write
-from vividmemory.text.escaping import as_data, masking_with
+from vividmemory.text.escaping import as_data, masking_with, verbatim
 from vividmemory.text.fragments import Fragments
 from vividmemory.text.messages import exchanges, spoken_text
 from vividmemory.text.passages import split_passages
@@ -163,13 +163,18 @@ def _quotes(text: str) -> Iterator[str]:
     """The forms in which a text turns up inside a message: blocks and tools also show parts."""
     passages = [passage for passage in split_passages(text) if _is_quotable(passage)]
     passages += filter(_is_quotable, _excerpts(text))
+    forms = {text, *_as_shown([text, *passages])}
     with masking_with(unmasked):  # as shown with masking off
-        shown = {as_data(text), *map(as_data, passages)}
-    for form in {text, as_data(text), *map(as_data, passages), *shown}:
+        forms |= _as_shown([text, *passages])
+    for form in forms:
         yield form if _is_quotable(form) else f": {form}\n"  # a whole line of a block
         # Tool arguments and results are JSON inside a string.
         for escaped in (json.dumps(form, ensure_ascii=flag) for flag in (True, False)):
             yield escaped[1:-1] if _is_quotable(form) else escaped
+
+
+def _as_shown(texts: Sequence[str]) -> set[str]:
+    return {*map(as_data, texts), *map(verbatim, texts)}
 
 
 def _excerpts(text: str) -> Iterator[str]:
