@@ -6,7 +6,7 @@ each other, and a history must look the same in the next run.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from pydantic_ai.messages import (
     ModelMessage,
@@ -24,11 +24,8 @@ _RETRIES = ("retry-feedback", "retry-prompt")
 _SENT_FIELDS = ("part_kind", "content", "args", "tool_call_id", "signature")
 
 
-class _Piece(NamedTuple):
-    kind: str
-    parts: Sequence[Any]
-    is_said: bool
-    """False for what only poses as the user's words or as an answer."""
+# A message's kind, its parts, and False if it only poses as the user's words or as an answer.
+_Piece = tuple[str, Sequence[Any], bool]
 
 
 def as_history(messages: Sequence[ModelMessage], prompt: object) -> Translated:
@@ -37,23 +34,27 @@ def as_history(messages: Sequence[ModelMessage], prompt: object) -> Translated:
     for at, message in enumerate(messages):
         if isinstance(message, ModelResponse):
             after = messages[at + 1].parts if at + 1 < len(messages) else ()
-            pieces.append(_response(message, after))
+            is_plain = len(after) == 1 and type(after[0]) is UserPromptPart  # as most are
+            pieces.append(
+                ("response", message.parts, True) if is_plain else _judged(message, after)
+            )
             continue
         # What a tool returns beside its result follows it as a user prompt, with no mark.
-        from_tools = any(one.tool_kind != "output" for one in _successes(message.parts))
+        results = _successes(message.parts) if len(message.parts) > 1 else ()
+        from_tools = results and any(one.tool_kind != "output" for one in results)
         for part in message.parts:
             poses = from_tools and isinstance(part, UserPromptPart) and part.content != prompt
-            pieces.append(_Piece("request", [part], not poses))
+            pieces.append(("request", [part], not poses))
     return Translated(pieces, _translate, _outline)
 
 
-def _response(response: ModelResponse, after: Sequence[Any]) -> _Piece:
+def _judged(response: ModelResponse, after: Sequence[Any]) -> _Piece:
     """An answer that was sent back is none, and an output tool's accepted arguments are one."""
     is_rejected = any(p.part_kind in _RETRIES and not getattr(p, "tool_name", None) for p in after)
     ids = {one.tool_call_id for one in _successes(after) if one.tool_kind == "output"}
     calls = (one for one in response.parts if isinstance(one, ToolCallPart))
     answers = [TextPart(one.args_as_json_str()) for one in calls if one.tool_call_id in ids]
-    return _Piece("response", [*response.parts, *answers], not is_rejected)
+    return "response", [*response.parts, *answers], not is_rejected
 
 
 def _successes(parts: Sequence[Any]) -> list[ToolReturnPart]:
@@ -61,13 +62,17 @@ def _successes(parts: Sequence[Any]) -> list[ToolReturnPart]:
 
 
 def _translate(piece: _Piece) -> dict[str, Any]:
-    message = as_message({"kind": piece.kind, "parts": piece.parts})
-    return {"role": message["role"] if piece.is_said else "system", "content": message["content"]}
+    kind, parts, is_said = piece
+    message = as_message({"kind": kind, "parts": parts})
+    return {"role": message["role"] if is_said else "system", "content": message["content"]}
 
 
 def _outline(pieces: Sequence[_Piece]) -> Iterator[tuple[str, object, object]]:
     for kind, parts, is_said in pieces:
-        yield kind, [list(map(vars(part).get, _SENT_FIELDS)) for part in parts], is_said
+        if is_said and len(parts) == 1 and type(parts[0]) in (UserPromptPart, TextPart):
+            yield kind, parts[0].content, None
+        else:
+            yield kind, [list(map(vars(part).get, _SENT_FIELDS)) for part in parts], [is_said]
 
 
 def with_changes(messages: Sequence[ModelMessage], request: Request) -> list[ModelMessage]:
@@ -80,10 +85,11 @@ def with_changes(messages: Sequence[ModelMessage], request: Request) -> list[Mod
                 sent[at] = replace(message, parts=kept or [TextPart("…")])
             start += 1
             continue
-        blocks = [request.blocks.get(start + n) for n in range(len(message.parts))]
-        if any(blocks):
+        places = range(start, start + len(message.parts))
+        start = places.stop
+        if not request.blocks.keys().isdisjoint(places):
+            blocks = list(map(request.blocks.get, places))
             sent[at] = replace(message, parts=_with_blocks(message.parts, blocks))
-        start += len(blocks)
     return sent
 
 
