@@ -115,7 +115,7 @@ class Access:
             raise LlmRequiredError(
                 f"{purpose} needs an LLM. Pass llm= to VividMemory or to scoped()."
             )
-        return Asker(self.llm, self.config.llm.timeout_seconds, self.store.jobs.check_open)
+        return Asker(self.llm, self.config.llm, self.store.jobs.check_open)
 
     @property
     def count_tokens(self) -> Callable[[str], int]:

@@ -37,6 +37,7 @@ class SessionsConfig(Section):
 
 class LlmConfig(Section):
     timeout_seconds: Positive = 120.0
+    context_tokens: Count = 4_096
 
 
 class ConsolidationConfig(Mechanism):

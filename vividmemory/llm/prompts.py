@@ -1,6 +1,7 @@
 """Every prompt, beside the shape of its reply.
 
 Stored text goes in as JSON, and the model names it by number: it never sees or gives an id.
+`longest` is the most characters that a prompt shows of each text.
 """
 
 import json
@@ -44,7 +45,7 @@ class Consolidated(_Reply):
     facts: Annotated[list[Triple], Field(max_length=400)]
 
 
-def consolidate(turns: Sequence[Memory], predicates: Iterable[str]) -> str:
+def consolidate(turns: Sequence[Memory], predicates: Iterable[str], longest: int) -> str:
     return f"""Read these turns of a conversation, and note what will still matter in a month.
 Use only what people say themselves, never what the assistant says. Keep their language and words.
 Call a speaker who has no name "user". Leave out questions, small talk and guesses.
@@ -57,7 +58,7 @@ For example, a turn 1 that says "We moved to Tartu" gives:
 "user", "predicate": "lives in", "object": "Tartu", "single": true, "turns": [1]}}]}}
 
 {_DATA_WARNING}
-{_numbered(turns)}
+{_numbered(turns, longest)}
 
 What do these turns tell about the speakers? Do not repeat them. Reply with one JSON object that
 has exactly two keys, "memories" and "facts", and that begins: {{"memories": [{{"text":"""
@@ -91,7 +92,7 @@ def edit(instruction: str, memory: Memory) -> str:
 {{"action": "demote"}} if it should matter less
 
 {_DATA_WARNING}
-{_numbered([memory])}
+{_numbered([memory], LONGEST_TEXT)}
 
 The owner's instruction is: {json.dumps(instruction, ensure_ascii=False)}
 Reply with the JSON alone."""
@@ -102,12 +103,12 @@ class Reflected(_Reply):
     memories: Numbers
 
 
-def reflect(memories: Sequence[Memory], mood: str) -> str:
+def reflect(memories: Sequence[Memory], mood: str, longest: int) -> str:
     return f"""Here are someone's weightiest recent memories. The present mood is {mood}.
 In two or three sentences, in their language, say what pattern they show and how feelings moved.
 {_DATA_WARNING}
 
-{_numbered(memories)}
+{_numbered(memories, longest)}
 
 Reply with this JSON alone, with the numbers ("n") that it rests on:
 {{"reflection": "...", "memories": [1, 2]}}"""
@@ -122,12 +123,12 @@ class Related(_Reply):
     related: Annotated[list[Relation], Field(max_length=50)]
 
 
-def infer(new: Memory, earlier: Sequence[Memory]) -> str:
+def infer(new: Memory, earlier: Sequence[Memory], longest: int) -> str:
     return f"""Which numbered memories is the new one a cause, effect or part of? Most are none.
 {_DATA_WARNING}
 
-{_line(new=new.content[:LONGEST_TEXT])}
-{_numbered(earlier)}
+{_line(new=new.content[:longest])}
+{_numbered(earlier, longest)}
 
 Reply with JSON alone. If none is related: {{"related": []}}
 Otherwise give each one's number and a few words: {{"related": [{{"n": N, "why": "..."}}]}}"""
@@ -137,13 +138,13 @@ class Summarised(_Reply):
     summary: Worded
 
 
-def summarise(path: str, memories: Sequence[Memory]) -> str:
+def summarise(path: str, memories: Sequence[Memory], longest: int) -> str:
     return f"""Summarise these memories in at most 60 words, in their language.
 Keep names and numbers.
 {_DATA_WARNING}
 
 {_line(category=path)}
-{_numbered(memories)}
+{_numbered(memories, longest)}
 
 Reply with this JSON alone: {{"summary": "..."}}"""
 
@@ -157,13 +158,13 @@ def pick(shown: Sequence[Memory], numbers: Sequence[int]) -> list[Memory]:
     return [shown[number - 1] for number in dict.fromkeys(numbers)]
 
 
-def _numbered(memories: Sequence[Memory]) -> str:
+def _numbered(memories: Sequence[Memory], longest: int) -> str:
     return "\n".join(
         _line(
             n=number,
             date=memory.at.date().isoformat(),
             speaker=str(memory.role) if memory.is_generated else memory.speaker or "user",
-            text=memory.content[:LONGEST_TEXT],
+            text=memory.content[:longest],
         )
         for number, memory in enumerate(memories, 1)
     )

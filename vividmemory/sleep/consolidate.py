@@ -1,14 +1,18 @@
 """An LLM distils turns into durable memories and triples, which cite them."""
 
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import accumulate
 
 from vividmemory.access.access import Access
 from vividmemory.access.turns import sanitise
 from vividmemory.errors import InvalidInputError
 from vividmemory.llm import prompts
+from vividmemory.llm.asking import Asker
+from vividmemory.llm.replies import CutOffError
 from vividmemory.mechanisms.fact_history import chain_of, is_single_valued
 from vividmemory.read.facts import USER_TERMS, claim_of, entity_name, wordings_of
 from vividmemory.read.profile import restated_by
@@ -36,7 +40,7 @@ def consolidate(access: Access, homes: Collection[str] | None) -> Consolidation:
         if not (turns := _unread(access, replica, homes)):
             return Consolidation()
         home = turns[0].scope
-        before, upto = _cursor(access, replica, home), replica.positions[turns[-1].id]
+        before, positions = _cursor(access, replica, home), [replica.positions[t.id] for t in turns]
         known = [
             claim for claim in replica.items.of(Claim).values() if claim.scope in (GLOBAL, home)
         ]
@@ -48,7 +52,7 @@ def consolidate(access: Access, homes: Collection[str] | None) -> Consolidation:
     predicates = dict.fromkeys(
         [*(p for p, _ in used.most_common(_MAX_PREDICATES)), *_COMMON_PREDICATES]
     )
-    reply = asker.ask(prompts.consolidate(turns, predicates), prompts.Consolidated)
+    turns, reply = _ask_about_first(asker, turns, predicates)
     skipped: list[str] = []
     drafts = _memories_in(access, reply, turns, skipped)
     claims = _claims_in(access, reply, turns, known, skipped)
@@ -68,9 +72,27 @@ def consolidate(access: Access, homes: Collection[str] | None) -> Consolidation:
         ]
         written = [encoding.add(draft, sets_reminders=False).id for draft in new]
         claims = [claim for claim in claims if not replica.has_row(claim.id)]
-        for item in (*claims, replace(before, position=upto)):
+        for item in (*claims, replace(before, position=positions[len(turns) - 1])):
             write.save(item)
     return Consolidation(len(turns), tuple(written), len(claims), tuple(skipped))
+
+
+def _ask_about_first(
+    asker: Asker, turns: list[Memory], predicates: Collection[str]
+) -> tuple[list[Memory], prompts.Consolidated]:
+    """Ask about as many turns as fit, and about half as many each time that a reply is cut off."""
+
+    def overflows(count: int) -> bool:
+        return asker.overflows(prompts.consolidate(turns[:count], predicates, prompts.LONGEST_TEXT))
+
+    count = 1 + bisect_right(range(2, len(turns) + 1), False, key=overflows)
+    while True:
+        prompt = asker.fitted(partial(prompts.consolidate, turns[:count], predicates))
+        try:
+            return turns[:count], asker.ask(prompt, prompts.Consolidated)
+        except CutOffError:
+            if not (count := count // 2):
+                raise
 
 
 def _unread(access: Access, replica: Replica, homes: Collection[str] | None) -> list[Memory]:

@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 from vividmemory.access.access import Access
@@ -34,7 +35,8 @@ def infer_links(access: Access, memories: Sequence[Memory]) -> list[Link]:
             )
         if not unrelated:
             continue
-        related = asker.ask(prompts.infer(memory, unrelated), prompts.Related).related
+        prompt = asker.fitted(partial(prompts.infer, memory, unrelated))
+        related = asker.ask(prompt, prompts.Related).related
         others = {
             pick(unrelated, [relation.n])[0]: sanitise(relation.why, access.mask)
             for relation in related
@@ -84,7 +86,7 @@ def reflect(access: Access) -> Insight:
         mood = name_of(access.mind(replica, now).mood)
     if not shown:
         raise InvalidInputError("There is nothing to reflect on yet. Store some memories first.")
-    reply = asker.ask(prompts.reflect(shown, mood), prompts.Reflected)
+    reply = asker.ask(asker.fitted(partial(prompts.reflect, shown, mood)), prompts.Reflected)
     pick(shown, reply.memories)
     insight = Insight(
         id=new_id(),

@@ -29,9 +29,7 @@ from vividmemory.write.mood import MoodUpdate
 
 _T = TypeVar("_T")
 _LOGGED_NIGHTS = 50
-_MAX_LLM_BATCHES = (
-    10  # a large import is read over several nights, and not at one go on a paid model
-)
+_MAX_LLM_BATCHES = 50  # in one sleep; the rest of a large import waits for the next
 
 logger = logging.getLogger("vividmemory")
 

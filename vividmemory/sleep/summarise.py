@@ -1,6 +1,7 @@
 """Summaries of categories, which stand for their many members in a block."""
 
 from collections import Counter
+from functools import partial
 
 from vividmemory.access.access import Access
 from vividmemory.access.turns import sanitise
@@ -48,12 +49,9 @@ def summarise(access: Access, path: str, home: str) -> Summary | None:
     chosen = most_telling(words, weights, _SHOWN_TO_THE_LLM if access.llm else _MAX_QUOTES)
     sources = [memories[index] for index in chosen]
     if access.llm:
-        text = sanitise(
-            access.asker("A summary")
-            .ask(prompts.summarise(path, sources), prompts.Summarised)
-            .summary,
-            access.mask,
-        )
+        asker = access.asker("A summary")
+        prompt = asker.fitted(partial(prompts.summarise, path, sources))
+        text = sanitise(asker.ask(prompt, prompts.Summarised).summary, access.mask)
     else:
         text = " | ".join(split_passages(memory.content)[0] for memory in sources)
     summary = Summary(
