@@ -1,5 +1,6 @@
 """A model behind a server that speaks OpenAI's chat completions, through the `openai` package."""
 
+import re
 from importlib.util import find_spec
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
@@ -96,4 +97,6 @@ class _Server:
         return body
 
     def _without_key(self, said: str) -> str:
-        return " ".join((said.replace(self._key, "[key]") if self._key else said).split())[:400]
+        if self._key:  # as a whole word, since a local server's may be "x"
+            said = re.sub(rf"(?<!\w){re.escape(self._key)}(?!\w)", "[key]", said)
+        return " ".join(said.split())[:400]
