@@ -1,6 +1,7 @@
 """Our own export, there and back."""
 
 import os
+import tracemalloc
 from dataclasses import replace
 
 import pytest
@@ -284,4 +285,32 @@ def test_a_pursuit_of_no_goal_is_refused(other, file):
     line = {"type": "pursuit", "position": 1, "record": {"id": "p", "goal_id": "absent"}}
     file.write_text("\n".join(native.lines({"id_key": "k"}, [line])))
     with pytest.raises(InvalidInputError, match="does not fit the others"):
+        other.admin.import_file(file)
+
+
+def test_only_what_is_new_is_held_in_memory(open_memory, file):
+    memory = open_memory(embedder=False)
+    for n in range(150):
+        memory.remember(f"Note {n}", metadata={"padding": "x " * 25_000})
+    memory.admin.export(file)
+    tracemalloc.start()
+    try:
+        assert memory.scoped(user="new").admin.import_file(file, dry_run=True).memories == 150
+        assert memory.admin.import_file(file).already_there >= 150
+        assert tracemalloc.get_traced_memory()[1] < file.stat().st_size / 4
+    finally:
+        tracemalloc.stop()
+
+
+def test_an_export_that_is_replaced_between_its_two_readings(memory, other, file, monkeypatch):
+    memory.remember("I keep bees")
+    memory.admin.export(file)
+
+    def read_and_replace(path, read=native.read):
+        yield from read(path)
+        memory.remember("I keep hens")
+        memory.admin.export(file)
+
+    monkeypatch.setattr(native, "read", read_and_replace)
+    with pytest.raises(InvalidInputError, match="changed while it was being imported"):
         other.admin.import_file(file)

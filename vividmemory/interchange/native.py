@@ -31,7 +31,7 @@ def lines(header: Line, records: Iterable[Line]) -> Iterator[str]:
 
 
 def read(path: Path) -> Iterator[tuple[int, Line]]:
-    """Yield the header and each record with its line number. The checksum is tested last."""
+    """Yield each line with its number. The last is yielded only if its checksum is right."""
     digest, values = hashlib.sha256(), _values(path)
     for index, (number, value) in enumerate(values):
         if not index:
@@ -39,6 +39,7 @@ def read(path: Path) -> Iterator[tuple[int, Line]]:
         if value.get("type") == "end":
             if value.get("sha256") != digest.hexdigest() or next(values, None):
                 raise damaged(path, "it has been changed since it was written")
+            yield number, value
             return
         digest.update(_canonical(value))
         yield number, value

@@ -1,4 +1,7 @@
-"""Importing our own export, in one transaction. Nothing is derived again but the vectors."""
+"""Importing our own export, in one transaction. Nothing is derived again but the vectors.
+
+The file is read a line at a time: once to check it and to see what is new, and again for only that.
+"""
 
 import base64
 import hashlib
@@ -6,6 +9,7 @@ import json
 from collections import Counter
 from dataclasses import dataclass, field, fields, is_dataclass, replace
 from datetime import datetime
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -36,16 +40,28 @@ class Export:
     id_key: str
     space: str | None
     records: dict[str, Memory | Item] = field(default_factory=dict)
-    """In the order in which they were written."""
+    """In the order in which they were written. A memory is an outline, without its words."""
     positions: dict[str, int] = field(default_factory=dict)
     strengths: dict[str, Strength] = field(default_factory=dict)
-    pictures: dict[str, bytes] = field(default_factory=dict)
-    lines: list[TranscriptLine] = field(default_factory=list)
+    pictures: set[str] = field(default_factory=set)
+    lines: Counter[str] = field(default_factory=Counter)
+    """How many each session's transcript has."""
     forgotten: set[str] = field(default_factory=set)
+    checksum: object = None
+
+
+@dataclass
+class _Loaded:
+    """The bulky parts of an export, as far as they are to be stored."""
+
+    memories: dict[str, Memory] = field(default_factory=dict)
+    pictures: dict[str, bytes] = field(default_factory=dict)
+    lines: dict[str, list[TranscriptLine]] = field(default_factory=dict)
 
 
 def read_export(path: Path) -> Export:
-    (_, header), *lines = native.read(path)
+    lines = native.read(path)
+    _, header = next(lines)
     key = header.get("id_key")
     if not isinstance(key, str) or not key.isascii() or not 0 < len(key) <= 64:
         raise native.damaged(path, "its first line has no usable id_key")
@@ -68,20 +84,32 @@ def read_export(path: Path) -> Export:
 
 
 def _add_line(export: Export, line: native.Line) -> None:
-    if line["type"] == "forgotten":
+    if line["type"] == "end":
+        export.checksum = line["sha256"]
+    elif line["type"] == "forgotten":
         export.forgotten.add(_parsed(str, line["id"]))
     elif line["type"] == "picture":
-        data = base64.b64decode(line["base64"], validate=True)
-        export.pictures[hashlib.sha256(data).hexdigest()] = data
+        export.pictures.add(_picture(line)[0])
     elif isinstance(record := _parsed(TYPES[line["type"]], line["record"]), TranscriptLine):
-        export.lines.append(record)
+        export.lines[record.session] += 1
     elif record.id in export.records:
         raise ValueError("an id is used twice")
     else:
-        export.records[record.id] = record
+        export.records[record.id] = _outline(record) if isinstance(record, Memory) else record
         export.positions[record.id] = _parsed(int, line["position"])
         if isinstance(record, Memory):
             export.strengths[record.id] = _parsed(Strength, line["strength"])
+
+
+def _outline(memory: Memory) -> Memory:
+    """Return only what decides whether a memory is imported."""
+    kept = "id", "at", "scope", "cites", "image", "document", "merged_into"
+    return Memory(content="", **{name: getattr(memory, name) for name in kept})
+
+
+def _picture(line: native.Line) -> tuple[str, bytes]:
+    data = base64.b64decode(line["base64"], validate=True)
+    return hashlib.sha256(data).hexdigest(), data
 
 
 def _parsed(record_type: Any, value: object) -> Any:
@@ -96,7 +124,8 @@ def _parsed(record_type: Any, value: object) -> Any:
 class _Plan:
     is_fresh: bool
     records: list[Memory | Item] = field(default_factory=list)
-    lines: list[TranscriptLine] = field(default_factory=list)
+    sessions: list[str] = field(default_factory=list)
+    """Those whose transcripts are added."""
     counts: Counter[str] = field(default_factory=Counter)
     unplaced: Counter[str] = field(default_factory=Counter)
 
@@ -115,18 +144,21 @@ def import_own(
         where = "a user" if export.space is None else f"memory.space({export.space!r:.60})"
         raise InvalidInputError(f"{path} was exported from {where}. Import it into {where}.")
     vectors: dict[str, Vectors | None] = {}
-    encoder = access.store.encoder
-    while True:  # embedding holds no lock, so what is new must be asked again after it
+    encoder, loaded = access.store.encoder, _Loaded()
+    while True:  # reading and embedding hold no lock, so what is new must be asked again after
         with access.writing() as write:
             plan = _plan(access, write, export)
             if access.store.encoder is not encoder:
                 vectors, encoder = {}, access.store.encoder
-            missing = [r for r in plan.records if isinstance(r, Memory) and r.id not in vectors]
+            ids = [record.id for record in plan.records if isinstance(record, Memory)]
+            is_loaded = loaded.memories.keys() >= {*ids} and loaded.lines.keys() >= {*plan.sessions}
             if dry_run:
                 break
-            if not missing:
-                _store(write, export, plan, vectors)
+            if is_loaded and vectors.keys() >= {*ids}:
+                _store(write, export, plan, loaded, vectors)
                 break
+        loaded = loaded if is_loaded else _load(path, export, plan)
+        missing = [loaded.memories[id] for id in ids if id not in vectors]
         for start in range(0, len(missing), BATCH):
             batch = missing[start : start + BATCH]
             vectors.update(zip((m.id for m in batch), embed(encoder, batch), strict=True))
@@ -175,15 +207,35 @@ def _plan(access: Access, write: Write, export: Export) -> _Plan:
                 record = replace(record, merged_into=None)
             plan.counts["memories" if isinstance(record, Memory) else "items"] += 1
             plan.records.append(record)
-    for line in export.lines:
-        if line.session in sessions:
-            plan.counts["already_there"] += 1
+    for session, count in export.lines.items():
+        if session in sessions:
+            plan.counts["already_there"] += count
         elif gone:  # any line might quote what was forgotten
-            plan.counts["skipped"] += 1
+            plan.counts["skipped"] += count
         else:
-            plan.counts["items"] += 1
-            plan.lines.append(line)
+            plan.counts["items"] += count
+            plan.sessions.append(session)
     return plan
+
+
+def _load(path: Path, export: Export, plan: _Plan) -> _Loaded:
+    memories = {record.id: record for record in plan.records if isinstance(record, Memory)}
+    images = {memory.image for memory in memories.values()}
+    loaded = _Loaded(lines={session: [] for session in plan.sessions})
+    try:
+        for _, line in islice(native.read(path), 1, None):
+            kind, held = TYPES.get(line["type"]), line.get("record", {})
+            if kind is Memory and held["id"] in memories:
+                loaded.memories[held["id"]] = _parsed(Memory, held)
+            elif kind is TranscriptLine and held["session"] in loaded.lines:
+                loaded.lines[held["session"]].append(_parsed(TranscriptLine, held))
+            elif line["type"] == "picture" and (picture := _picture(line))[0] in images:
+                loaded.pictures.update([picture])
+            elif line["type"] == "end" and line["sha256"] != export.checksum:
+                raise ValueError("another export has taken its place")
+    except (KeyError, TypeError, ValueError):
+        raise native.damaged(path, "it changed while it was being imported") from None
+    return loaded
 
 
 def _clashing_documents(replica: Replica, export: Export) -> set[str]:
@@ -194,7 +246,9 @@ def _clashing_documents(replica: Replica, export: Export) -> set[str]:
     return same - replica.memories.keys()
 
 
-def _store(write: Write, export: Export, plan: _Plan, vectors: dict[str, Vectors | None]) -> None:
+def _store(
+    write: Write, export: Export, plan: _Plan, loaded: _Loaded, vectors: dict[str, Vectors | None]
+) -> None:
     if plan.is_fresh:
         for counter in write.replica.items.of(SessionCounter).keys() - export.records.keys():
             write.delete(counter)
@@ -205,15 +259,17 @@ def _store(write: Write, export: Export, plan: _Plan, vectors: dict[str, Vectors
     positions = {}  # each memory's old one, and its new
     for record in plan.records:
         if isinstance(record, Memory):
-            write.put(record, vectors[record.id])
+            memory = replace(loaded.memories[record.id], merged_into=record.merged_into)
+            write.put(memory, vectors[record.id])
             positions[export.positions[record.id]] = write.changes.upto
             write.set_strength(record.id, export.strengths[record.id])
             if record.image:
-                write.add_picture(record.image, export.pictures[record.image])
+                write.add_picture(record.image, loaded.pictures[record.image])
         else:
             write.save(record)
     for cursor in (record for record in plan.records if isinstance(record, Cursor)):
         read = (new for old, new in positions.items() if old <= cursor.position)
         write.save(replace(cursor, position=max(read, default=0)))
-    for line in plan.lines:
-        write.add_line(line)
+    for session in plan.sessions:
+        for line in loaded.lines[session]:
+            write.add_line(line)
