@@ -4,7 +4,7 @@ import os
 import warnings
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Exit, Option
 
@@ -24,6 +24,10 @@ def import_path(
     ] = None,
     from_user: Annotated[
         str | None, Option(metavar="ID", help="Whose records to take, if it has several users'.")
+    ] = None,
+    date_order: Annotated[
+        Literal["dmy", "mdy", "ymd"] | None,
+        Option(help="How to read 03/04/26, if the file's own dates leave that open."),
     ] = None,
     dry_run: options.DryRun = False,
     as_json: options.AsJson = False,
@@ -48,6 +52,7 @@ def import_path(
             path,
             format=format,
             from_user=from_user,
+            date_order=date_order,
             dry_run=dry_run,
             progress=lambda so_far: say(_tally(so_far)),
         )

@@ -20,7 +20,7 @@ from tests.support import ROOT, assistant, tool_call, unchanged, user
 from vividmemory import InvalidInputError
 from vividmemory.access import validate
 from vividmemory.adapting import Bridge
-from vividmemory.interchange import archive, json_file, notes
+from vividmemory.interchange import json_file, notes, source
 from vividmemory.interchange.times import read_time
 from vividmemory.text import terms
 from vividmemory.text.messages import MAX_MESSAGE
@@ -85,7 +85,7 @@ def test_the_page_has_the_numbers_of_the_code():
     page = (ROOT / "docs" / "limits.md").read_text(encoding="utf-8")
     limits = [
         value
-        for module in (validate, images, archive, json_file)
+        for module in (validate, images, source, json_file)
         for name, value in vars(module).items()
         if name.startswith("MAX_")
     ]
@@ -242,7 +242,7 @@ def test_a_zip_that_could_grow_without_bound(refuses, tmp_path, method, size, me
 
 
 def test_a_zip_with_too_many_files_is_not_listed(refuses, tmp_path):
-    path, size = tmp_path / "export.zip", archive.MAX_DIRECTORY + 1
+    path, size = tmp_path / "export.zip", source.MAX_DIRECTORY + 1
     with path.open("wb") as file:
         file.write(b"PK\3\4")
         file.seek(4 + size)  # a hole, where the list would be
@@ -254,10 +254,11 @@ def test_one_json_value_has_a_limit_and_the_file_has_none(monkeypatch):
     monkeypatch.setattr(json_file, "MAX_VALUE", 300_000)
 
     def read(values):
-        return list(json_file.elements(io.BytesIO(json.dumps(values).encode())))
+        file = io.BytesIO(json.dumps(values).encode())
+        return [value for _, value in json_file.records(file, "a")]
 
     assert read(["a" * 290_000] * 10) == ["a" * 290_000] * 10
-    with pytest.raises(InvalidInputError, match=r"^line 1: .* one value of over 300,000"):
+    with pytest.raises(InvalidInputError, match=r"^a, line 1: .* one value of over 300,000"):
         read(["a" * 600_000])
 
 

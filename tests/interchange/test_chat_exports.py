@@ -2,6 +2,7 @@
 
 import io
 import json
+import shutil
 import tracemalloc
 import zipfile
 from datetime import UTC, datetime
@@ -12,7 +13,7 @@ from tests.outside_data import outside_data
 from tests.support import MirrorEncoder, contents, unchanged
 from vividmemory import InvalidInputError
 from vividmemory.interchange import json_file
-from vividmemory.interchange.json_file import elements
+from vividmemory.interchange.json_file import records
 
 START = 1_750_000_000
 
@@ -54,8 +55,8 @@ def stored(memory):
     return list(memory.list(limit=1000))[::-1]
 
 
-def zipped(path, members):
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+def zipped(path, members, method=zipfile.ZIP_DEFLATED):
+    with zipfile.ZipFile(path, "w", method) as archive:
         for name, data in members.items():
             archive.writestr(name, data)
     return path
@@ -144,6 +145,82 @@ def test_every_form_of_an_export_is_the_same_export(memory, save, tmp_path, form
     assert path.read_bytes() == before
 
 
+def part(title):
+    return json.dumps([chatgpt(title, f"Words of {title}")])
+
+
+@pytest.mark.parametrize("is_unpacked", [False, True])
+def test_a_zip_inside_the_privacy_portals_zip(memory, tmp_path, is_unpacked):
+    inner = zipped(tmp_path / "inner", {"conversations-000.json": part("A")}).read_bytes()
+    path = zipped(tmp_path / "a.zip", {"Activity/Conversations__1-chatgpt-0001.zip": inner})
+    if is_unpacked:
+        shutil.unpack_archive(path, path := tmp_path / "unpacked")
+    assert memory.admin.import_file(path).memories == 1
+
+
+def test_a_bomb_inside_a_zip_is_refused(memory, tmp_path):
+    inner = zipped(tmp_path / "inner", {"conversations.json": " " * 20_000_000}, zipfile.ZIP_STORED)
+    path = zipped(tmp_path / "a.zip", {"conversations-000.zip": inner.read_bytes()})
+    with pytest.raises(InvalidInputError, match="zip bomb"):
+        memory.admin.import_file(path)
+
+
+def test_an_export_in_a_subfolder_and_one_among_notes(memory, folder):
+    files = {"export/conversations.json": part("A"), "export/upload.md": "Not mine"}
+    report = memory.admin.import_file(folder(files))
+    assert (contents(stored(memory)), report.unplaced) == (["Words of A"], {"file *.md": 1})
+    report = memory.admin.import_file(folder({"diary.md": "Mine"}))
+    assert (report.format, report.problems[0].name) == ("notes", "export/conversations.json")
+
+
+def test_missing_parts_are_named(memory, folder):
+    listed = [f"conversations-00{n}.json" for n in range(4)]
+    path = folder({listed[0]: part("A"), listed[2]: part("C")})
+
+    def missing(path):
+        (problem,) = memory.admin.import_file(path).problems
+        return [n for n, name in enumerate(listed) if name in problem.reason]
+
+    assert (missing(path), missing(path / listed[0])) == ([1], [2])
+    folder({"export_manifest.json": {"logical_files": {"conversations.json": {"files": listed}}}})
+    assert missing(path) == [1, 3]
+
+
+def test_claudes_manifest_and_the_zips_that_it_links_to(memory, folder):
+    links = [{"filename": f"conversations-00{n}.zip"} for n in range(2)]
+    path = folder({"manifest-1.json": {"data_files": links}})
+    for given in path, path / "manifest-1.json":
+        with pytest.raises(InvalidInputError, match=r"manifest of a Claude export.*Download"):
+            memory.admin.import_file(given)
+    chat = json.dumps([claude("A", {"text": "I row"})])
+    zipped(path / "conversations-000.zip", {"conversations.json": chat, "memories.json": "{}"})
+    report = memory.admin.import_file(path)
+    assert (report.format, report.memories, report.unplaced["file memories.json"]) == (
+        "claude",
+        1,
+        1,
+    )
+    assert "conversations-001.zip" in report.problems[0].reason
+
+
+def test_a_damaged_part_costs_no_other(memory, folder):
+    parts = {
+        "conversations-000.json": part("A")[:-1] + ', {"ma',
+        "conversations-001.json": part("B"),
+    }
+    report = memory.admin.import_file(folder(parts))
+    assert (report.memories, len(report.problems)) == (2, 1)
+
+
+def test_a_bad_message_costs_only_itself(memory, save):
+    first = chatgpt("A", "One", "Two", "Three")
+    first["mapping"]["n2"]["message"]["create_time"] = "soon"
+    second = claude("B", {"text": "One"}, {"text": "Two", "sender": "ghost"}, {"text": "Three"})
+    for chat, name in (first, "A"), (second, "B"):
+        report = memory.admin.import_file(save([chat]))
+        assert (report.memories, report.problems[0].name) == (2, f"{name}, message 2")
+
+
 @pytest.mark.parametrize("half", ["\ud83d", "\ude00"])
 def test_half_an_emoji_costs_no_conversation(memory, tmp_path, half):
     path = tmp_path / "export.json"
@@ -155,7 +232,7 @@ def test_half_an_emoji_costs_no_conversation(memory, tmp_path, half):
 def test_long_text_is_whole_across_reads(ensure_ascii):
     texts = ["猫🐈\\ud83d" * 30_000, "x" + "🐈" * 70_000]
     file = io.BytesIO(json.dumps(texts, ensure_ascii=ensure_ascii).encode())
-    assert list(elements(file)) == texts
+    assert [value for _, value in records(file, "a")] == texts
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32"])
@@ -163,9 +240,9 @@ def test_long_text_is_whole_across_reads(ensure_ascii):
 def test_a_read_may_end_anywhere(monkeypatch, encoding, piece):
     monkeypatch.setattr(json_file, "_PIECE", piece)
     text = (
-        '[-12.5e+3, false,\r\n{"猫": "\\ud83d\\udc08"}, -Infinity, []] [] 1234567\r\n[1,\r\n 2 3]'
+        '[-12.5e+3, false,\r\n{"猫": "\\ud83d\\udc08"}, -Infinity, []] [] 1234567\r\n[1,\r\n 2 {]'
     )
-    values = elements(io.BytesIO(text.encode(encoding)))
+    values = (value for _, value in records(io.BytesIO(text.encode(encoding)), "a"))
     assert [next(values) for _ in range(8)] == [
         -12500,
         False,
@@ -176,8 +253,7 @@ def test_a_read_may_end_anywhere(monkeypatch, encoding, piece):
         1,
         2,
     ]
-    with pytest.raises(InvalidInputError, match="line 4, column 4: This is not valid JSON"):
-        next(values)
+    assert "line 4, column 5: This is not valid JSON" in next(values).reason
 
 
 def test_a_zip_whose_first_conversation_is_cut_short_says_so(memory, tmp_path):

@@ -124,6 +124,33 @@ def test_mem0_importance_is_used_only_if_on_our_scale(memory, write, given, kept
     assert (one.importance if one.is_importance_given else None) == kept
 
 
+def page(numbers, **fields):
+    return {"results": [dumped(str(n), f"Fact {n}") for n in numbers], **fields}
+
+
+@pytest.mark.parametrize(
+    ("dump", "complaint"),
+    [
+        (page([1], count=3, next="?page=2"), "holds 1 of 3 memories"),
+        ([page([1], count=3, next="?page=2"), page([3], count=3, next=None)], "holds 2 of 3"),
+        (page([1], next="?page=2"), "more follow"),
+        (page(range(20)), "exactly 20"),
+        ([page([1], count=2, next="?page=2"), page([2], count=2, next=None)], None),
+        (page(range(20), count=20), None),
+    ],
+)
+def test_a_partial_mem0_dump_says_what_is_missing(memory, write, dump, complaint):
+    report = memory.admin.import_file(write({"d.json": dump}) / "d.json")
+    assert report.memories and len(report.problems) == bool(complaint)
+    assert all(complaint in problem.reason for problem in report.problems)
+
+
+def test_what_mem0_attributes_to_the_assistant_is_not_the_users(memory, write):
+    dump = [dumped("1", "Recommended sailing", attributed_to="assistant")]
+    memory.admin.import_file(write({"d.json": dump}) / "d.json")
+    assert memory.list().items[0].role == "assistant"
+
+
 def test_mem0_users_are_kept_apart(memory, write):
     records = [dumped("1", "Ana's"), dumped("2", "Bo's", user_id="bo")]
     path = write({"d.json": [*records, dumped("3", "Nobody's", user_id=None)]}) / "d.json"
@@ -350,6 +377,58 @@ def test_mnemosyne(memory, source, is_still_open):
     assert seen["Summer"].cites == (bees.id, honey.id)
     assert [fact.object for fact in memory.facts.list()] == ["bees"]
     assert [fact.object for fact in memory.facts.list(as_of="2021-01-01")] == ["hens"]
+
+
+CANONICAL = """
+    CREATE TABLE canonical_facts (owner_id, category, name, body, valid_from, valid_until);
+    INSERT INTO canonical_facts VALUES
+        ('default', 'identity', 'home_town', 'Braga', '2020-01-01', '2024-01-01'),
+        ('default', 'identity', 'home_town', 'Porto', '2024-01-01', NULL),
+        ('default', 'identity', 'job', 'Welder', '2020-01-01', '2021-01-01'),
+        ('ana', 'identity', 'name', 'Her name is Ana', '2020-01-01', NULL)
+"""
+
+
+def test_mnemosynes_canonical_facts_and_persona(memory, source):
+    persona = """
+        CREATE TABLE memoria_persona (tier, content, source_memory_id);
+        INSERT INTO memoria_persona VALUES ('permanent', 'Bees', 'a'), ('working', 'Owls', 'gone')
+    """
+    with mnemosyne(source / "m.db", CANONICAL, persona):
+        assert memory.admin.import_file(source / "m.db").problems == ()
+    assert sorted(contents(memory.list())) == [
+        *("Bees", "Buy jars", "Her name is Ana", "Only in the old table", "Owls"),
+        "home town: Porto",
+    ]
+    (town,) = (one for one in memory.list() if one.history)
+    assert (town.history[0].content, town.history[0].replaced_at.year) == ("home town: Braga", 2024)
+
+
+def test_the_owner_of_a_canonical_fact_is_a_user(memory, source):
+    with mnemosyne(source / "m.db", CANONICAL.replace("'ana'", "'bo'")):
+        with pytest.raises(InvalidInputError, match="several users: 'ana', 'bo'"):
+            memory.admin.import_file(source / "m.db")
+        memory.admin.import_file(source / "m.db", from_user="bo")
+    assert contents(memory.list()) == ["Her name is Ana"]
+
+
+def test_a_summary_outlives_a_source_that_was_superseded(memory, source):
+    summary = "INSERT INTO episodic_memory (id, content, summary_of) VALUES ('f', 'Autumn', 'a,c')"
+    with mnemosyne(source / "m.db", summary):
+        memory.admin.import_file(source / "m.db")
+    memory.sleep()
+    assert "Autumn" in contents(memory.list())
+
+
+def test_mnemosynes_separate_file_of_triples(memory, source):
+    with closing(sqlite3.connect(source / "triples.db")) as database:
+        database.executescript("""
+            CREATE TABLE triples (subject, predicate, object, valid_from);
+            INSERT INTO triples VALUES ('Rui', 'plays', 'oboe', '2020-01-01');
+        """)
+    with mnemosyne(source / "m.db"):
+        assert names(memory.admin.import_file(source / "m.db")) == ["triples.db"]
+    assert memory.admin.import_file(source / "triples.db").items == 1
 
 
 def test_mnemosyne_authors_are_kept_apart(memory, source):

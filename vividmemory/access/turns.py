@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from itertools import groupby, takewhile
@@ -13,8 +13,8 @@ from vividmemory.access.access import Access
 from vividmemory.access.details import checked
 from vividmemory.config.engine import SyncConfig
 from vividmemory.errors import InvalidInputError, shown
+from vividmemory.interchange.columns import KEYS, folded
 from vividmemory.interchange.message_forms import as_message
-from vividmemory.interchange.messages import KEYS, folded
 from vividmemory.interchange.times import read_time
 from vividmemory.records import BlockLine, Memory, Message, TurnLink
 from vividmemory.storage.changes import new_id
@@ -59,7 +59,6 @@ def turns_of(
     access: Access,
     messages: Iterable[Message],
     session: str | None,
-    origin_of: Callable[[Message], str | None] = lambda _: None,
     *,
     linked: bool = False,
     shown: Sequence[BlockLine] = (),
@@ -68,7 +67,7 @@ def turns_of(
 ) -> list[Memory]:
     """Check every message, and make a memory of each that is to be kept.
 
-    An error names the message by its origin or, if it has none, by its number. `linked` turns get
+    An error names the message by its number. `linked` turns get
     a link that follows nothing yet. `shown` rows are not stored again, and the results of `tools`
     are stored, though their calls may be in the `history`.
     """
@@ -89,8 +88,7 @@ def turns_of(
             if role in access.config.sync.roles:
                 turns.append(reader.turn(message, role, session))
         except InvalidInputError as error:
-            where = origin_of(message) or f"Message {number}"
-            raise InvalidInputError(f"{where}: {error}") from None
+            raise InvalidInputError(f"Message {number}: {error}") from None
     return [turn for turn in turns if turn]
 
 

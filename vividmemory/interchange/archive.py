@@ -1,65 +1,73 @@
-"""The conversations in a chat service's export: a zip, its unpacked folder, or one JSON file."""
+"""The conversations in ChatGPT's or Claude's export: a zip, a folder, or one JSON file."""
 
-import io
 import re
-import zlib
 from collections.abc import Callable, Iterator
-from pathlib import Path
-from typing import IO, Any
-from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
+from pathlib import Path, PurePosixPath
+from typing import Any, TypeAlias
 
 from vividmemory.errors import InvalidInputError
-from vividmemory.interchange.batch import ImportBatch
-from vividmemory.interchange.json_file import elements
+from vividmemory.interchange.batch import ImportBatch, failed
+from vividmemory.interchange.packing import Part, batch_of
+from vividmemory.interchange.sniff import CONVERSATIONS
+from vividmemory.interchange.source import Member, Source, opened
+from vividmemory.records.imports import ImportProblem
 
-_CONVERSATIONS = re.compile(r"(.*[/\\])?conversations(-\d+)?\.json")
-# Real exports shrink about tenfold. zipfile reads no more than a member declares.
-_GREATEST_RATIO = 100
-_HARMLESS_SIZE = 10_000_000
-_BOUNDED_METHODS = ZIP_STORED, ZIP_DEFLATED  # with bzip2 or LZMA, it unpacks first and cuts after
-MAX_DIRECTORY = 64_000_000  # bytes: some 400,000 files, each of which zipfile makes an object of
+Convert: TypeAlias = Callable[[dict[str, Any], str], Iterator[Part]]
 
-
-def conversation_files(path: Path) -> Iterator[IO[bytes]]:
-    """Yield the export's JSON files, each open until the next. Nothing is unpacked to disk."""
-    if path.is_dir():
-        paths = sorted(child for child in path.iterdir() if _CONVERSATIONS.fullmatch(child.name))
-    elif is_zip(path):
-        yield from _zipped(path)
-        return
-    else:
-        paths = [path]
-    for json_path in paths:
-        with json_path.open("rb") as file:
-            yield file
+_MANIFEST = re.compile(r"(?i)(export_)?manifest.*\.json")
+_NUMBERED = re.compile(r"(?i)conversations-(\d{1,4})\.(json|zip)")
+_PARTS_NAMED = 10
 
 
-def is_zip(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(4) in (b"PK\3\4", b"PK\5\6")
-
-
-def read_conversations(
-    path: Path, title_key: str, convert: Callable[[dict[str, Any], str], ImportBatch]
-) -> Iterator[ImportBatch]:
-    """Yield the batch that `convert` makes of each conversation and its name."""
+def read_conversations(path: Path, title_key: str, convert: Convert) -> Iterator[ImportBatch]:
+    """Yield a batch of what `convert` makes of each conversation and its name."""
     number = 0
-    try:
-        for file in conversation_files(path):
-            for value in elements(file):
-                number += 1
-                yield _converted(value, number, title_key, convert)
-    except (InvalidInputError, BadZipFile, zlib.error, EOFError) as error:
-        reason = str(error) if isinstance(error, InvalidInputError) else damaged_zip(error)
+    with opened(path) as source:
+        members = source.needed(CONVERSATIONS, "conversations.json")
+        for member in members:
+            for _, value in member.records():
+                if isinstance(value, ImportProblem):
+                    yield failed(f"{member.path}, after conversation {number}", value.reason)
+                else:
+                    number += 1
+                    yield _converted(value, number, title_key, convert)
         if not number:
-            raise InvalidInputError(f"{path}: {reason}") from None
-        yield ImportBatch(name=f"{path.name}, after conversation {number}", problem=reason)
-    if not number:
-        raise InvalidInputError(f"{path} holds no conversations. Export them again.")
+            raise InvalidInputError(f"{path} holds no conversations. Export them again.")
+        if missing := _missing_parts(source, members):
+            yield failed(
+                path.name,
+                f"The export has parts that are not here: {', '.join(missing[:_PARTS_NAMED])}. "
+                "Import the zip or the folder that holds them all.",
+            )
+        if unread := source.unread(members):
+            yield ImportBatch(name=path.name, unplaced=unread)
 
 
-def damaged_zip(error: Exception) -> str:
-    return f"The zip cannot be read ({error!s:.80}). Download it again, or unpack it yourself."
+def _missing_parts(source: Source, members: list[Member]) -> list[str]:
+    """Name the parts that a manifest lists, that the numbering skips, or that lie next door."""
+    present = {name for member in members for name in member.path.parts} | {source.path.name}
+    expected = {
+        f"conversations-{earlier:0{len(found[1])}}.{found[2]}"
+        for found in filter(None, map(_NUMBERED.fullmatch, present))
+        for earlier in range(int(found[1]))
+    }
+    if _NUMBERED.fullmatch(source.path.name):
+        expected |= {p.name for p in source.path.parent.iterdir() if _NUMBERED.fullmatch(p.name)}
+    for manifest in source.beside(_MANIFEST):
+        listed = {name for _, value in manifest.records() for name in _parts_listed(value)}
+        expected |= listed if listed & present else set()  # an unpacked zip has lost its name
+    return sorted(expected - present)
+
+
+def _parts_listed(manifest: Any) -> list[str]:
+    match manifest:
+        case {"logical_files": {"conversations.json": {"files": list(names)}}}:  # ChatGPT's
+            pass
+        case {"data_files": list(files)}:  # Claude's
+            names = [file.get("filename") for file in files if isinstance(file, dict)]
+        case _:
+            return []
+    return [name for name in (PurePosixPath(str(n)).name for n in names) if _NUMBERED.match(name)]
 
 
 def part(holder: Any, key: str, kind: Any, what: str) -> Any:
@@ -82,57 +90,11 @@ def branch(parents: dict[str, Any], leaf: object) -> list[str]:
     return list(reversed(ids))
 
 
-def _converted(
-    value: Any, number: int, title_key: str, convert: Callable[[dict[str, Any], str], ImportBatch]
-) -> ImportBatch:
+def _converted(value: Any, number: int, title_key: str, convert: Convert) -> ImportBatch:
     if not isinstance(value, dict):
-        return ImportBatch(name=f"conversation {number}", problem="It is not a JSON object.")
+        return failed(f"conversation {number}", "It is not a JSON object.")
     name = str(value.get(title_key) or f"conversation {number}")[:200]
     try:
-        return convert(value, name)
+        return batch_of(name, list(convert(value, name)))
     except InvalidInputError as error:
-        return ImportBatch(name=name, problem=str(error))
-
-
-class _ListedWithinLimit(io.BufferedReader):
-    """zipfile takes the list of members in one read, and so is stopped before it parses any."""
-
-    def read(self, size: int | None = -1, /) -> bytes:
-        if size and size > MAX_DIRECTORY:
-            raise InvalidInputError(
-                f"The zip holds too many files: their list is over {MAX_DIRECTORY:,} bytes. "
-                "Unpack conversations.json and import that."
-            )
-        return super().read(size)
-
-
-def _zipped(path: Path) -> Iterator[IO[bytes]]:
-    try:
-        with _ListedWithinLimit(io.FileIO(path)) as packed, ZipFile(packed) as archive:
-            members = [m for m in archive.infolist() if _CONVERSATIONS.fullmatch(m.filename)]
-            _check(members, path.stat().st_size)
-            for member in sorted(members, key=lambda m: m.filename):
-                with archive.open(member) as file:
-                    yield file
-    except (BadZipFile, RuntimeError) as error:  # the latter: a password, or a rare compression
-        raise InvalidInputError(damaged_zip(error)) from None
-
-
-def _check(members: list[ZipInfo], zip_size: int) -> None:
-    if not members:
-        raise InvalidInputError(
-            "The zip holds no conversations.json. If it is not a ChatGPT or Claude export, "
-            "unpack it and import what it holds."
-        )
-    if any(member.compress_type not in _BOUNDED_METHODS for member in members):
-        raise InvalidInputError(
-            "The zip is not packed with deflate, as exports are, so its size cannot be checked. "
-            "If you trust it, unpack it and import conversations.json."
-        )
-    size = sum(member.file_size for member in members)
-    packed = min(zip_size, sum(member.compress_size for member in members))
-    if size > max(_HARMLESS_SIZE, packed * _GREATEST_RATIO):
-        raise InvalidInputError(
-            f"The zip would grow from {packed:,} to {size:,} bytes, as a zip bomb does. "
-            "If you trust it, unpack it and import conversations.json."
-        )
+        return failed(name, error)

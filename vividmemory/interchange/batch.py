@@ -1,7 +1,7 @@
 """What a reader makes of another program's files, for the importer to store.
 
 A reader yields batches lazily and never writes to its source. It raises `InvalidInputError` if
-the source as a whole is unusable, and yields a batch with a `problem` if only a part is.
+the source as a whole is unusable, and names a part that is among a batch's `problems`.
 """
 
 from collections.abc import Mapping, Sequence
@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from vividmemory.records import Item, Kind, Message
+from vividmemory.records.imports import ImportProblem
 
 BATCH = 200
 """How many records a batch should hold where the source has no unit such as a conversation."""
@@ -53,7 +54,7 @@ class ImportBatch:
     name: str
     """What a report calls it."""
     messages: Sequence[Message] = ()
-    """For `observe`, all or none. Each needs an `id`, and may name its place as `origin`."""
+    """For `observe`. Each needs an `id`, and may name its place as `origin` for a report."""
     notes: Sequence[Note] = ()
     """One that is invalid is reported, and the rest go in."""
     items: Sequence[Item] = ()
@@ -69,5 +70,10 @@ class ImportBatch:
     """
     unplaced: Mapping[str, int] = field(default_factory=dict)
     """What has no home here, and how much of it: {"thinking block": 3}."""
-    problem: str | None = None
-    """Why it could not be read. Nothing else in the batch is then used."""
+    problems: Sequence[ImportProblem] = ()
+    """What could not be read, or is missing."""
+
+
+def failed(name: str, reason: object) -> ImportBatch:
+    """Return a batch that only says why a part of the source is left out."""
+    return ImportBatch(name=name, problems=[ImportProblem(name, str(reason))])

@@ -20,11 +20,17 @@ def decoder_for(file: IO[bytes]) -> io.IncrementalNewlineDecoder:
 
 def lines_of(path: Path) -> Iterator[str]:
     """Yield the file's lines, with every kind of line end made a newline."""
-    with path.open("rb") as file, io.TextIOWrapper(file, _encoding_of(file)) as text:
+    with path.open("rb") as file:
+        yield from lines_in(file, path)
+
+
+def lines_in(file: IO[bytes], name: object) -> Iterator[str]:
+    """Yield what `lines_of` does for an open file, which is then closed."""
+    with io.TextIOWrapper(file, _encoding_of(file)) as text:
         try:
             yield from text
         except UnicodeError:
-            raise InvalidInputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+            raise InvalidInputError(f"{name} is not UTF-8 text. Save it as UTF-8.") from None
 
 
 def write_lines(path: Path, lines: Iterable[str]) -> None:

@@ -4,19 +4,17 @@ import json
 import math
 import re
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from itertools import islice
+from copy import copy
 from pathlib import Path
 from typing import IO, Any
-from zipfile import ZipExtFile
 
 from vividmemory.errors import InvalidInputError
 from vividmemory.interchange.files import decoder_for
+from vividmemory.records.imports import ImportProblem
 
 MAX_VALUE = 100_000_000  # characters
 _PIECE = 65_536  # bytes
 _LONGEST_TOKEN = len(r"\ud83d\ude00")
-_ELEMENTS_SAMPLED = 100
 _SPACE = re.compile(r"\s*")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _DECODER = json.JSONDecoder(parse_constant=lambda _name: None)  # data frames write NaN for "none"
@@ -38,29 +36,29 @@ def json_values(path: Path) -> list[tuple[int, Any]]:
         raise InvalidInputError(f"{path}, {error}") from None
 
 
-def elements(file: IO[bytes]) -> Iterator[Any]:
-    """Yield each element of a top-level array, and each top-level value that is not an array."""
-    return _Reader(file, MAX_VALUE, _without_half_emoji).elements()
+def records_of(path: Path) -> Iterator[tuple[str, Any]]:
+    """Yield what `records` does, for a file whose values may be of any size."""
+    with path.open("rb") as file:
+        yield from _Reader(file).records(path.name)
 
 
-def first_keys(file: IO[bytes]) -> frozenset[str]:
-    """Return the keys of the first object that has any, or none if a plain file is not JSON."""
-    if isinstance(file, ZipExtFile):  # it can only be a chat export
-        return _first_keys(elements(file))
-    with suppress(InvalidInputError):  # the format's reader says what is wrong, and where
-        return _first_keys(_Reader(file).elements())
-    return frozenset()
+def records(file: IO[bytes], name: str) -> Iterator[tuple[str, Any]]:
+    """Yield each element of a top-level array, and each other top-level value, with its place.
 
-
-def _first_keys(values: Iterator[Any]) -> frozenset[str]:
-    objects = (value for value in islice(values, _ELEMENTS_SAMPLED) if isinstance(value, dict))
-    return frozenset(next(filter(None, objects), ()))
+    One that is not JSON comes as an `ImportProblem`, and reading goes on at the next that starts
+    a line.
+    """
+    return _Reader(file, MAX_VALUE, _without_half_emoji).records(name)
 
 
 def _without_half_emoji(value: Any) -> Any:
     """Replace the lone surrogates that cut-off text leaves, which no id or name may hold."""
     text, replaced = _SURROGATE.subn("\ufffd", json.dumps(value, ensure_ascii=False))
     return json.loads(text) if replaced else value
+
+
+class _BadValueError(InvalidInputError):
+    """One value cannot be decoded, though what follows it may be."""
 
 
 class _Reader:
@@ -93,7 +91,7 @@ class _Reader:
                 if not (is_cut and self._read_more()):
                     raise self._invalid(error.msg.removesuffix(" at"), error.pos) from None
             except (RecursionError, ValueError):
-                raise InvalidInputError(
+                raise _BadValueError(
                     f"line {self.line}: The JSON is nested too deeply, or holds a number that is "
                     "too long. Remove that value."
                 ) from None
@@ -103,22 +101,42 @@ class _Reader:
                     self._move_to(end)
                     return value
 
-    def elements(self) -> Iterator[Any]:
+    def records(self, name: str) -> Iterator[tuple[str, Any]]:
         """Yield the top-level values, with each array's elements in place of the array."""
-        while self.peek():
-            if not self._skip("["):
-                yield self.value()
-            elif not self._skip("]"):
-                yield self.value()
-                while self._skip(","):
-                    yield self.value()
-                if not self._skip("]"):
-                    raise self._invalid("Expecting ',' or ']'", self._at)
+        count: int | None = None  # of the elements so far, while in an array
+        try:
+            while mark := self.peek():
+                if mark == "," or mark == ("[" if count is None else "]"):
+                    count = {"[": 0, "]": None, ",": count}[mark]
+                    self._move_to(self._at + 1)
+                    continue
+                count = None if count is None else count + 1
+                place = f"{name}, line {self.line}" + (f", item {count}" if count else "")
+                try:
+                    yield place, self.value()
+                except _BadValueError as error:
+                    yield place, ImportProblem(place, f"{error}{self._skip_value()}")
+                    if not self.peek() or (self._column == 1 and self.peek() == "["):
+                        count = None
+        except InvalidInputError as error:
+            raise InvalidInputError(f"{name}, {error}") from None
+        if count is not None:
+            place = f"{name}, line {self.line}"
+            yield place, ImportProblem(place, "The file is cut short: its array does not end.")
 
-    def _skip(self, mark: str) -> bool:
-        if is_next := self.peek() == mark:
-            self._move_to(self._at + 1)
-        return is_next
+    def _skip_value(self) -> str:
+        """Go to the next line that starts a value no deeper than this, and say what is lost."""
+        column, first, last = self._column, self.line, self.line
+        while mark := self.peek():
+            if self.line > first and mark in "{[" and self._column <= column:
+                return f" Lines {first} to {last} are left out." if last > first else ""
+            last = self.line
+            while (end := self._text.find("\n", self._at)) < 0:
+                self._move_to(len(self._text))
+                if not self._read_more():
+                    break
+            self._move_to(max(end, self._at))
+        return " All from there on is left out."
 
     def _is_near_end(self, position: int) -> bool:
         return len(self._text) - position < _LONGEST_TOKEN
@@ -149,10 +167,12 @@ class _Reader:
         return bool(data)
 
     def _invalid(self, cause: str, position: int) -> InvalidInputError:
-        start = self.line
-        self._move_to(position)
-        within = "" if self.line == start else f", in the value that starts on line {start}"
-        return InvalidInputError(
-            f"line {self.line}, column {self._column}: This is not valid JSON ({cause}){within}. "
+        there = copy(self)
+        there._move_to(position)
+        within = (
+            "" if there.line == self.line else f", in the value that starts on line {self.line}"
+        )
+        return _BadValueError(
+            f"line {there.line}, column {there._column}: This is not valid JSON ({cause}){within}. "
             "Give a JSON or JSON Lines file that is not cut short."
         )

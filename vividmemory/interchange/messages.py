@@ -1,171 +1,225 @@
-"""OpenAI-style chat messages from a JSON or JSON Lines file."""
+"""Chat messages in a JSON or JSON Lines file, in any form that `observe` takes, or ShareGPT's."""
 
-import hashlib
 import json
-import os
-import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from itertools import groupby
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from vividmemory.errors import InvalidInputError
-from vividmemory.interchange.batch import BATCH, ImportBatch
-from vividmemory.interchange.json_file import json_values
-from vividmemory.interchange.sniff import FileSample
-from vividmemory.interchange.times import read_time
+from vividmemory.interchange import columns
+from vividmemory.interchange.batch import ImportBatch
+from vividmemory.interchange.columns import (
+    KEYS,
+    Conventions,
+    Fields,
+    first_key,
+    folded,
+    is_blank,
+    keyword,
+)
+from vividmemory.interchange.json_file import records_of
+from vividmemory.interchange.message_forms import as_message
+from vividmemory.interchange.packing import OTHERS, Part, in_batches, with_ids
+from vividmemory.interchange.sniff import JSON_SUFFIXES, FileSample
+from vividmemory.interchange.times import DateOrder
+from vividmemory.records.imports import ImportProblem
 
-_Fields = dict[str, Any]
-
-# Each field, and the keys that may hold it once case and separators are gone. The first wins.
-KEYS = {
-    "role": ("role",),
-    "content": ("content", "text"),
-    "id": ("id", "messageid"),
-    "name": ("name", "speaker"),
-    "at": ("at", "timestamp", "createdat", "createtime", "datetime", "date", "time"),
-    "session": ("session", "sessionid", "conversationid", "threadid"),
-    "metadata": ("metadata",),
-    "tool_calls": ("toolcalls", "functioncall"),
-    "messages": ("messages",),
+_KEYS = {**KEYS, "tool_calls": ("toolcalls", "functioncall")}
+_LISTS = "messages", "conversations", "conversation", "chathistory", "history", "contents"
+_LISTS_OF_A_PAGE = "items", "data"
+_HOLDERS = "chatstore", "values", "channelvalues"  # LlamaIndex's buffer, and LangGraph's state
+_NEXT_PAGE = "hasmore", "next", "nextcursor", "nextpagetoken"
+_SHAREGPT_ROLES = {
+    **dict.fromkeys(("bing", "bard"), "assistant"),
+    **dict.fromkeys(("function_call", "function_response", "observation"), "tool"),
 }
-_INHERITED = "session", "at"
-_SEPARATORS = re.compile(r"[\s_-]")
+_TEXT_BLOCKS = "text", "input_text", "output_text"
+_DEEPEST = 8
+_EXAMPLE = '{"role": "user", "content": "..."}'
 
 
 def recognises(sample: FileSample) -> bool:
     keys = set(map(folded, sample.keys))
-    return sample.suffix in (".json", ".jsonl", ".ndjson") or bool(keys & {"role", "messages"})
+    return not sample.holds_files and (
+        sample.suffix in JSON_SUFFIXES or not keys.isdisjoint({"role", *_LISTS})
+    )
 
 
-def read(path: Path) -> Iterator[ImportBatch]:
-    return in_batches(path.name, read_messages(path))
+def read(
+    path: Path, from_user: str | None = None, date_order: DateOrder | None = None
+) -> Iterator[ImportBatch]:
+    conventions, found, first_problem = Conventions(date_order), 0, None
+    for part in _File(path, from_user).parts():
+        if isinstance(part, dict):
+            conventions.learn(part)
+            found += 1
+        elif isinstance(part, ImportProblem):
+            first_problem = first_problem or part
+    if not found:
+        cause = f"{first_problem.name}: {first_problem.reason}" if first_problem else None
+        whose = "" if from_user is None else f" under the chat store's key {from_user!r:.40}"
+        raise InvalidInputError(cause or f"{path} holds no messages{whose}. One is {_EXAMPLE}.")
+    parts = (_settled(conventions, part) for part in _File(path, from_user).parts())
+    yield from in_batches(path.name, with_ids(parts))
 
 
-def in_batches(name: str, messages: Iterable[_Fields]) -> Iterator[ImportBatch]:
-    """Yield each run of one session's messages, a batch at a time."""
-    for session, grouped in groupby(messages, lambda message: message.get("session")):
-        run = list(grouped)
-        for start in range(0, len(run), BATCH):
-            yield ImportBatch(name=str(session or name), messages=run[start : start + BATCH])
+def _settled(conventions: Conventions, part: Part) -> Part:
+    if not isinstance(part, dict):
+        return part
+    try:
+        return conventions.settled(part)
+    except InvalidInputError as error:
+        return ImportProblem(part["origin"], str(error))
 
 
-def read_messages(path: str | os.PathLike[str]) -> list[dict[str, Any]]:
-    """The file's messages, ready for `VividMemory.observe`.
+class _File:
+    """Finds the messages in whatever lists, conversations and stores a file nests them."""
 
-    Each has an `id` that is the same on every reading, so observing them again adds nothing, and
-    an `origin` that names its place in the file. Roles and content are left to `observe` to check.
-    """
-    values = json_values(Path(path))
-    messages: list[_Fields] = []
-    for line, value in values:
-        is_whole_file = len(values) == 1 and (isinstance(value, list) or _is_conversation(value))
-        origin = os.fspath(path) if is_whole_file else f"{path}, line {line}"
-        messages.extend(_messages_in(value, origin))
-    if not messages:
-        raise InvalidInputError(
-            f'{path} holds no messages. A message is {{"role": "user", "content": "..."}}.'
-        )
-    return list(with_ids(messages))
+    def __init__(self, path: Path, from_user: str | None) -> None:
+        self._path, self._from_user = path, from_user
 
-
-def _messages_in(value: object, origin: str) -> Iterator[_Fields]:
-    if isinstance(value, list):
-        for number, item in enumerate(value, 1):
-            if _is_conversation(item):
-                yield from _conversation(item, f"{origin}, conversation {number}")
+    def parts(self) -> Iterator[Part]:
+        """Yield each message with its times and sender unsettled, and what is left out."""
+        has_next_page = False
+        for place, value in records_of(self._path):
+            if isinstance(value, ImportProblem):
+                yield value
             else:
-                yield _message(item, f"{origin}, message {number}", {})
-    elif _is_conversation(value):
-        yield from _conversation(value, origin)
-    else:
-        yield _message(value, origin, {})
+                yield from self._within(value, place, {}, 0)
+                has_next_page = isinstance(value, dict) and _has_next_page(_folded(value))
+        if has_next_page:
+            yield ImportProblem(
+                self._path.name,
+                "Its last page says that more follow. Save those pages too, and import them.",
+            )
+
+    def _within(self, value: Any, origin: str, lent: Fields, depth: int) -> Iterator[Part]:
+        try:
+            if depth > _DEEPEST:
+                raise InvalidInputError("It is nested too deeply to be a message.")
+            if (inner := self._contents(value, origin, lent)) is not None:
+                for held, its_origin, its_lent in inner:
+                    yield from self._within(held, its_origin, its_lent, depth + 1)
+            elif self._from_user is None or lent.get("store_key") == self._from_user:
+                yield from _message(value, origin, lent)
+            else:
+                yield OTHERS
+        except InvalidInputError as error:
+            yield ImportProblem(origin, str(error))
+
+    def _contents(
+        self, value: Any, origin: str, lent: Fields
+    ) -> list[tuple[Any, str, Fields]] | None:
+        """Return what a container holds, with the session and time that it lends to each."""
+        if isinstance(value, str) and value.startswith('{"') and "ChatStore" in value:
+            return [(_decoded(value), origin, lent)]  # older LlamaIndex encodes its store twice
+        if isinstance(value, list):
+            return [(one, f"{origin}, message {n}", lent) for n, one in enumerate(value, 1)]
+        if not isinstance(value, dict):
+            return None
+        given = _folded(value)
+        if "messages" in given and not isinstance(given["messages"], list):
+            raise InvalidInputError('"messages" must be an array of messages.')
+        if "messages" not in given and not given.keys().isdisjoint({"role", "parts"}):
+            return None
+        if key := next((k for k in _LISTS + _LISTS_OF_A_PAGE if type(given.get(k)) is list), None):
+            names = *KEYS["session"], *(("id",) if key.startswith("conversation") else ())
+            session = {"session": given[name]} if (name := first_key(given, names)) else {}
+            return [(given[key], origin, lent | session | columns.spelled_time(given)[0])]
+        if isinstance(store := given.get("store"), dict):
+            return [
+                (held, f"{origin}, {key:.40}", {"session": key, "store_key": key})
+                for key, held in store.items()
+            ]
+        return [(given[key], origin, lent) for key in _HOLDERS if key in given] or None
 
 
-def _is_conversation(value: object) -> bool:
-    return isinstance(value, dict) and "messages" in _folded(value)
+def _has_next_page(given: Fields) -> bool:
+    return not given.keys().isdisjoint(_LISTS + _LISTS_OF_A_PAGE) and any(
+        map(given.get, _NEXT_PAGE)
+    )
 
 
-def _conversation(value: object, origin: str) -> Iterator[_Fields]:
-    fields = _fields(value, origin)
-    if not isinstance(fields["messages"], list):
-        raise InvalidInputError(f'{origin}: "messages" must be an array of messages.')
-    inherited = {field: fields.get(field) for field in _INHERITED}
-    for number, item in enumerate(fields["messages"], 1):
-        yield _message(item, f"{origin}, message {number}", inherited)
+def _decoded(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        raise InvalidInputError("The chat store is not valid JSON. Persist it again.") from None
 
 
-def _message(value: object, origin: str, inherited: _Fields) -> _Fields:
-    message = _fields(value, origin)
-    if message.get("role") is None:
+def _message(value: object, origin: str, lent: Fields) -> Iterator[Part]:
+    if not isinstance(value, dict):
         raise InvalidInputError(
-            f'{origin}: It has no "role". A message is {{"role": "user", "content": "..."}}, '
-            'and a conversation is {"messages": [...]}.'
+            f"A message is an object such as {_EXAMPLE}, "
+            f"not {json.dumps(value, ensure_ascii=False):.40}."
         )
-    message |= {field: held for field, held in inherited.items() if message.get(field) is None}
+    given = _in_our_form(value)
+    message = {
+        field: given[key] if (key := first_key(given, keys)) else None
+        for field, keys in _KEYS.items()
+        if not given.keys().isdisjoint(keys)
+    }
+    if message.get("role") is None:
+        if not (key := columns.sender_key(given) or first_key(given, ("speaker",))):
+            raise InvalidInputError(
+                f'It has no "role". A message is {_EXAMPLE}, and a conversation is '
+                '{"messages": [...]}.'
+            )
+        message["sender"] = given[key]
+        if message.get("name") == given[key]:
+            del message["name"]
+    beside = _folded(extra) if isinstance(extra := given.get("additionalkwargs"), dict) else {}
+    message |= columns.spelled_time(given)[0] or columns.spelled_time(beside)[0]
+    message |= {key: held for key, held in lent.items() if message.get(key) is None}
+    if message.get("at") is None:
+        known = {key for keys in _KEYS.values() for key in keys}
+        yield from columns.unused_dates({k: v for k, v in value.items() if folded(k) not in known})
     for field in "id", "session":  # a data frame writes 7 as 7.0 in a column that has gaps
         if isinstance(number := message.get(field), float) and number.is_integer():
             message[field] = int(number)
     if isinstance(blocks := message.get("content"), list):
-        message["content"] = [_block(b) if isinstance(b, dict) else b for b in blocks]
-    if message.get("at") is not None:
-        try:
-            message["at"] = read_time(message["at"])
-        except InvalidInputError as error:
-            raise InvalidInputError(f"{origin}: {error}") from None
-    return {**message, "origin": origin}
+        message["content"] = blocks = [_block(b) if isinstance(b, dict) else b for b in blocks]
+        yield from wordless_blocks(blocks)
+    yield {**message, "origin": origin}
 
 
-def _block(value: _Fields) -> _Fields:
-    """A type spelled "Text" would pass for a block without words, and be dropped."""
+def _in_our_form(value: Fields) -> Fields:
+    """Return a message of any form, with the fields of its envelope, under folded keys."""
+    inner = value["message"] if isinstance(value.get("message"), dict) else value
+    blocks = inner.get("blocks")
+    for block in blocks if isinstance(blocks, list) else ():
+        if isinstance(block, dict) and block.get("block_type"):
+            block["block_type"] = keyword(block["block_type"])
+    if not isinstance(converted := as_message(inner), dict):
+        raise InvalidInputError(f"It holds no message. One is {_EXAMPLE}.")
+    envelope = {} if "lc" in value else value  # there, "id" is the path of a class
+    given = _folded(envelope)
+    given |= {k: v for k, v in _folded(converted).items() if v is not None or k not in given}
+    if "from" in given and "value" in given and is_blank(given.get("role")):
+        role = _SHAREGPT_ROLES.get(str(given["from"]).strip().lower(), given["from"])
+        given |= {"role": role, "content": given["value"]}
+    if inner is not value:
+        given.pop("message")
+    return given
+
+
+def wordless_blocks(blocks: list[Any]) -> Iterator[str]:
+    """Name each block of a message's content from which no words are stored."""
+    for block in blocks:
+        if isinstance(block, dict):
+            kind = keyword(block.get("type", "text"))
+            if kind not in _TEXT_BLOCKS:
+                yield f"{kind:.40} block"
+            elif "text" not in block:
+                yield "block with no text"
+
+
+def _block(value: Fields) -> Fields:
     block = _folded(value)
     if isinstance(kind := block.pop("type", None), str) and kind.strip():
-        block["type"] = kind.strip().lower()
+        block["type"] = keyword(kind)
     return block
 
 
-def _fields(value: object, origin: str) -> _Fields:
-    """The fields that we know, under our names. One that is blank becomes None."""
-    if not isinstance(value, dict):
-        raise InvalidInputError(
-            f'{origin}: A message is an object such as {{"role": "user", "content": "..."}}, '
-            f"not {json.dumps(value, ensure_ascii=False):.40}."
-        )
-    given = _folded(value)
-    return {
-        field: next((given[key] for key in keys if not _is_blank(given.get(key))), None)
-        for field, keys in KEYS.items()
-        if not given.keys().isdisjoint(keys)
-    }
-
-
-def folded(key: str) -> str:
-    return _SEPARATORS.sub("", key).lower()
-
-
-def _folded(value: _Fields) -> _Fields:
+def _folded(value: Fields) -> Fields:
     return {folded(key): item for key, item in value.items()}
-
-
-def _is_blank(value: object) -> bool:
-    return value is None or (isinstance(value, str) and not value.strip())
-
-
-def with_ids(messages: Iterable[_Fields]) -> Iterator[_Fields]:
-    """Give each message without an id one made of its text and its time, or the text before.
-
-    Its position would not do: a file that has grown, or lost its start, must keep its ids.
-    """
-    seen: Counter[str] = Counter()
-    previous = None
-    for message in messages:
-        if message.get("id") is None:
-            occasion = message.get("at") or previous
-            traits = [occasion, *map(message.get, ("session", "name", "content"))]
-            spelled = json.dumps(traits, sort_keys=True, default=str)
-            digest = hashlib.sha256(spelled.encode()).hexdigest()
-            seen[digest] += 1
-            message["id"] = f"{digest}-{seen[digest]}"
-        previous = message.get("content")
-        yield message

@@ -2,29 +2,35 @@
 
 import shutil
 import sqlite3
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from datetime import UTC
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from vividmemory.errors import InvalidInputError
-from vividmemory.interchange.batch import ImportBatch, Note
+from vividmemory.interchange.batch import ImportBatch, Note, failed
 from vividmemory.interchange.packing import OTHERS, Convert, Piece, owners_wanted, pack
 from vividmemory.interchange.row import Row, key_of
 from vividmemory.interchange.sniff import FileSample
 from vividmemory.records.knowledge import Claim, Closure
+from vividmemory.records.memory import Revision
 
 _OLD_LAYOUT = "memories"
 _CURRENT = "working_memory", "episodic_memory"
+_CANONICAL = "canonical_facts"
+_PERSONA = "memoria_persona"
+_TRIPLES_FILE = "triples.db"
 _INDEXES = "fts_", "vec_", "sqlite_"
-_NO_SESSION = "default"
+_NO_SESSION = _NO_OWNER = "default"
 _LABELS = "veracity", "memory_type", "trust_tier", "author_type", "channel_id", "superseded_by"
 
 
 def recognises(sample: FileSample) -> bool:
-    return sample.head.startswith(b"SQLite format 3\0")
+    return not sample.holds_files and sample.head.startswith(b"SQLite format 3\0")
 
 
 def read(path: Path, from_user: str | None = None) -> Iterator[ImportBatch]:
@@ -63,18 +69,25 @@ def _batches(
     tables = [
         name for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
     ]
-    if not (current := [table for table in _CURRENT if table in tables]):
+    if {*_CURRENT, _CANONICAL, "triples"}.isdisjoint(tables):
         raise InvalidInputError(
             f"{path} is an SQLite database, but not Mnemosyne's: it has no working_memory table."
         )
-    owners = {
-        row["id"]: _owner(row) for table in current for row in map(dict, _all(database, table))
-    }
-    wanted = owners_wanted(path, set(owners.values()), from_user)
+    owners, lapsing = {}, set()
+    for table in (table for table in _CURRENT if table in tables):
+        for row in map(dict, _all(database, table)):
+            owners[row.get("id")] = _owner(row)
+            if row.get("valid_until") or row.get("superseded_by"):
+                lapsing.add(row.get("id"))
+    cards = list(map(dict, _all(database, _CANONICAL))) if _CANONICAL in tables else []
+    wanted = owners_wanted(path, {*owners.values(), *map(_owner, cards)}, from_user)
+    memory, lasting = partial(_memory, lapsing), owners.keys() - lapsing
     converters: dict[str, Convert] = {  # summaries come after what they cite
-        "working_memory": _memory,
-        _OLD_LAYOUT: _memory,
-        "episodic_memory": _memory,
+        "working_memory": memory,
+        _OLD_LAYOUT: memory,
+        "episodic_memory": memory,
+        _CANONICAL: _canonical,
+        _PERSONA: _persona,
         "scratchpad": _scratch,
         "triples": _triple,
     }
@@ -84,10 +97,14 @@ def _batches(
         rows: Iterator[dict[str, Any]] = map(dict, _all(database, table))
         if table == _OLD_LAYOUT:
             rows = (row for row in rows if row.get("id") not in owners)
+        elif table == _PERSONA:  # a copy of a memory, which outlives it
+            rows = (row for row in rows if row.get("source_memory_id") not in lasting)
+        elif table == _CANONICAL:
+            rows = _latest_versions(cards)
         try:
             yield from pack(table, rows, partial(_if_wanted, wanted, convert))
         except sqlite3.Error as error:
-            yield ImportBatch(name=table, problem=f"The rest of this table is damaged ({error}).")
+            yield failed(table, f"The rest of this table is damaged ({error}).")
     others = [name for name in tables if name not in converters and not name.startswith(_INDEXES)]
     yield ImportBatch(
         name=path.name,
@@ -95,6 +112,8 @@ def _batches(
             f"table {name}": _all(database, name, "count(*)").fetchone()[0] for name in others
         },
     )
+    if path.name != _TRIPLES_FILE and path.with_name(_TRIPLES_FILE).is_file():
+        yield failed(_TRIPLES_FILE, "Mnemosyne keeps more facts in this file. Import it too.")
 
 
 def _all(database: sqlite3.Connection, table: str, what: str = "*") -> sqlite3.Cursor:
@@ -104,19 +123,22 @@ def _all(database: sqlite3.Connection, table: str, what: str = "*") -> sqlite3.C
 
 def _owner(row: dict[str, Any]) -> str:
     """An agent that writes to the same database is not another user."""
+    if (owner := row.get("owner_id")) not in (None, _NO_OWNER):
+        return str(owner)
     is_person = row.get("author_type") in (None, "", "human")
     return str(row.get("author_id") or "") if is_person else ""
 
 
 def _if_wanted(wanted: set[str], convert: Convert, row: Row) -> list[Piece]:
-    is_wanted = _owner(row.pick("author_id", "author_type")) in wanted
+    is_wanted = _owner(row.pick("author_id", "author_type", "owner_id")) in wanted
     return list(convert(row)) if is_wanted else [OTHERS]
 
 
-def _memory(row: Row) -> Iterator[Piece]:
+def _memory(lapsing: set[Any], row: Row) -> Iterator[Piece]:
     at, importance = row.time("timestamp", "created_at"), row.number("importance", 0, 1)
     labels = {name: value for name, value in row.pick(*_LABELS).items() if value != "unknown"}
     metadata = labels | row.mapping("metadata_json")
+    sources = map(str.strip, (row.text("summary_of") or "").split(","))
     row.ignore("rowid", "event_date", "event_date_precision", "temporal_tags")  # read from the text
     yield Note(
         key=row.needed_text("id"),
@@ -133,9 +155,60 @@ def _memory(row: Row) -> Iterator[Piece]:
             **_place(row),
             "speaker": row.text("author_id"),
             "anchored": row.flag("pinned"),
-            "cites": [id.strip() for id in (row.text("summary_of") or "").split(",") if id.strip()],
+            # A summary would be removed along with a source that expires.
+            "cites": [id for id in sources if id and id not in lapsing],
         },
         strength={"recalls": row.whole("recall_count"), "reinforced_at": row.time("last_recalled")},
+    )
+
+
+def _latest_versions(cards: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    """Yield each slot's last row, with the rows that it replaced as "earlier"."""
+    slots = defaultdict(list)
+    for card in cards:
+        slots[card.get("owner_id"), card.get("category"), card.get("name")].append(card)
+    for versions in slots.values():
+        *earlier, latest = sorted(versions, key=lambda card: not card.get("valid_until"))
+        yield {**latest, "earlier": earlier}
+
+
+def _canonical(row: Row) -> Iterator[Piece]:
+    name, body, at = row.needed_text("name"), row.needed_text("body"), row.time("valid_from")
+    topic = name.replace("_", " ")
+
+    def worded(body: str) -> str:
+        return body if topic.lower() in body.lower() else f"{topic}: {body}"
+
+    history = [
+        Revision(worded(old.needed_text("body")), old.needed_time("valid_until"))
+        for old in map(Row, row.values("earlier"))
+    ]
+    row.ignore("id", "version", "created_at")
+    yield Note(
+        key=key_of(_CANONICAL, *map(row.get, ("owner_id", "category")), name, body, at),
+        content=worded(body),
+        details={
+            "at": at,
+            "source": row.text("source"),
+            "expires": row.deadline("valid_until"),
+            "metadata": row.pick("category", "name", "confidence"),
+        },
+        fields={"anchored": True, "history": history},
+    )
+
+
+def _persona(row: Row) -> Iterator[Piece]:
+    content, at = row.needed_text("content"), row.time("created_at")
+    row.ignore("id", "source_memory_id")
+    yield Note(
+        key=key_of(_PERSONA, content),
+        content=content,
+        details={
+            "at": at and at.replace(tzinfo=at.tzinfo or UTC),  # SQLite itself wrote it
+            "reason": row.text("promotion_reason"),
+            "metadata": row.pick("tier", "topic", "confidence"),
+        },
+        fields={**_place(row), "anchored": row.text("tier") == "permanent"},
     )
 
 

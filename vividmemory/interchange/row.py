@@ -7,7 +7,7 @@ from datetime import date, datetime
 from typing import Any
 
 from vividmemory.errors import InvalidInputError
-from vividmemory.interchange.times import read_time
+from vividmemory.interchange.times import as_deadline, read_time
 
 _EMPTY: tuple[object, ...] = None, "", [], {}
 _TRUTHS = {"true": True, "1": True, "false": False, "0": False}
@@ -90,9 +90,7 @@ class Row:
 
     def deadline(self, name: str) -> datetime | date | None:
         """Return a field as a time, or as a date if it is a bare day, which lasts to its end."""
-        time, spelled = self.time(name), str(self.get(name))
-        is_day = time and time.tzinfo is None and ":" not in spelled
-        return time.date() if time and is_day else time
+        return as_deadline(time, self.get(name)) if (time := self.time(name)) else None
 
     def values(self, name: str) -> list[Any]:
         """Return a field that is a list, or an empty list."""

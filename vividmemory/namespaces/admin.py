@@ -4,7 +4,7 @@ import os
 import warnings
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from vividmemory.access import validate
 from vividmemory.access.access import Access
@@ -12,7 +12,8 @@ from vividmemory.embedding.choose import choose_encoder
 from vividmemory.errors import InvalidInputError
 from vividmemory.interchange import native
 from vividmemory.interchange.files import write_lines
-from vividmemory.interchange.formats import FORMATS, READERS, reader_for, recognise
+from vividmemory.interchange.formats import FORMATS, reader_for, recognise
+from vividmemory.interchange.times import DateOrder
 from vividmemory.records.imports import ImportReport
 from vividmemory.records.upkeep import Check
 from vividmemory.storage.vectors.chroma.choose import check_fit_for_encryption
@@ -35,26 +36,30 @@ class Admin:
         *,
         format: str | None = None,
         from_user: str | None = None,
+        date_order: DateOrder | None = None,
         dry_run: bool = False,
         progress: Progress | None = None,
     ) -> ImportReport:
         """Add what a file or folder holds to this user's memory. Doing so again adds nothing.
 
         `from_user` says whose records to take from a source that has several users'.
+        `date_order` says how to read 03/04/26 in a file whose own dates leave that open.
         `progress` is given the report so far, after each conversation or batch.
         """
         source, dry_run = self._path(path), validate.flag(dry_run, "dry_run")
         _check_progress(progress)
+        if from_user is not None:
+            from_user = validate.optional_name(from_user, "from_user") or ""
+        if date_order is not None:
+            date_order = validate.one_of(date_order, "date_order", get_args(DateOrder))
         try:
             name = (
                 recognise(source) if format is None else validate.one_of(format, "format", FORMATS)
             )
-            if from_user is not None:
-                read = reader_for(name, validate.optional_name(from_user, "from_user") or "")
-                return import_batches(self._access, name, read(source), dry_run, progress)
-            if name == native.NAME:
+            if name == native.NAME and from_user is None and date_order is None:
                 return import_own(self._access, source, dry_run, progress)
-            return import_batches(self._access, name, READERS[name].read(source), dry_run, progress)
+            read = reader_for(name, from_user=from_user, date_order=date_order)
+            return import_batches(self._access, name, read(source), dry_run, progress)
         except OSError as error:
             if error.filename is None:  # not the source's
                 raise

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Any, TypeVar
 
 from vividmemory.errors import InvalidInputError, shown
+from vividmemory.interchange.roles import ROLES
 from vividmemory.records import Message
 from vividmemory.text.token_count import estimate_tokens
 
@@ -15,12 +16,6 @@ _M = TypeVar("_M", bound=Message)
 MAX_MESSAGE = 100_000_000
 """In characters. A transcript keeps a tool's whole result, and files in base64."""
 
-_ROLES = {
-    **dict.fromkeys(("user", "human"), "user"),
-    **dict.fromkeys(("assistant", "ai", "model", "bot", "chatbot"), "assistant"),
-    **dict.fromkeys(("system", "developer"), "system"),
-    **dict.fromkeys(("tool", "function"), "tool"),
-}
 _TEXT_BLOCKS = ("text", "input_text", "output_text")
 _MEDIA_BLOCKS = ("image", "audio", "video", "file", "document")
 _THINKING = ("thinking", "redacted_thinking", "reasoning_content")
@@ -39,8 +34,8 @@ _INLINE_REASONING = re.compile(
 
 def role_of(message: Message) -> str:
     """One of user, assistant, system and tool."""
-    if type(message) is dict and type(role := message.get("role")) is str and role in _ROLES:
-        return _ROLES[role]
+    if type(message) is dict and type(role := message.get("role")) is str and role in ROLES:
+        return ROLES[role]
     if not isinstance(message, Mapping):
         raise InvalidInputError(
             f'A message is a dict such as {{"role": "user", "content": "..."}}, '
@@ -48,7 +43,7 @@ def role_of(message: Message) -> str:
         )
     role = message.get("role")
     is_structure = isinstance(role, Collection) and not isinstance(role, str)
-    if not is_structure and (known := _ROLES.get(str(role).strip().lower())):
+    if not is_structure and (known := ROLES.get(str(role).strip().lower())):
         return known
     raise InvalidInputError(
         f"Unknown role {shown(role)}. Use user, assistant, system or tool; "

@@ -1,5 +1,6 @@
 """Turning an import batch into checked records, with ids in place of the source's keys."""
 
+from collections.abc import Sequence
 from dataclasses import fields, is_dataclass, replace
 from datetime import datetime
 from typing import Any, NamedTuple, TypeVar
@@ -12,10 +13,10 @@ from vividmemory.access.details import checked
 from vividmemory.access.item_ids import with_own_id
 from vividmemory.access.turns import turns_of
 from vividmemory.errors import InvalidInputError
-from vividmemory.interchange.batch import ImportBatch, Note
+from vividmemory.interchange.batch import Note
 from vividmemory.mechanisms.emotions import EMOTIONS, known_emotion
 from vividmemory.read.facts import claim_of
-from vividmemory.records import Item, Memory
+from vividmemory.records import Item, Memory, Message
 from vividmemory.records.items import MOOD_ID, StoredMood
 from vividmemory.records.knowledge import Claim
 from vividmemory.records.memory import GLOBAL, Strength
@@ -42,11 +43,8 @@ class Unpacker:
     def __init__(self, access: Access, format: str) -> None:
         self._access, self._format = access, format
 
-    def turns(self, batch: ImportBatch) -> list[ImportedMemory]:
-        access = self._access
-        turns = turns_of(
-            access, batch.messages, access.session, lambda message: message.get("origin")
-        )
+    def turns(self, messages: Sequence[Message]) -> list[ImportedMemory]:
+        turns = turns_of(self._access, messages, self._access.session)
         return [ImportedMemory(turn, {}, {}) for turn in turns]
 
     def note(self, note: Note) -> ImportedMemory:

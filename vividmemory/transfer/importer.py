@@ -6,14 +6,14 @@ embedded: a second import adds nothing, and an interrupted one carries on where 
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import TypeAlias
 
 from vividmemory.access.access import Access
 from vividmemory.errors import InvalidInputError
 from vividmemory.interchange.batch import ImportBatch
-from vividmemory.records import Item
+from vividmemory.records import Item, Message
 from vividmemory.records.imports import ImportProblem, ImportReport
 from vividmemory.records.work import Work
 from vividmemory.storage.replica.replica import Replica
@@ -61,17 +61,9 @@ class _Importer:
         )
 
     def take(self, batch: ImportBatch) -> None:
-        if batch.problem is not None:
-            self._problems.append(ImportProblem(batch.name, batch.problem))
-            return
-        try:
-            turns = self._unpacker.turns(batch)
-        except InvalidInputError as error:
-            self._problems.append(ImportProblem(batch.name, str(error)))
-            return
-        self._counts["skipped"] += len(batch.messages) - len(turns)
+        self._problems += batch.problems
         self._unplaced.update(batch.unplaced)
-        arrivals = turns + self._notes(batch)
+        arrivals = self._turns(batch, batch.messages) + self._notes(batch)
         items = self._items(batch, arrivals)
         with self._access.reading() as replica:
             new, counts = self._classify(replica, arrivals, items)
@@ -80,6 +72,18 @@ class _Importer:
         elif new:
             counts = self._store(arrivals, items, new)
         self._counts.update(counts)
+
+    def _turns(self, batch: ImportBatch, messages: Sequence[Message]) -> list[ImportedMemory]:
+        try:
+            turns = self._unpacker.turns(messages)
+        except InvalidInputError as error:
+            if len(messages) > 1:  # so that a bad one costs only itself
+                return [turn for one in messages for turn in self._turns(batch, [one])]
+            reason = str(error).removeprefix("Message 1: ")
+            self._problems.append(ImportProblem(messages[0].get("origin", batch.name), reason))
+            return []
+        self._counts["skipped"] += len(messages) - len(turns)
+        return turns
 
     def _notes(self, batch: ImportBatch) -> list[ImportedMemory]:
         arrivals = []

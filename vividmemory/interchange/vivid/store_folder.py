@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from vividmemory.errors import InvalidInputError
-from vividmemory.interchange.batch import ImportBatch
+from vividmemory.interchange.batch import ImportBatch, failed
 from vividmemory.interchange.json_file import json_values
 from vividmemory.interchange.packing import Convert, pack
 from vividmemory.interchange.sniff import FileSample
@@ -44,7 +44,7 @@ class StoreFolder:
             if not (values := [value for _, value in json_values(file)]):
                 raise InvalidInputError("The file is empty. Restore it from a backup.")
         except InvalidInputError as error:
-            self._problems.append(ImportBatch(name=name, problem=str(error)))
+            self._problems.append(failed(name, error))
             return []
         return [
             record for value in values for record in (value if isinstance(value, list) else [value])
@@ -59,9 +59,7 @@ class StoreFolder:
         self._opened.add(name)
         if os.path.isfile(file := self._path / name):  # noqa: PTH113 - Path raises on a long name
             return file
-        self._problems.append(
-            ImportBatch(name=name, problem="It is missing. Restore it from a backup.")
-        )
+        self._problems.append(failed(name, "It is missing. Restore it from a backup."))
         return None
 
     def leftovers(self) -> Iterator[ImportBatch]:
