@@ -75,6 +75,11 @@ def test_an_open_quote_does_not_swallow_the_rows_after_it(memory, bring):
     assert [problem.name for problem in report.problems] == ["a.csv, line 2", "a.csv, line 3"]
 
 
+def test_a_file_of_open_quotes_is_read_to_its_end(bring):
+    report = bring("a.csv", "text,topic,mood\n" + 'a",b,"\n' * 300)
+    assert (report.memories, len(report.problems)) == (0, 300)
+
+
 def test_an_unknown_role_costs_only_its_row(bring):
     rows = [f"{'agent' if n == 7 else 'user'},Message {n}" for n in range(30)]
     report = bring("chat.csv", "\n".join(["role,content", *rows]))

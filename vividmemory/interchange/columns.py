@@ -31,7 +31,8 @@ TIME_KEYS = (
     *(f"date{word}" for word in _WRITTEN),
     *("timestampms", "ts", "日期", "创建时间", "发送时间", "time", "时间"),
 )
-CLOCK_KEYS = "time", "时间"
+_TIME_RANKS = {key + zone: n for n, key in enumerate(TIME_KEYS) for zone in ("", "utc")}
+_CLOCK_KEYS = "time", "时间"
 _SENDER_KEYS = "sender", "from", "sendername", "发送者"
 _KEYS_THAT_MAY_HOLD_A_ROLE = *_SENDER_KEYS, "author", "speaker", "name", "who", "type", "角色"
 _SEPARATORS = re.compile(r"[\s_()-]")
@@ -70,10 +71,10 @@ def role_named(value: object) -> str | None:
 
 def spelled_time(given: Mapping[str, Any]) -> tuple[Fields, list[str]]:
     """Return a row's time as it is spelled, for `Conventions`, and the keys that hold it."""
-    keys = (key + zone for key in TIME_KEYS for zone in ("", "utc") if key + zone in given)
+    keys = sorted(given.keys() & _TIME_RANKS.keys(), key=lambda key: (_TIME_RANKS[key], key))
     if not (key := next((key for key in keys if _may_be_a_time(key, given[key])), None)):
         return {}, []
-    at, clock_key = given[key], first_key(given, CLOCK_KEYS)
+    at, clock_key = given[key], first_key(given, _CLOCK_KEYS)
     has_clock = clock_key not in (None, key) and _CLOCK_TIME.fullmatch(str(given[clock_key or ""]))
     if clock_key and has_clock and isinstance(at, str) and ":" not in at:
         return {"at": f"{at} {given[clock_key]}"}, [key, clock_key]

@@ -27,6 +27,7 @@ _COLUMNS = {
 }
 _DETAILS = "at", "importance", "emotion", "privacy", "expires", "metadata"
 _LINES_ABOVE_HEADER = 20
+_LINES_TRIED_AGAIN = 100
 _LONGEST_CELL = 4_000_000
 _NUMBER = re.compile(r"\d{1,3}([.,]\d{1,9})?([eE][+-]?\d{1,2})?")
 _TOTAL = re.compile(r"(?i)((grand |sub-?)?totals?|sum|合计|总计)[:：]?")
@@ -158,6 +159,8 @@ def _parsed(
     swallowed_up_to = 0
 
     def take() -> str | None:
+        if len(taken) >= _LINES_TRIED_AGAIN and taken[0][0] <= swallowed_up_to:
+            return None  # or a file of open quotes would take quadratic time
         if line := again.popleft() if again else next(lines, None):
             taken.append(line)
         return line[1] if line else None
