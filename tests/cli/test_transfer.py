@@ -41,10 +41,10 @@ def test_the_user_and_zone_are_applied(run, data, file):
     assert data("stats")["memories"] == 0
 
 
-def test_a_bad_conversation_is_named_and_the_rest_go_in(run, data, file):
+def test_a_bad_message_is_named_and_the_rest_go_in(run, data, file):
     path = file(*CHAT, {"role": "wizard", "content": "Hi", "session": "odd one"})
     output = run("import", path, code=3).stdout
-    assert "odd one: " in output
+    assert "chat.jsonl, line 4: " in output
     assert "wizard" in output
     assert data("stats")["turns"] == 2
 

@@ -59,9 +59,16 @@ def batch_of(name: str, parts: Sequence[Part]) -> ImportBatch:
 
 
 def in_batches(name: str, parts: Iterable[Part]) -> Iterator[ImportBatch]:
-    """Yield the parts a batch at a time, holding no more than that."""
-    remaining = iter(parts)
-    while batch := list(islice(remaining, BATCH)):
+    """Yield the parts a batch at a time. One session's messages share none with another's."""
+    batch: list[Part] = []
+    session = None
+    for part in parts:
+        before, session = session, part.get("session") if isinstance(part, dict) else session
+        if len(batch) == BATCH or (batch and session != before):
+            yield batch_of(name, batch)
+            batch = []
+        batch.append(part)
+    if batch:
         yield batch_of(name, batch)
 
 
