@@ -1,20 +1,23 @@
 """`vividmemory hook`: memory for Claude Code, by code.claude.com/docs/en/hooks.
 
 Each event is a new process, so what the model has in view is kept in the session's transcript.
-Claude Code's own is not read: its format is not documented, and it lags behind the events.
+Claude Code's own is searched only for secrets: it is not documented, and lags behind the events.
 """
 
+import json
 import os
 import re
 import shlex
 import sys
+from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from vividmemory_cli import output
 from vividmemory_cli.observing import piped_json
-from vividmemory_cli.opening import as_flags, open_memory
+from vividmemory_cli.opening import as_flags, has_store, open_memory
 from vividmemory_cli.settings import Settings
 
 if TYPE_CHECKING:
@@ -49,6 +52,9 @@ def hook(
     name = _text(event, "hook_event_name")
     if not _concerns_us(name, event):
         return
+    if name == _START and event["source"] == "startup":
+        _sleep(settings)
+        return
     folder = os.environ.get("CLAUDE_PROJECT_DIR") or _text(event, "cwd")  # cwd follows each cd
     workspace = settings.workspace or find_workspace(folder, default=os.path.realpath(folder))
     session, failures, reply = _text(event, "session_id"), list["Failure"](), dict[str, Any]()
@@ -59,6 +65,8 @@ def hook(
         budget = min(opened.config.block.budget, _MOST_TOKENS)
         bridge = Bridge(workspace=workspace, budget=budget, on_error=failures.append)
         memory = bridge.bind(opened, session)
+        with bridge.guard("write", memory):
+            bridge.note_secrets(memory, _dialogue(event.get("transcript_path")))
         if name == _START:  # the model has lost its earlier turns and blocks
             memory.sessions.clear(session)
         elif name == _STOP:
@@ -80,7 +88,31 @@ def _concerns_us(name: str, event: dict[str, Any]) -> bool:
         return is_typed and not _FROM_A_MACHINE.match(_text(event, "prompt"))
     if name == _STOP:
         return bool(event.get("last_assistant_message"))
-    return name == _START and event.get("source") == "compact"
+    return name == _START and event.get("source") in ("startup", "compact")
+
+
+def _sleep(settings: Settings) -> None:
+    if has_store(settings):
+        with open_memory(settings, with_llm=True) as memory:
+            if memory.config.sleep.automatic and (problems := memory.sleep().problems):
+                output.show_json({"systemMessage": f"vividmemory's sleep failed: {problems[0]}"})
+
+
+def _dialogue(transcript: object) -> Iterator[dict[str, Any]]:
+    """Yield the messages in Claude Code's transcript, which alone still holds their secrets."""
+    if not (isinstance(transcript, str) and (path := Path(transcript).expanduser()).is_file()):
+        return
+    with path.open("rb") as file:
+        for line in file:
+            if b'"tool_use_id"' in line:  # results are most of the file
+                continue
+            try:
+                entry = json.loads(line)
+            except ValueError:  # it is still being written
+                continue
+            match entry:
+                case {"message": {"content": str() | list()} as message} if not entry.get("isMeta"):
+                    yield message
 
 
 def _recall(bridge: "Bridge", memory: "VividMemory", session: str, prompt: str) -> str:
@@ -123,6 +155,10 @@ def _show_config(settings: Settings) -> None:
     # A hook runs in the project's folder, whose modules -P keeps from being imported.
     python = [sys.executable, "-P", "-m", "vividmemory_cli"]
     command = shlex.join([*python, "hook", *as_flags(settings)])
-    hooks = {"hooks": [{"type": "command", "command": command, "timeout": _TIMEOUT_SECONDS}]}
-    events = {_PROMPT: [hooks], _STOP: [hooks], _START: [{"matcher": "compact", **hooks}]}
-    output.show_json({"hooks": events})
+    run = {"type": "command", "command": command}
+    awaited = {"hooks": [{**run, "timeout": _TIMEOUT_SECONDS}]}
+    starts = [
+        {"matcher": "compact", **awaited},
+        {"matcher": "startup", "hooks": [{**run, "async": True}]},
+    ]
+    output.show_json({"hooks": {_PROMPT: [awaited], _STOP: [awaited], _START: starts}})

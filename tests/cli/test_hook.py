@@ -138,12 +138,33 @@ def test_a_block_fits_what_claude_code_takes(turn, memory, monkeypatch):
     assert 4000 < len(turn("What about the staging database?", None)) < 10_000
 
 
-def test_a_hook_starts_no_sleep(turn, memory, monkeypatch):
+def test_a_turn_starts_no_sleep(turn, memory, monkeypatch):
     started = []
     monkeypatch.setenv("VIVIDMEMORY_SLEEP__AFTER_MEMORIES", "1")
     monkeypatch.setattr("vividmemory.sleep.run.sleep_in_background", started.append)
     turn(RULE)
     assert (turns(memory), started) == ([RULE, "Done."], [])
+
+
+@pytest.mark.parametrize("automatic", [True, False])
+def test_a_new_session_runs_sleep(automatic, fire, memory, monkeypatch):
+    monkeypatch.setenv("VIVIDMEMORY_SLEEP__AUTOMATIC", str(automatic).lower())
+    memory.observe([{"role": "user", "content": text} for text in (RULE, ASK)])
+    assert fire("SessionStart", source="startup") == {}
+    assert memory.sleep(dry_run=True).strengthened == (0 if automatic else 2)
+
+
+def test_a_secret_is_masked_where_a_later_hook_meets_it_without_its_label(turn, memory, tmp_path):
+    prompt, log = f"{ASK} The password is Fake-pw-7731", tmp_path / "session.jsonl"
+    lines = [{"type": "summary"}, {"type": "user", "message": {"role": "user", "content": prompt}}]
+    log.write_text("\n".join(map(json.dumps, lines)) + '\n{"type": "assis')
+    memory.remember(RULE)
+    shown = [
+        RULE in turn(text, "I logged in with Fake-pw-7731.", transcript_path=str(log))
+        for text in (prompt, f"Try Fake-pw-7731 again. {ASK}", ASK)
+    ]
+    assert (shown, turns(memory).count("I logged in with [secret].")) == ([True, False, False], 3)
+    assert "Fake-pw" not in str([contents(memory.list()), memory.sessions.transcript("one")])
 
 
 def test_a_write_that_fails_is_reported_and_the_block_still_comes(fire, memory, monkeypatch):
@@ -186,7 +207,9 @@ def test_the_printed_settings_work_in_a_shell_whatever_the_project_holds(run, me
     memory.remember(RULE)
     (shop / "typer.py").write_text("raise SystemExit(2)")
     hooks = json.loads(run("hook", "--print-config").stdout)["hooks"]
-    (command,) = {one["command"] for (group,) in hooks.values() for one in group["hooks"]}
+    groups = [group for groups in hooks.values() for group in groups]
+    (command,) = {one["command"] for group in groups for one in group["hooks"]}
+    assert [group["matcher"] for group in groups if group["hooks"][0].get("async")] == ["startup"]
     assert list(hooks) == ["UserPromptSubmit", "Stop", "SessionStart"]
     result = subprocess.run(
         command,

@@ -332,6 +332,11 @@ class Bridge:
                 memory._access.store.outbox.flush(memory._access.owner)
                 memory.sessions.end(session)
 
+    def note_secrets(self, memory: VividMemory, messages: Iterable[Message]) -> None:
+        """Mask these messages' secrets wherever the session repeats them. It stores nothing."""
+        for message in messages:
+            memory._access.note_secrets(message_text(message.get("content")))
+
     def run_tool(self, memory: VividMemory, tool: Tool, arguments: Mapping[str, Any]) -> str:
         """Return a tool's result as JSON. Any failure is a `ToolError`, worded for the model."""
         advice = "Memory is unavailable right now, and nothing was changed. Go on without it."
