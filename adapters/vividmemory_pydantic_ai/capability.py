@@ -25,7 +25,7 @@ from vividmemory.adapting import (
     checks_options,
 )
 from vividmemory.tools import READ_ONLY_NOTICE, TOOL_NOTICE, Tool, ToolError, choose_tools
-from vividmemory_pydantic_ai.messages import as_history, with_changes
+from vividmemory_pydantic_ai.messages import as_history, mark_prompts, with_changes
 
 
 class MemoryCapability(AbstractCapability[Any]):
@@ -112,6 +112,12 @@ class MemoryCapability(AbstractCapability[Any]):
             parameters = replace(parameters, instruction_parts=[*instructions, blocks])
         messages = with_changes(self._sent, request)
         return replace(request_context, messages=messages, model_request_parameters=parameters)
+
+    async def after_model_request(
+        self, ctx: RunContext[Any], *, response: ModelResponse, **_: Any
+    ) -> ModelResponse:
+        mark_prompts(response, self._sent, ctx.prompt)
+        return response
 
     async def wrap_tool_execute(
         self, ctx: RunContext[Any], *, args: Any, handler: Any, **_: Any

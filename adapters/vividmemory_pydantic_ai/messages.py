@@ -6,6 +6,7 @@ each other, and a history must look the same in the next run.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 
 from pydantic_ai.messages import (
@@ -21,6 +22,7 @@ from pydantic_ai.messages import (
 from vividmemory.adapting import Request, Translated, as_message
 
 _RETRIES = ("retry-feedback", "retry-prompt")
+_PROMPTS = "vividmemory_prompt_times"
 _SENT_FIELDS = ("part_kind", "content", "args", "tool_call_id", "signature")
 
 
@@ -39,13 +41,38 @@ def as_history(messages: Sequence[ModelMessage], prompt: object) -> Translated:
                 ("response", message.parts, True) if is_plain else _judged(message, after)
             )
             continue
-        # What a tool returns beside its result follows it as a user prompt, with no mark.
-        results = _successes(message.parts) if len(message.parts) > 1 else ()
-        from_tools = results and any(one.tool_kind != "output" for one in results)
         for part in message.parts:
-            poses = from_tools and isinstance(part, UserPromptPart) and part.content != prompt
-            pieces.append(("request", [part], not poses))
+            is_said = not _may_be_a_tools(part, message, prompt) or _is_marked(part, messages, at)
+            pieces.append(("request", [part], is_said))
     return Translated(pieces, _translate, _outline)
+
+
+def mark_prompts(response: ModelResponse, sent: Sequence[ModelMessage], prompt: object) -> None:
+    """Note in a response which prompts were the user's, if they will be merged with results."""
+    latest = list(takewhile(lambda message: message.kind == "request", reversed(sent)))
+    times = [
+        part.timestamp.isoformat()
+        for message in latest
+        for part in message.parts
+        if isinstance(part, UserPromptPart) and not _may_be_a_tools(part, message, prompt)
+    ]
+    if times and any(map(_has_results, latest)):
+        response.metadata = {**(response.metadata or {}), _PROMPTS: times}
+
+
+def _is_marked(part: Any, messages: Sequence[ModelMessage], at: int) -> bool:
+    metadata = messages[at + 1].metadata if at + 1 < len(messages) else None
+    return part.timestamp.isoformat() in (metadata or {}).get(_PROMPTS, ())
+
+
+def _may_be_a_tools(part: Any, request: ModelMessage, prompt: object) -> bool:
+    """What a tool returns beside its result follows it as a user prompt, with no mark."""
+    is_beside = len(request.parts) > 1 and isinstance(part, UserPromptPart)
+    return is_beside and part.content != prompt and _has_results(request)
+
+
+def _has_results(request: ModelMessage) -> bool:
+    return any(one.tool_kind != "output" for one in _successes(request.parts))
 
 
 def _judged(response: ModelResponse, after: Sequence[Any]) -> _Piece:

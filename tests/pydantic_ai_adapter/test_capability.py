@@ -8,7 +8,14 @@ from pydantic import BaseModel
 from pydantic_ai import Agent, BinaryContent, DeferredToolRequests, ModelRetry, RunContext, Tool
 from pydantic_ai.capabilities import AbstractCapability, ProcessHistory
 from pydantic_ai.exceptions import RetryModelRequest
-from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart, ToolReturn, UserPromptPart
+from pydantic_ai.messages import (
+    ModelMessagesTypeAdapter,
+    ModelResponse,
+    TextPart,
+    ToolCallPart,
+    ToolReturn,
+    UserPromptPart,
+)
 from pydantic_ai.models.function import FunctionModel
 
 from tests.support import contents
@@ -193,6 +200,22 @@ async def test_a_prompt_that_comes_with_an_approval_is_the_users(ana):
     assert (turns(ana), CAT in script.requests[1]) == (["Book it", ASK_CAT, ANSWER], True)
 
 
+async def test_a_queued_prompt_is_the_users_and_keeps_its_block_in_the_next_run(ana):
+    def fetch(ctx: RunContext):
+        ctx.enqueue("I keep bees")
+        return ToolReturn("Fetched", content="I am allergic to shellfish")
+
+    agent = agent_of(script := Script([ToolCallPart("fetch")]), ana, tools=[fetch])
+    async with agent.iter("Get the page") as run:
+        async for node in run:
+            if Agent.is_model_request_node(node) and len(script.requests) == 1:
+                run.enqueue(ASK_CAT)
+    saved = ModelMessagesTypeAdapter.validate_json(run.result.all_messages_json())
+    await agent.run("Thanks", message_history=saved)
+    assert turns(ana) == ["Get the page", ASK_CAT, ANSWER, "Thanks", ANSWER]
+    assert [request.count(CAT) for request in script.requests] == [0, 1, 1]
+
+
 async def test_a_second_attempt_gets_the_same_block(ana):
     class Again(AbstractCapability):
         async def after_model_request(self, ctx, *, request_context, response):
@@ -224,6 +247,18 @@ async def test_a_subagent_recalls_for_the_same_user_and_stores_nothing(
     await root.run("Check it", deps=Deps("ana"))
     assert (CAT in inner.requests[0], ASK_CAT in turns(ana)) == (True, subagent is False)
     assert "Check it" in turns(ana)
+
+
+async def test_a_run_for_another_user_inherits_none_of_the_callers_spaces(memory):
+    memory.space("home").remember(CAT)
+    helper = agent_of(inner := Script(), memory)
+
+    async def delegate() -> str:
+        return str([await helper.run(ASK_CAT, user_id=user) for user in ("ana", "bob")])
+
+    root = agent_of(Script([ToolCallPart("delegate")]), memory, tools=[delegate])
+    await root.run("Check it", deps={"user_id": "ana", "shared_spaces": ["home"]})
+    assert [CAT in request for request in inner.requests] == [True, False]
 
 
 @pytest.mark.parametrize("read_only", [False, True])

@@ -58,17 +58,15 @@ class Runs:
         """Begin a run for the user, and in the place, that the application names.
 
         A `user` function is called with `run`, or else with `context`. Inside another run, the
-        calling run's user, place and options hold unless this one has its own.
+        calling run's user holds unless this one has its own. With the same user, so do its place
+        and options.
         """
         caller = _caller.get()
         given = {option: from_context(context, key) for key, option in RUN_OPTIONS.items()}
-        options = dict(caller._options if caller else {})
-        options |= {option: value for option, value in given.items() if value is not None}
+        options = {option: value for option, value in given.items() if value is not None}
         if self._memory.incognito or (caller and caller.memory.incognito):
             options["incognito"] = True
         is_subagent = caller is not None if self._subagent is None else self._subagent
-        changed = options | ({"sync": False} if is_subagent else {})  # a model wrote its prompt
-        bridge = self._bridge.with_options(**cast(BridgeOptions, changed))
         user = self._claims.agreed(
             {"the run": user_id, "the run's context": from_context(context, "user_id")},
             context if run is None else run,
@@ -80,8 +78,11 @@ class Runs:
             {"the adapter": self._memory.workspace, "the run's context": named}
         )
         if caller and caller.memory.user == user:
+            options = {**caller._options, **options}
             workspace = caller.memory.workspace if workspace is None else workspace
             session = (caller.memory.session if is_subagent else None) or session
+        changed = options | ({"sync": False} if is_subagent else {})  # a model wrote its prompt
+        bridge = self._bridge.with_options(**cast(BridgeOptions, changed))
         view = self._memory if user is None else self._memory.scoped(user=user)
         view = view.scoped(workspace=workspace, session=self._memory.session or session)
         return Run(self, bridge, bridge.bind(view), options)
