@@ -201,3 +201,9 @@ def test_memory_does_not_grow_with_the_file(plain, tmp_path):
         assert tracemalloc.get_traced_memory()[1] < path.stat().st_size / 5
     finally:
         tracemalloc.stop()
+
+
+@pytest.mark.parametrize("key", ["items", "data", "history"])
+def test_a_message_with_a_list_of_its_own_is_no_container(plain, bring, key):
+    report = bring("chat.json", [{"sender": "Ana", "text": "I keep bees", key: []}])
+    assert ([turn.content for turn in plain.list()], report.problems) == (["I keep bees"], ())

@@ -183,3 +183,24 @@ def test_slack(plain, folder, tmp_path, part):
 def test_what_cannot_be_read_is_refused_by_name(bring, name, data, complaint):
     with pytest.raises(InvalidInputError, match=complaint):
         bring(name, data)
+
+
+def test_a_whatsapp_speaker_may_have_a_nickname_in_quotes(plain, bring):
+    entries = ['Rui "Bee" Sá: I keep bees', "Ana changed the subject from “Us” to “Bees: 2026”"]
+    report = bring("chat.txt", "".join(f"19/04/2026, 14:30 - {entry}\n" for entry in entries))
+    assert (said(plain), report.unplaced) == ([('Rui "Bee" Sá', "I keep bees")], {"notice": 1})
+
+
+@pytest.mark.parametrize("words", ["see report.pdf (the new one)", "<3 you >"])
+def test_words_that_resemble_an_attachment_are_kept(plain, bring, words):
+    bring("chat.txt", f"19/04/2026, 14:30 - Rui: {words}")
+    assert said(plain) == [("Rui", words)]
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"), [("diary.txt", ("notes", 4)), ("WhatsApp Chat.txt", ("whatsapp", 1))]
+)
+def test_timed_lines_that_mostly_name_no_speaker_are_a_chat_only_by_name(bring, name, expected):
+    entries = ["Ana left.", "Rui joined.", "Bo joined.", "Dentist: bring the x-rays."]
+    report = bring(name, "".join(f"2026-04-19 14:30 - {entry}\n" for entry in entries))
+    assert (report.format, report.memories) == expected

@@ -174,3 +174,10 @@ def test_codexs_early_layout(plain, bring):
     )
     (turn,) = plain.list()
     assert (turn.session, turn.at) == ("s", datetime(2026, 3, 19, 14, 30, tzinfo=UTC))
+
+
+def test_a_prompt_that_may_be_a_tools_content_is_counted(bring):
+    result = {"part_kind": "tool-return", "tool_name": "map", "tool_call_id": "1", "content": "OK"}
+    prompt = {"part_kind": "user-prompt", "content": "I live in Porto"}
+    report = bring("history.json", [{"kind": "request", "parts": [result, prompt]}])
+    assert (report.memories, report.unplaced["prompt-beside-a-tool-result block"]) == (0, 1)

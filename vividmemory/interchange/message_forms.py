@@ -97,7 +97,8 @@ def _llamaindex_block(block: Any) -> _Fields:
 def _from_pydantic_ai(item: Any) -> _Fields:
     parts = _parts(item, "parts")
     if any(map(_may_bring_content, parts)):
-        parts = [part for part in parts if _get(part, "part_kind") != "user-prompt"]
+        unread = {"part_kind": "prompt-beside-a-tool-result"}  # an import's report counts it
+        parts = [unread if _get(part, "part_kind") == "user-prompt" else part for part in parts]
     blocks = [block for part in parts for block in _pydantic_ai_blocks(part)]
     prompts = [part for part in parts if _get(part, "part_kind") in ("user-prompt", "speech")]
     if _get(item, "kind") == "response":

@@ -120,7 +120,7 @@ class _File:
         given = _folded(value)
         if "messages" in given and not isinstance(given["messages"], list):
             raise InvalidInputError('"messages" must be an array of messages.')
-        if "messages" not in given and not given.keys().isdisjoint({"role", "parts"}):
+        if "messages" not in given and _is_a_message(given):
             return None
         if key := next((k for k in _LISTS + _LISTS_OF_A_PAGE if type(given.get(k)) is list), None):
             names = *KEYS["session"], *(("id",) if key.startswith("conversation") else ())
@@ -132,6 +132,16 @@ class _File:
                 for key, held in store.items()
             ]
         return [(given[key], origin, lent) for key in _HOLDERS if key in given] or None
+
+
+def _is_a_message(given: Fields) -> bool:
+    """Whether it is one, though it may have a list of its own under a key such as "items"."""
+    has_words = first_key(given, KEYS["content"])
+    return "role" in given or "parts" in given or bool(has_words and _speaker_key(given))
+
+
+def _speaker_key(given: Fields) -> str | None:
+    return columns.sender_key(given) or first_key(given, ("speaker",))
 
 
 def _has_next_page(given: Fields) -> bool:
@@ -160,7 +170,7 @@ def _message(value: object, origin: str, lent: Fields) -> Iterator[Part]:
         if not given.keys().isdisjoint(keys)
     }
     if message.get("role") is None:
-        if not (key := columns.sender_key(given) or first_key(given, ("speaker",))):
+        if not (key := _speaker_key(given)):
             raise InvalidInputError(
                 f'It has no "role". A message is {_EXAMPLE}, and a conversation is '
                 '{"messages": [...]}.'

@@ -75,7 +75,7 @@ def _parts(
     if "\0" in text:
         raise InvalidInputError(f"{path} is not text. Save it as UTF-8.")
     is_markdown, properties = path.suffix.lower() in _MARKDOWN, {}
-    if is_one_of_many and not is_markdown and whatsapp.is_chat(text[:_HEAD]):
+    if is_one_of_many and not is_markdown and whatsapp.is_chat(text[:_HEAD], [path.name]):
         raise InvalidInputError("It is a WhatsApp chat, and no note. Import it by itself.")
     if front := _FRONT_MATTER.match(text):
         properties = {

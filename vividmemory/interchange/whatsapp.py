@@ -22,13 +22,12 @@ _STAMP = (
 )
 _ANDROID, _IOS = re.compile(rf" ?{_STAMP} [-–—] "), re.compile(rf" ?\[{_STAMP}\] ")
 _SAID = re.compile(r"([^:\n]{1,100}): ?(.*)", re.DOTALL)
-# A colon in a group's name would make its notice look like a message.
-_NOTICE_WITH_A_NAME = re.compile(r'["“„«]')
+_QUOTE = re.compile(r'["“”„«»]')
 _SPACES_AND_MARKS = {0xA0: " ", 0x202F: " ", **dict.fromkeys((0x200F, *range(0x202A, 0x202F)))}
 _MARK = "\u200e"  # iOS puts it before all that the app itself says
 _PLACEHOLDER = re.compile(
-    r"<[^<>\n]{1,60}>|null|(This message was|You) deleted( this message)?\.?"
-    r"|[^\n]{1,200}\.(jpe?g|png|webp|gif|mp[34]|m4a|opus|pdf|vcf|docx?|xlsx?) \([^()\n]{1,30}\)"
+    r"<[^\W\d][^<>\n]{0,60}>|null|(This message was|You) deleted( this message)?\.?"
+    r"|\S{1,200}\.(jpe?g|png|webp|gif|mp[34]|m4a|opus|pdf|vcf|docx?|xlsx?) \([^()\n]{1,30}\)"
 )
 _SUFFIX = re.compile(
     rf"(?:{_MARK}<[^<>\n]{{1,200}}>|{_MARK}\w+ omitted|<This message was edited>)\Z"
@@ -52,17 +51,22 @@ def recognises(sample: FileSample) -> bool:
     notes = (name for name in sample.names if NOTES.fullmatch(name))
     if sample.path.is_dir() and not all(map(WHATSAPP_CHAT.fullmatch, notes)):
         return False
-    return (sample.holds_files or sample.suffix in (".txt", "")) and is_chat(sample.text)
+    is_text = sample.holds_files or sample.suffix in (".txt", "")
+    return is_text and is_chat(sample.text, sample.names)
 
 
-def is_chat(start: str) -> bool:
-    """Whether a text starts with timed lines, of which at least half name a speaker."""
+def is_chat(start: str, names: Iterable[str]) -> bool:
+    """Whether a text starts with timed lines that name speakers.
+
+    Without WhatsApp's own file name, half of them must: the others would be dropped as notices.
+    """
     entries = list(_entries(start.splitlines(keepends=True)))
     timed = [entry for entry in entries if entry.stamp]
     spoken = [entry for entry in timed if _SAID.match(entry.text)]
     above = "" if not entries or entries[0].stamp else entries[0].text
     is_near_the_top = len([line for line in above.splitlines() if line]) <= _LINES_ABOVE_CHAT
-    return bool(spoken) and is_near_the_top and 2 * len(spoken) >= len(timed) - 2
+    is_named = any(map(WHATSAPP_CHAT.fullmatch, names))
+    return bool(spoken) and is_near_the_top and (is_named or 2 * len(spoken) >= len(timed))
 
 
 def read(path: Path, date_order: DateOrder | None = None) -> Iterator[ImportBatch]:
@@ -138,7 +142,8 @@ def _parts(chat: Member, session: str, times: TimeReader) -> Iterator[Part]:
 
 
 def _message(stamp: re.Match[str], text: str, session: str, times: TimeReader) -> Iterator[Part]:
-    if not (said := _SAID.fullmatch(text)) or _NOTICE_WITH_A_NAME.search(said[1]):
+    # A colon within a group's quoted name makes its notice look like a message.
+    if not (said := _SAID.fullmatch(text)) or len(_QUOTE.findall(said[1])) % 2:
         if "\n" in text:
             raise InvalidInputError("The text below this notice has no time or speaker of its own.")
         yield "notice"
