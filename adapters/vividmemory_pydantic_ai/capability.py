@@ -77,13 +77,16 @@ class MemoryCapability(AbstractCapability[Any]):
         """An agent spec cannot hold an open store."""
 
     def get_instructions(self) -> str | None:
+        """Return the sentence about the memory tools, if there is one."""
         return self._notice
 
     def get_toolset(self) -> FunctionToolset[Any] | None:
+        """Return the memory tools, if any were chosen."""
         tools = [self._adapt(tool, schema) for tool, schema in self._tools]
         return FunctionToolset(tools) if tools else None
 
     async def for_run(self, ctx: RunContext[Any]) -> Self:
+        """Return a copy that is bound to this run's user and session."""
         own = copy(self)
         own._run = self._runs.begin(
             ctx.deps, user_id=ctx.user_id, session=ctx.conversation_id, run=ctx
@@ -94,6 +97,7 @@ class MemoryCapability(AbstractCapability[Any]):
     async def prepare_model_request(
         self, ctx: RunContext[Any], request_context: ModelRequestContext
     ) -> ModelRequestContext:
+        """Store what is new, and add what the model should remember."""
         # This hook follows all history processors, and what it changes stays out of the history.
         parameters = request_context.model_request_parameters
         instructions = parameters.instruction_parts or []
@@ -116,12 +120,14 @@ class MemoryCapability(AbstractCapability[Any]):
     async def after_model_request(
         self, ctx: RunContext[Any], *, response: ModelResponse, **_: Any
     ) -> ModelResponse:
+        """Note which prompts were the user's, for later runs."""
         mark_prompts(response, self._sent, ctx.prompt)
         return response
 
     async def wrap_tool_execute(
         self, ctx: RunContext[Any], *, args: Any, handler: Any, **_: Any
     ) -> Any:
+        """Store the words beside the call, and make a run inside the tool a sub-agent's."""
         last = ctx.messages[-1] if ctx.messages else None
         # The user saw the words beside the call, even if the tool raises.
         if isinstance(last, ModelResponse) and last.text:
@@ -132,12 +138,14 @@ class MemoryCapability(AbstractCapability[Any]):
     async def wrap_output_process(
         self, ctx: RunContext[Any], *, output: Any, handler: Any, **_: Any
     ) -> Any:
+        """Make a run inside an output function a sub-agent's."""
         with self._run.calling():
             return await handler(output)
 
     async def after_run(
         self, ctx: RunContext[Any], *, result: AgentRunResult[Any]
     ) -> AgentRunResult[Any]:
+        """Store the answer and, unless the run only pauses, strengthen what it recalled."""
         if self._sent:
             is_paused = isinstance(result.output, DeferredToolRequests)
             end = self._run.astore if is_paused else self._run.afinish
