@@ -37,6 +37,7 @@ class Config(Section):
 
     sync: engine.SyncConfig = _defaults()
     secrets: engine.SecretsConfig = _defaults()
+    encoder: engine.EncoderConfig = _defaults()
     recall: engine.RecallConfig = _defaults()
     ranking: engine.RankingConfig = _defaults()
     block: engine.BlockConfig = _defaults()

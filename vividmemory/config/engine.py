@@ -33,6 +33,15 @@ class SecretsConfig(Section):
     mask: bool | Callable[[str], str] = True
 
 
+class EncoderConfig(Section):
+    """What an `embedder` of your choice needs, where that cannot be found out."""
+
+    query_prefix: str | None = None
+    passage_prefix: str | None = None
+    max_tokens: Annotated[int, Field(ge=32)] | None = None
+    batch_size: Count = 256
+
+
 class RecallConfig(Section):
     preset: Preset = "default"
     cross_encoder: str = "cross-encoder/ms-marco-MiniLM-L6-v2"

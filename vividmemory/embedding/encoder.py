@@ -5,18 +5,18 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from vividmemory.embedding.limits import Limits
 from vividmemory.errors import EncoderError, VividMemoryError
 
 Vectors: TypeAlias = NDArray[np.float32]
 Embed: TypeAlias = Callable[[list[str]], Any]
 
-_BATCH = 256
 # Stores keep the first one's vector: these are part of the storage format.
 _PROBES = (
     "I moved to a small town by the sea and work there as a teacher.",
@@ -46,9 +46,18 @@ class Encoder:
     """Gives unit vectors, checked. `is_model_id` says that the name alone identifies it."""
 
     def __init__(
-        self, name: str, texts: Embed, queries: Embed | None = None, *, is_model_id: bool = False
+        self,
+        name: str,
+        texts: Embed,
+        queries: Embed | None = None,
+        *,
+        is_model_id: bool = False,
+        limits: Limits | None = None,
+        unprefixed: Embed | None = None,
     ) -> None:
         self.name = name
+        self._limits = limits or Limits()
+        self._unprefixed = unprefixed
         self._texts = texts
         self._queries = queries or texts
         self._is_model_id = is_model_id
@@ -57,8 +66,7 @@ class Encoder:
         self._unreported: EncoderError | None = None
 
     def embed(self, texts: Sequence[str]) -> Vectors:
-        starts = range(0, len(texts), _BATCH)
-        vectors = np.concatenate([self._run(self._texts, texts[i : i + _BATCH]) for i in starts])
+        vectors = self._run(self._texts, texts)
         if self._queries is self._texts:  # a turn is stored, and is then the query
             self._last.embedded = hash(texts[-1]), vectors[-1].copy()
         return vectors
@@ -115,12 +123,16 @@ class Encoder:
     def matches(self, stored: Signature) -> bool:
         if self._is_model_id and stored.name == self.name:
             return True
-        probe = self.signature.probe
-        return len(probe) == len(stored.probe) and bool(
-            np.linalg.norm(np.subtract(probe, stored.probe)) < _SAME_MODEL_WITHIN
-        )
+        if _is_near(self.signature.probe, stored.probe):
+            return True
+        # The same model, in a store that was filled without its prefixes.
+        bare = self._unprefixed
+        return bare is not None and _is_near(self._run(bare, _PROBES[:1])[0].tolist(), stored.probe)
 
     def _run(self, embed: Embed, texts: Sequence[str]) -> Vectors:
+        return self._limits.embed(partial(self._call, embed), texts)
+
+    def _call(self, embed: Embed, texts: Sequence[str]) -> Vectors:
         advice = "An embedder takes a list of texts and returns one vector of numbers for each."
         try:
             vectors = np.asarray(embed(list(texts)), dtype=np.float32)
@@ -140,3 +152,9 @@ class Encoder:
             raise EncoderError(f"The encoder {self.name} gave NaN or infinity. {advice}")
         unit: Vectors = vectors / np.maximum(lengths, 1e-12)
         return unit
+
+
+def _is_near(probe: Sequence[float], stored: Sequence[float]) -> bool:
+    return len(probe) == len(stored) and bool(
+        np.linalg.norm(np.subtract(probe, stored)) < _SAME_MODEL_WITHIN
+    )

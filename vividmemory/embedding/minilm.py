@@ -25,7 +25,7 @@ _TOKENIZER = "tokenizer.json"
 _FOLDER_VARIABLE = "VIVIDMEMORY_MODEL_DIR"
 _CONNECT_SECONDS = 3
 _MAX_TOKENS = 256
-_MAX_CHARACTERS = 20_000  # the tokenizer reads all of a text before it truncates
+_MAX_CHARACTERS = 20_000  # which bounds the work for one sentence without end
 
 logger = logging.getLogger("vividmemory")
 
@@ -50,14 +50,20 @@ def _embed(texts: list[str]) -> Vectors:
     tokenizer, session = _load(os.environ.get(_FOLDER_VARIABLE, ""))
     vectors = []
     for text in texts:
-        ids = np.array([tokenizer.encode(glossed(text[:_MAX_CHARACTERS])).ids])
-        inputs = {
-            "input_ids": ids,
-            "attention_mask": np.ones_like(ids),
-            "token_type_ids": np.zeros_like(ids),
-        }
-        vectors.append(session.run(None, inputs)[0][0].sum(axis=0))
+        first = tokenizer.encode(glossed(text[:_MAX_CHARACTERS]))
+        # What is beyond the model's limit is read in further windows.
+        vectors.append(sum(_token_sum(session, one.ids) for one in [first, *first.overflowing]))
     return np.array(vectors)
+
+
+def _token_sum(session: Any, tokens: list[int]) -> Any:
+    ids = np.array([tokens])
+    inputs = {
+        "input_ids": ids,
+        "attention_mask": np.ones_like(ids),
+        "token_type_ids": np.zeros_like(ids),
+    }
+    return session.run(None, inputs)[0][0].sum(axis=0)
 
 
 @loaded_once

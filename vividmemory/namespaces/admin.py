@@ -104,7 +104,7 @@ class Admin:
         `progress` is given how many are done and how many there are, and must not use the store.
         """
         _check_progress(progress)
-        encoder = choose_encoder(embedder)
+        encoder = choose_encoder(embedder, self._access.config.encoder)
         count = reindex(self._store, encoder, progress)
         catch_up(self._access)
         return count
