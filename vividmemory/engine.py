@@ -131,7 +131,7 @@ class VividMemory:
         if not isinstance(rng, Random | None):
             raise InvalidInputError(f"rng must be a random.Random, not {type(rng).__name__}.")
         model = choose_llm(llm)
-        encoder = choose_encoder(embedder)
+        encoder = choose_encoder(embedder, settings.encoder)
         index = choose_chroma(chroma, settings.chroma)
         if key is not None:
             check_fit_for_encryption(index, settings.chroma)
@@ -230,14 +230,16 @@ class VividMemory:
         preset: Preset | None = None,
         history: Iterable[Any] | None = None,
         focus: str | None = None,
+        min_relevance: float = 0.0,
         **filters: Unpack[Filters],
     ) -> builtins.list[Hit]:
         """Return the best matches, best first. Looking changes nothing.
 
         A follow-up ("and her birthday?") is read in the light of `history` or, without that,
-        of the session's last turns.
+        of the session's last turns. With a `min_relevance` of 0.5, an off-topic query gets nothing.
         """
-        return reader.recall(self._access, query, limit, preset, history, filters, focus)
+        access = self._access
+        return reader.recall(access, query, limit, preset, history, filters, focus, min_relevance)
 
     def context(
         self,

@@ -12,9 +12,10 @@ from vividmemory.adapting.identity import (
 )
 from vividmemory.adapting.options import checks_options
 from vividmemory.adapting.request import Request
-from vividmemory.adapting.retrievers import hit_metadata, retriever_filters
+from vividmemory.adapting.retrievers import around_the_match, hit_metadata, retriever_filters
 from vividmemory.adapting.runs import RUN_OPTIONS, Run, Runs
 from vividmemory.interchange.message_forms import as_message
+from vividmemory.namespaces.documents import Documents
 from vividmemory.records import Level
 from vividmemory.text.escaping import as_data
 from vividmemory.text.messages import message_text, trim_history
@@ -23,6 +24,7 @@ __all__ = [
     "RUN_OPTIONS",
     "Bridge",
     "BridgeOptions",
+    "Documents",
     "Failure",
     "Level",
     "Placement",
@@ -33,6 +35,7 @@ __all__ = [
     "UserClaims",
     "UserId",
     "agreed_workspace",
+    "around_the_match",
     "as_data",
     "as_message",
     "checks_options",

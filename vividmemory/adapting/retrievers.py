@@ -31,6 +31,16 @@ def retriever_filters(
     return cast(Filters, {**filters, "where": both})
 
 
+def around_the_match(hit: Hit, size: int | None) -> str:
+    """Return at most `size` characters of a hit's text, with the passage that matched."""
+    text = hit.memory.content
+    if size is None or len(text) <= size:
+        return text
+    start = max(text.find(hit.excerpt) - max(size - len(hit.excerpt), 0) // 2, 0)
+    start = min(start, len(text) - size)
+    return text[start : start + size]
+
+
 def hit_metadata(hit: Hit) -> dict[str, Any]:
     """What a retriever tells of a memory: its own metadata, overlaid with its fields."""
     memory = hit.memory

@@ -9,11 +9,13 @@ from typing import Any
 
 from vividmemory.access import validate
 from vividmemory.access.access import Access
+from vividmemory.embedding.encoder import Encoder, Vectors
 from vividmemory.errors import InvalidInputError, shown
 from vividmemory.read.search import Search
 from vividmemory.records import Hit, Item, Memory
 from vividmemory.records.documents import Document
 from vividmemory.records.memory import DocumentInfo, Strength, frozen
+from vividmemory.retrieval.documents import varied
 from vividmemory.retrieval.selection import Selection
 from vividmemory.storage.changes import new_id
 from vividmemory.storage.replica.replica import Replica
@@ -49,7 +51,7 @@ class Documents:
         drafts = {_info(d).key: d for d in (_draft(document, place, now) for document in documents)}
         outdated = [key for key in validate.ids(instead_of) if key not in drafts]
         encoder, stored = access.store.encoder, []
-        vectors = embed(encoder, list(drafts.values()))
+        vectors = self._vectors(encoder, drafts)
         with access.writing() as write:
             if access.store.encoder is not encoder:  # a reindex came between
                 vectors = embed(access.store.encoder, list(drafts.values()))
@@ -83,13 +85,33 @@ class Documents:
         return sorted(found, key=lambda memory: (_info(memory).added_at, _info(memory).number))
 
     def search(
-        self, query: str, limit: int = 10, *, where: Callable[[Memory], bool] | None = None
+        self,
+        query: str,
+        limit: int = 10,
+        *,
+        where: Callable[[Memory], bool] | None = None,
+        min_relevance: float = 0.0,
+        diversity: float = 0.0,
+        pool: int = 20,
     ) -> builtins.list[Hit]:
-        """Recall among these documents alone."""
+        """Return the most relevant of these documents.
+
+        A `diversity` up to 1 prefers, among the best `pool`, those unlike the ones already chosen.
+        """
         text = validate.filled_text(query, "The query")
         access, limit = replace(self._access, shared=()), validate.whole_number(limit, "limit", 1)
-        preset = access.config.recall.preset
-        return Search(access, text, self._selection(where), limit, preset, earlier=[]).best_hits()
+        least = validate.number(min_relevance, "min_relevance", 0, 1)
+        diversity = validate.number(diversity, "diversity", 0, 1)
+        pool = validate.whole_number(pool, "pool", 1)
+        depth, preset = max(limit, pool) if diversity else limit, access.config.recall.preset
+        search = Search(
+            access, text, self._selection(where), depth, preset, earlier=[], min_relevance=least
+        )
+        hits = search.best_hits()
+        if not diversity:
+            return hits
+        with access.reading() as replica:
+            return varied(replica, hits, limit, diversity)
 
     def renew(self, keys: Iterable[str]) -> None:
         """Start the lifetimes of these documents again."""
@@ -110,6 +132,21 @@ class Documents:
         """Return the documents' scope. A collection is a scope that no view sees."""
         home, name = self._access.home, self._collection
         return home if name is None else f"collection:{json.dumps([name, home])}"
+
+    def _vectors(
+        self, encoder: Encoder | None, drafts: Mapping[str, Memory]
+    ) -> builtins.list[Vectors | None]:
+        """Return the drafts' vectors. A text that is already under its key keeps those it has."""
+        with self._access.reading() as replica:
+            known = {
+                key: replica.vectors_of(old.id)
+                for key, draft in drafts.items()
+                for old in self._under(replica, key)
+                if old.content == draft.content
+            }
+        new = [key for key in drafts if known.get(key) is None]
+        known.update(zip(new, embed(encoder, [drafts[key] for key in new]), strict=True))
+        return [known[key] for key in drafts]
 
     def _selection(self, where: Callable[[Memory], bool] | None) -> Selection:
         selection = self._access.select({"kind": "document", "where": where})

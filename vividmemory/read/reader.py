@@ -34,6 +34,7 @@ def recall(
     history: Iterable[Message] | None,
     filters: Filters,
     focus: str | None = None,
+    min_relevance: float = 0.0,
 ) -> list[Hit]:
     text = sanitise(validate.filled_text(query, "The query"), access.mask)
     limit = validate.whole_number(limit, "limit", 1)
@@ -47,6 +48,7 @@ def recall(
         None if messages is None else messages.last_exchange(text),
         category_path(focus),
         last_speaker(messages or ()),
+        validate.number(min_relevance, "min_relevance", 0, 1),
     ).best_hits()
 
 

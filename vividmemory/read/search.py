@@ -12,9 +12,11 @@ from vividmemory.records import Hit, Preset
 from vividmemory.retrieval.boosts import RankingState
 from vividmemory.retrieval.candidates import Candidates
 from vividmemory.retrieval.cross_encoder import reranked
+from vividmemory.retrieval.documents import rank_documents
 from vividmemory.retrieval.query.background import Background
-from vividmemory.retrieval.query.parse import understand
+from vividmemory.retrieval.query.parse import literal, understand
 from vividmemory.retrieval.ranking import Ranked, rank
+from vividmemory.retrieval.relevance import with_relevance
 from vividmemory.retrieval.selection import Selection
 from vividmemory.retrieval.signals import SIGNALS
 from vividmemory.retrieval.weights import fitted
@@ -40,6 +42,7 @@ class Search:
     """The exchange before the query; None looks for it in the store."""
     focus: str | None = None
     asker: str | None = None
+    min_relevance: float = 0.0
 
     @contextmanager
     def gathering(self) -> Iterator[Candidates]:
@@ -50,6 +53,7 @@ class Search:
                 now, passages = access.now(), replica.passages
                 background = Background(replica, access.visible, access.session, now, self.earlier)
                 query = understand(self.text, now, background, self.asker)
+                query = literal(query) if self._is_of_documents else query
                 is_lookup = query.is_bare and all(map(background.knows, query.terms))
                 needs_vector = replica.vectors and replica.memories and self.preset != "keyword"
                 is_read = replica.reads(query.language)
@@ -85,14 +89,11 @@ class Search:
         """Return the best of the user's store and of each shared space."""
         searches = self.everywhere()
         hits = [hit for search in searches for hit in search._own_hits(weighed=len(searches) > 1)]
+        hits = [hit for hit in hits if hit.relevance >= self.min_relevance]
         return self.finished(sorted(hits, key=lambda hit: -hit.score))
 
     def ranked(self, found: Candidates) -> list[Ranked]:
-        access = self.access
-        state = RankingState(
-            access.config, access.mind(found.replica, found.query.now), access.visible, self.focus
-        )
-        return rank(found, fitted(found, "signals", SIGNALS), self._depth, state)
+        return rank(found, fitted(found, "signals", SIGNALS), self._depth, self._state(found))
 
     def firm_hits(self, found: Candidates) -> list[Hit]:
         """Return those that clearly match and are near the best, where a guess would do harm."""
@@ -110,10 +111,21 @@ class Search:
         reread = self.access.config.recall.cross_encoder_depth
         return max(self.limit, reread) if self.preset == "cross-encoder" else self.limit
 
+    @property
+    def _is_of_documents(self) -> bool:
+        return {*(self.selection.kinds or ())} == {"document"}
+
+    def _state(self, found: Candidates) -> RankingState:
+        access = self.access
+        mind = access.mind(found.replica, found.query.now)
+        return RankingState(access.config, mind, access.visible, self.focus)
+
     def _own_hits(self, weighed: bool) -> list[Hit]:
         """A score is relative to its store's best. Between stores, that one's match decides."""
         with self.gathering() as found:
-            hits = [one.hit for one in self.ranked(found)]
+            if self._is_of_documents:  # whose scores are on one scale already
+                return rank_documents(found, self._depth, self._state(found))
+            hits = with_relevance(found, [one.hit for one in self.ranked(found)])
             if not weighed:
                 return hits
             fit = _STORE_WEIGHT * found.best_match

@@ -57,6 +57,8 @@ class Hit:
     """The passage that matched: all of a short memory, a piece of a long one."""
     involuntary: bool = False
     """It came to mind unasked, and has nothing to do with the query."""
+    relevance: float = 0.0
+    """How well it matches, from 0 to 1 for any query. Below 0.5 it is probably off topic."""
 
 
 @dataclass(frozen=True, slots=True)

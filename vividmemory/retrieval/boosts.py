@@ -52,7 +52,7 @@ def weigh(found: Candidates, best: list[ScoredHit], state: RankingState) -> None
             total += share
         for signal, factor in _leanings(found.replica, one.memory, state):
             one.shift(signal, unit * total * (factor - 1))
-        for signal, factor in _verdicts(found.replica, one.memory, state):
+        for signal, factor in verdicts(found.replica, one.memory, state):
             one.shift(signal, full * total * (factor - 1))
 
 
@@ -68,7 +68,7 @@ def _leanings(replica: Replica, memory: Memory, state: RankingState) -> Iterator
             yield "goal", 1 + state.config.goals.boost * max(priorities) / 5
 
 
-def _verdicts(replica: Replica, memory: Memory, state: RankingState) -> Iterator[tuple[str, float]]:
+def verdicts(replica: Replica, memory: Memory, state: RankingState) -> Iterator[tuple[str, float]]:
     """Factors that the caller asked for in so many words, and that count in full in any profile."""
     if memory.marks and (disputes := memory.disputes):
         yield "disputed", state.config.ranking.disputed**disputes

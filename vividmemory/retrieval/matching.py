@@ -27,6 +27,8 @@ class WordMatches:
     terms: list[str]
     shares: Scores
     """Each term's part of the query, by emphasis. Together they stay below 1."""
+    worth: Scores
+    """Each term's emphasis times its rarity, by which its postings are weighted."""
     distinctiveness: Scores
     """Its rarity among sittings, over that among passages: a word that fills one day marks it."""
     exact: Postings
@@ -51,6 +53,7 @@ def match_words(replica: Replica, query: Query, allowed: Mask) -> WordMatches:
         terms,
         # Half a term of doubt: one shared word out of one is less sure than four out of four.
         shares=emphasis / (emphasis.sum() + 0.5),
+        worth=weights,
         distinctiveness=_rarity_among_sittings(replica.passages, which, rows, len(terms))
         / rarities,
         exact=Postings(which, rows, strength * weights[which] * allowed[rows]),

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta
 
 from vividmemory.records import Period
@@ -155,6 +155,12 @@ def understand(text: str, now: datetime, background: Background, asker: str | No
         asker=asker if asker and asker in background.speakers() else None,
         typed=text,
     )
+
+
+def literal(query: Query) -> Query:
+    """Return the query with its dates and names as words, which is how a document has them."""
+    emphasis = dict.fromkeys(terms(query.typed, query.language), 1.0) | query.terms
+    return replace(query, text=query.text if query.is_follow_up else query.typed, terms=emphasis)
 
 
 def _periods(text: str, mentions: Sequence[DateMention], today: date) -> tuple[Period, ...]:
