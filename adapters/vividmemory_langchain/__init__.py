@@ -14,6 +14,7 @@ from vividmemory_langchain.nodes import MemoryNodes, RecallState
 from vividmemory_langchain.retriever import VividRetriever
 from vividmemory_langchain.store import VividStore
 from vividmemory_langchain.tools import memory_tools
+from vividmemory_langchain.vector_store import VividVectorStore
 
 # VividChainMemory is left out so that `import *` works without its extra.
 __all__ = [
@@ -23,6 +24,7 @@ __all__ = [
     "VividChatMessageHistory",
     "VividRetriever",
     "VividStore",
+    "VividVectorStore",
     "memory_tools",
 ]
 

@@ -1,16 +1,17 @@
-"""The half of the retriever that takes LangChain's documents in."""
+"""LangChain's documents as the engine's, and back."""
 
 import asyncio
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from copy import deepcopy
-from typing import Any
 from uuid import NAMESPACE_OID, uuid5
 
 from langchain_core.documents import Document
 from pydantic import BaseModel, ConfigDict
 
+from vividmemory import Document as Draft
 from vividmemory import InvalidInputError, Memory, VividMemory
+from vividmemory.adapting import read_batch
 
 
 class DocumentKeeper(BaseModel):
@@ -24,20 +25,8 @@ class DocumentKeeper(BaseModel):
         self, documents: Iterable[Document], *, ids: Sequence[str] | None = None
     ) -> list[str]:
         """Add or replace documents, all or none. A missing id is made from text and metadata."""
-        keys: list[str] = []
-
-        def keyed() -> Iterator[Any]:  # lazily, so that the engine's limit on a batch holds
-            for document in documents:
-                if not isinstance(document, Document):
-                    raise InvalidInputError("Pass a list of LangChain Documents.")
-                key = ids[len(keys)] if ids and len(keys) < len(ids) else _id_of(document)
-                keys.append(key)
-                yield {"key": key, "content": document.page_content, "metadata": document.metadata}
-            if ids is not None and (isinstance(ids, str) or len(ids) != len(keys)):
-                raise InvalidInputError(f"Pass a list of {len(keys)} ids, one for each document.")
-
-        self.memory.documents.add(keyed())
-        return keys
+        self.memory.documents.add(drafts := drafts_of(documents, ids))
+        return [draft["key"] for draft in drafts]
 
     def get_by_ids(self, ids: Sequence[str], /) -> list[Document]:
         """Return the documents with these ids, leaving out unknown ones."""
@@ -63,9 +52,26 @@ class DocumentKeeper(BaseModel):
         return await asyncio.to_thread(self.delete, ids)
 
 
+def drafts_of(documents: Iterable[Document], ids: Sequence[str | None] | None) -> list[Draft]:
+    """Return what `documents.add` takes. A missing id is made from text and metadata."""
+    drafts = read_batch(map(_draft, documents), "documents")
+    if ids is not None:
+        if isinstance(ids, str) or len(ids) != len(drafts):
+            raise InvalidInputError(f"Pass a list of {len(drafts)} ids, one for each document.")
+        for draft, id in zip(drafts, ids, strict=True):
+            draft["key"] = draft["key"] if id is None else id
+    return drafts
+
+
 def as_given(memory: Memory) -> Document:
     assert memory.document is not None
     return Document(memory.content, id=memory.document.key, metadata=deepcopy(memory.metadata))
+
+
+def _draft(document: Document) -> Draft:
+    if not isinstance(document, Document):
+        raise InvalidInputError("Pass a list of LangChain Documents.")
+    return Draft(key=_id_of(document), content=document.page_content, metadata=document.metadata)
 
 
 def _id_of(document: Document) -> str:

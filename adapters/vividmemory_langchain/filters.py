@@ -4,9 +4,12 @@ import operator
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from vividmemory import InvalidInputError
+from langchain_core.documents import Document
+
+from vividmemory import InvalidInputError, Memory
 
 Test = Callable[[Any], bool]
+DocumentFilter = dict[str, Any] | Callable[[Document], bool]
 
 _ORDERS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
 _OPERATORS = ("$eq", "$ne", *_ORDERS, "$in", "$nin", "$and", "$or")
@@ -19,6 +22,19 @@ def compile_filter(filter: Mapping[str, Any] | None) -> Test:
             f'A filter is a dict such as {{"year": {{"$gte": 2020}}}}, not {filter!r:.40}.'
         )
     return _test_for(filter or {})
+
+
+def memory_test(
+    filter: DocumentFilter | None, shown: Callable[[Memory], Document]
+) -> Callable[[Memory], bool] | None:
+    """Return a test of a memory, which passes if the filter passes the document shown for it."""
+    if filter is None:
+        return None
+    if callable(filter):
+        return lambda memory: filter(shown(memory))
+    matches = compile_filter(filter)
+    # A stored document has its metadata ready, which spares building each one.
+    return lambda memory: matches((memory if memory.document else shown(memory)).metadata)
 
 
 def _test_for(wanted: object) -> Test:

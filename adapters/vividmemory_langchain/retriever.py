@@ -1,7 +1,7 @@
 """Recall as a LangChain retriever."""
 
 import asyncio
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any, Self
 
 from langchain_core.callbacks import (
@@ -17,11 +17,9 @@ from vividmemory import Filters, Hit, InvalidInputError, Memory, VividMemory
 from vividmemory.adapting import hit_metadata, retriever_filters
 from vividmemory.errors import did_you_mean
 from vividmemory_langchain.documents import DocumentKeeper, as_given
-from vividmemory_langchain.filters import compile_filter
+from vividmemory_langchain.filters import DocumentFilter, memory_test
 from vividmemory_langchain.identity import require_user
 from vividmemory_langchain.run import current_runtime, placed, run_options, with_run_options
-
-DocumentFilter = dict[str, Any] | Callable[[Document], bool]
 
 # `metadata` is a field of every LangChain retriever, for tracing.
 _RECALL_FILTERS = Filters.__annotations__.keys() - {"metadata"}
@@ -31,6 +29,7 @@ class VividRetriever(BaseRetriever, DocumentKeeper):
     """One user's memories as documents, best first. Retrieving strengthens nothing.
 
     `filter` is a vector store's: a dict that metadata must match, or a test of a document.
+    `score_threshold` is the least relevance, from 0 to 1: at 0.5 an off-topic query gets nothing.
     The other keywords are `recall`'s filters: `VividRetriever(ana, role="user")`.
     All can be given per call too, where they take precedence: `retriever.invoke("diet", k=2)`.
     """
@@ -41,6 +40,7 @@ class VividRetriever(BaseRetriever, DocumentKeeper):
     memory: VividMemory
     k: int = Field(default=4, ge=1)
     filter: DocumentFilter | None = None
+    score_threshold: float = Field(default=0.0, ge=0, le=1)
     # A field, because LangChain rebuilds a configurable retriever from its fields.
     recall_filters: dict[str, Any] = Field(default_factory=dict)
 
@@ -54,7 +54,7 @@ class VividRetriever(BaseRetriever, DocumentKeeper):
             raise InvalidInputError(
                 f"Bad VividRetriever option ({problems})."
                 f"{did_you_mean(min(unknown, default=''), known)} "
-                "It takes a memory, k, a filter on "
+                "It takes a memory, k, a score_threshold, a filter on "
                 'metadata, and recall\'s filters as keywords, such as role="user".'
             ) from None
         require_user(memory)
@@ -95,15 +95,18 @@ class VividRetriever(BaseRetriever, DocumentKeeper):
         run_manager: CallbackManagerForRetrieverRun,
         k: int | None = None,
         filter: DocumentFilter | None = None,
+        score_threshold: float | None = None,
         view: VividMemory | None = None,
         **filters: Any,
     ) -> list[Document]:
         filter = self.filter if filter is None else filter
-        chosen = retriever_filters(self.recall_filters | filters, _test(filter) if filter else None)
+        chosen = retriever_filters(self.recall_filters | filters, memory_test(filter, _unranked))
         if isinstance(query, str) and not query.strip():  # an image alone, or a condensed blank
             return []
-        hits = (view or self.memory).recall(query, self.k if k is None else k, **chosen)
-        return [as_document(hit) for hit in hits]
+        least = self.score_threshold if score_threshold is None else score_threshold
+        limit = self.k if k is None else k
+        hits = (view or self.memory).recall(query, limit, min_relevance=least, **chosen)
+        return [as_document(hit, relevance=hit.relevance) for hit in hits]
 
     async def _aget_relevant_documents(
         self, query: str, *, run_manager: AsyncCallbackManagerForRetrieverRun, **options: Any
@@ -113,20 +116,14 @@ class VividRetriever(BaseRetriever, DocumentKeeper):
         )
 
 
-def _test(filter: DocumentFilter) -> Callable[[Memory], bool]:
-    def unranked(memory: Memory) -> Document:
-        return as_document(Hit(memory, 0.0, {}, ""))
-
-    if callable(filter):
-        return lambda memory: filter(unranked(memory))
-    matches = compile_filter(filter)
-    # A stored document has its metadata ready, which spares building each one.
-    return lambda memory: matches((memory if memory.document else unranked(memory)).metadata)
+def _unranked(memory: Memory) -> Document:
+    return as_document(Hit(memory, 0.0, {}, ""))
 
 
-def as_document(hit: Hit) -> Document:
+def as_document(hit: Hit, **more: float) -> Document:
+    """Return a document as it was given, and any other memory with its fields as metadata."""
     memory = hit.memory
     if memory.document:
         return as_given(memory)
-    metadata = {**hit_metadata(hit), "id": memory.id, "score": hit.score}
+    metadata = {**hit_metadata(hit), "id": memory.id, "score": hit.score, **more}
     return Document(memory.content, id=memory.id, metadata=metadata)

@@ -12,5 +12,12 @@ from vividmemory_llamaindex.block import VividMemoryBlock
 from vividmemory_llamaindex.chat_memory import VividChatMemory
 from vividmemory_llamaindex.retriever import VividRetriever
 from vividmemory_llamaindex.tools import VividToolSpec
+from vividmemory_llamaindex.vector_store import VividVectorStore
 
-__all__ = ["VividChatMemory", "VividMemoryBlock", "VividRetriever", "VividToolSpec"]
+__all__ = [
+    "VividChatMemory",
+    "VividMemoryBlock",
+    "VividRetriever",
+    "VividToolSpec",
+    "VividVectorStore",
+]

@@ -17,7 +17,17 @@ def one_users(memory: object, incognito: bool = False) -> VividMemory:
     return memory
 
 
+def share(value: object, what: str) -> float:
+    if not isinstance(value, int | float) or isinstance(value, bool) or not 0 <= value <= 1:
+        raise InvalidInputError(f"{what} must be a number from 0 to 1, not {value!r:.40}.")
+    return value
+
+
 def positive(value: object, what: str) -> int:
     if not isinstance(value, int) or isinstance(value, bool) or value < 1:
         raise InvalidInputError(f"{what} must be a whole number of 1 or more, not {value!r:.40}.")
     return value
+
+
+def optional_positive(value: object, what: str) -> int | None:
+    return None if value is None else positive(value, what)

@@ -6,6 +6,16 @@ from typing import Any
 from llama_index.core.vector_stores import FilterCondition, MetadataFilter, MetadataFilters
 from llama_index.core.vector_stores.utils import build_metadata_filter_fn
 
+from vividmemory import InvalidInputError
+
+
+def checked(filters: MetadataFilters | None) -> MetadataFilters | None:
+    if not isinstance(filters, MetadataFilters | None):
+        raise InvalidInputError(
+            f"filters must be LlamaIndex's MetadataFilters, not {type(filters).__name__}."
+        )
+    return filters
+
 
 def passes(filters: MetadataFilters | MetadataFilter, metadata: Mapping[str, Any]) -> bool:
     if isinstance(filters, MetadataFilter):

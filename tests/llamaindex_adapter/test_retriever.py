@@ -9,7 +9,7 @@ from vividmemory_llamaindex import VividRetriever
 
 async def test_nodes_are_the_engines_hits_and_retrieving_strengthens_nothing(ana, cat):
     ana.remember("My neighbour's dog is called Rex")
-    expected = [(hit.memory.id, hit.memory.content, hit.score) for hit in ana.recall(ASK_CAT)]
+    expected = [(hit.memory.id, hit.memory.content, hit.relevance) for hit in ana.recall(ASK_CAT)]
     retriever = VividRetriever(ana)
     for nodes in (retriever.retrieve(ASK_CAT), await retriever.aretrieve(ASK_CAT)):
         assert [(node.node_id, node.text, node.score) for node in nodes] == expected
