@@ -1,33 +1,40 @@
-"""Chat over your own documents in LlamaIndex. One store holds the documents and the users."""
+"""Chat over a folder of files in LlamaIndex. The same store remembers the user."""
 
 from tempfile import TemporaryDirectory
 
 import models
-from llama_index.core import Document
+from llama_index.core import SimpleDirectoryReader
 from llama_index.core.chat_engine import ContextChatEngine
 
 from vividmemory import VividMemory
-from vividmemory_llamaindex import VividChatMemory, VividRetriever
+from vividmemory_llamaindex import VividChatMemory, VividVectorStore
 
-PAGES = [
-    Document(text="Refunds take 14 days.", id_="refunds"),
-    Document(text="Shipping is free above 50 euros.", id_="shipping"),
-    Document(text="The shop is closed on Mondays.", id_="hours"),
-]
 CONTEXT = "Use these documents where they help.\n<documents>\n{context_str}\n</documents>"
 
-llm = models.llamaindex_llm(models.command_line(__doc__).parse_args().model)
+options = models.rag_options(__doc__)
+llm = models.llamaindex_llm(options.model)
 
-with TemporaryDirectory() as folder, VividMemory(folder) as memory:
-    retriever = VividRetriever.from_documents(PAGES, memory.scoped(user="shop"), similarity_top_k=2)
+with TemporaryDirectory() as scratch, VividMemory(options.store or scratch) as memory:
+    # With lasting ids, a file's chunks replace those of an earlier run.
+    files = SimpleDirectoryReader(
+        options.folder, recursive=True, required_exts=[".md", ".txt"], filename_as_id=True
+    ).load_data()
+    # The files belong to no user, so they go into a space of their own.
+    store = VividVectorStore.from_documents(files, memory.space("files"))
+    for gone in {node.ref_doc_id or node.id_ for node in store.get_nodes()} - {
+        f.id_ for f in files
+    }:
+        store.delete(gone)
 
-    def say(session: str, text: str) -> None:
-        chat = VividChatMemory(memory.scoped(user="ana"), session=session)
+    retriever = store.as_index().as_retriever(
+        similarity_top_k=3, vector_store_kwargs={"similarity_cutoff": 0.5}
+    )
+
+    for text in options.say:  # each in a new conversation
+        chat = VividChatMemory(memory.scoped(user="ana"))
         engine = ContextChatEngine.from_defaults(
             retriever, llm=llm, memory=chat, context_template=CONTEXT
         )
-        print(f"ana: {text}\n  model: {engine.chat(text)}")
-
-    say("monday", "When do I get my money back?")  # from the documents
-    say("monday", "My order number is 4417.")
-    say("friday", "What was my order number?")  # from Ana's memory
+        answer = engine.chat(text)
+        sources = ", ".join(node.metadata["file_name"] for node in answer.source_nodes)
+        print(f"ana: {text}\n  sources: {sources or 'none'}\n  model: {answer}")

@@ -9,6 +9,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
@@ -28,6 +29,22 @@ def command_line(description: str | None) -> argparse.ArgumentParser:
         help="a real model, such as openai:gpt-4o-mini; the default is a stand-in",
     )
     return parser
+
+
+def rag_options(description: str | None) -> argparse.Namespace:
+    parser, sample = command_line(description), Path(__file__).with_name("handbook")
+    parser.add_argument("folder", nargs="?", type=Path, default=sample, help="of .md and .txt")
+    parser.add_argument("--store", help="a folder that keeps the index and the user between runs")
+    parser.add_argument("--say", action="append", help="a message of yours; may be repeated")
+    options = parser.parse_args()
+    if not any(path.suffix in (".md", ".txt") for path in options.folder.rglob("*")):
+        sys.exit(f"Error: {options.folder} is no folder with .md or .txt files in it.")
+    options.say = options.say or [
+        "When do I get my money back?",  # from the files
+        "My order number is 4417.",
+        "What was my order number?",  # from the user's memory
+    ]
+    return options
 
 
 def langchain_model(name: str | None, **options: Any) -> "BaseChatModel":

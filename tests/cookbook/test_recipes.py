@@ -24,7 +24,7 @@ ANSWERS = {
     "langchain_agent": ["peanuts", "I don't know"],
     "langgraph_graph": ["Porto"],
     "deep_agent": ["peanuts"],
-    "langchain_rag": ["14 days"],
+    "langchain_rag": ["14 days", "4417"],
     "fastapi_service": ["4417", "9052", "14 days"],
     "llamaindex_chat": ["Miso"],
     "llamaindex_agent": ["window seat"],
@@ -140,6 +140,30 @@ def test_importing_an_export_of_ones_own(tmp_path):
     assert "Petrel" in run_recipe("chatgpt_import", export, "--ask", "What is my boat called?")
     with pytest.raises(SystemExit, match=r"missing\.zip"):
         run_recipe("chatgpt_import", tmp_path / "missing.zip")
+
+
+@pytest.mark.parametrize("recipe", ["langchain_rag", "llamaindex_rag"])
+def test_rag_follows_a_folder_of_ones_own_and_remembers_between_runs(recipe, tmp_path):
+    def say(*texts):
+        said = (f"--say={text}" for text in texts)
+        return run_recipe(recipe, files, "--store", tmp_path / "store", *said)
+
+    files, ferry, key = tmp_path / "files", "When does the ferry leave?", "Where is the spare key?"
+    with pytest.raises(SystemExit, match="no folder with"):
+        say(ferry)
+    (files / "deep").mkdir(parents=True)
+    filler = "The committee went through the usual business.\n" * 150
+    (files / "deep" / "minutes.md").write_text(f"{filler}The spare key is in the shed.\n{filler}")
+    (files / "ferry.txt").write_text("The ferry leaves at nine.")
+    output = say("My boat is called Petrel.", ferry, key, "Who wrote Hamlet?")
+    assert all(part in output for part in ("at nine", "in the shed", "minutes.md"))
+    assert "Hamlet?\n  sources: none" in output
+    (files / "deep" / "minutes.md").unlink()
+    (files / "ferry.txt").write_text("The ferry leaves at ten.")
+    assert "Petrel" in say("What is my boat called?")
+    with VividMemory(tmp_path / "store") as memory:
+        left = [one.content for one in memory.space("files").documents.list()]
+    assert left == ["The ferry leaves at ten."]
 
 
 def test_the_service_keeps_its_users_apart(memory, monkeypatch):
