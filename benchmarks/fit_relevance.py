@@ -22,7 +22,6 @@ from corpus import (
     Question,
     assistant_set,
     load,
-    needs,
     off_topic_prompts,
     peoples_prompts,
     progress,
@@ -30,6 +29,7 @@ from corpus import (
 )
 from rag import Corpus
 from regression import fit_logistic
+from variations import variations
 
 from vividmemory import VividMemory
 from vividmemory.read.search import Search
@@ -40,7 +40,7 @@ from vividmemory.storage.column import Scores
 
 MODELS: dict[str, Preset] = {"hybrid": "default", "keyword": "keyword"}
 INVENTED = Path(__file__).with_name("documents.toml")
-OFF_TOPIC = 100  # prompts for each store, of ours and of people's
+OFF_TOPIC = {"documents": 100, "memories": 30}  # prompts for each store, of ours and of people's
 CASES = 4_000  # what all of them count together, against a prior of 1 on each weight
 
 
@@ -84,7 +84,7 @@ def cases(
     group: str, memory: VividMemory, questions: list[Question], preset: Preset, among: Selection
 ) -> Iterator[Case]:
     rng = random.Random(f"{group} {len(questions)}")
-    count = min(3 * len(questions), OFF_TOPIC)
+    count = min(3 * len(questions), OFF_TOPIC["documents" if among.kinds else "memories"])
     sources = off_topic_prompts("fitted"), peoples_prompts()[::2]
     prompts = [Question(text, "", []) for own in sources for text in rng.sample(own, count)]
     # People also search with one word.
@@ -109,10 +109,12 @@ def document_cases(folder: Path, preset: Preset) -> Iterator[Case]:
 
 
 def memory_cases(folder: Path, preset: Preset) -> Iterator[Case]:
-    chats = [*load(EVERYDAY), *load(None), *needs("fitted"), *assistant_set("longmemeval")]
+    own = load(EVERYDAY)
+    new_users = [chat for one in own for chat in variations(one) if chat.data_set == "small"]
+    chats = [*own, *new_users, *load(None), *assistant_set("longmemeval")]
     for chat in progress(chats + assistant_set("memora"), "memories"):
         with chat.open(folder, chroma=False) as memory:
-            yield from cases(chat.data_set, memory, chat.questions[:100], preset, Selection())
+            yield from cases(chat.data_set, memory, chat.questions[:60], preset, Selection())
 
 
 def fit(found: Iterable[Case], tied: bool = False) -> Scores:

@@ -8,7 +8,7 @@ import numpy as np
 
 from vividmemory.config.engine import EncoderConfig
 from vividmemory.embedding.encoder import Embed, Encoder
-from vividmemory.embedding.limits import Limits
+from vividmemory.embedding.limits import Limits, is_read_whole
 from vividmemory.embedding.loading import sentence_transformers_model
 from vividmemory.embedding.minilm import MiniLM
 from vividmemory.embedding.multilingual import Multilingual
@@ -105,10 +105,7 @@ def _sentence_transformer(
 
     def fits(text: str) -> bool:
         limit = min(model().max_seq_length or np.inf, config.max_tokens or np.inf)
-        whole = max(prefixes(), key=len) + text
-        if len(whole.encode()) + 2 * _SPECIAL_TOKENS <= limit:  # a token is a byte at least
-            return True
-        return bool(len(model().tokenizer(whole, verbose=False)["input_ids"]) <= limit)
+        return is_read_whole(model(), max(prefixes(), key=len) + text, limit)
 
     def passages(texts: list[str]) -> Any:
         prompt = prefixes().passage or config.passage_prefix

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,7 @@ Send = Callable[[Sequence[str]], NDArray[np.float32]]
 
 _SMALLEST_LEARNED = 8  # so that passing faults cannot wear a batch down to one text
 _ALWAYS_TAKEN = 100  # bytes; a text this short is not refused for its length
+_MOST_MARKERS = 4  # tokens that a tokenizer adds
 _PROBE = "Is this short text accepted?"
 _SPACE = re.compile(r"\s")
 
@@ -71,6 +73,13 @@ class Limits:
         is_unreachable = isinstance(error.__cause__, ConnectionError | TimeoutError)
         can_shrink = len(batch) > 1 or len(batch[0].strip().encode()) > _ALWAYS_TAKEN
         return self.may_refuse and can_shrink and not is_unreachable
+
+
+def is_read_whole(model: Any, text: str, limit: float) -> bool:
+    """Whether a sentence-transformers model makes at most `limit` tokens of a text."""
+    if len(text.encode()) + _MOST_MARKERS <= limit:  # a token is a byte at least
+        return True
+    return len(model.tokenizer(text, verbose=False)["input_ids"]) <= limit
 
 
 def _halves(text: str) -> list[str]:

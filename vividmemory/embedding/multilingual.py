@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from vividmemory.embedding.encoder import Encoder, Vectors
+from vividmemory.embedding.limits import Limits, is_read_whole
 from vividmemory.embedding.loading import loaded_once, switch_off_telemetry
 from vividmemory.errors import EncoderError, MissingExtraError
 
@@ -25,7 +26,8 @@ _MAX_TOKENS = 512  # it would take 32,768, in time that grows with their square
 
 class Multilingual(Encoder):
     def __init__(self) -> None:
-        super().__init__(NAME, _embed, is_model_id=True)
+        limits = Limits(fits=lambda text: is_read_whole(_load(), text, _MAX_TOKENS))
+        super().__init__(NAME, _embed, is_model_id=True, limits=limits)
 
 
 def raw_vectors(texts: list[str]) -> Vectors:

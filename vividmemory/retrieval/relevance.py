@@ -54,9 +54,13 @@ class Clues:
             return own
         rows, counts = self._window
         vectors = found.replica.vectors.matrix.values.take(rows.T, axis=0)
-        sums = ((counts & found.replica.is_read(rows)).T[:, None].astype(np.float32) @ vectors)[:, 0]
+        sums = ((counts & found.replica.is_read(rows)).T[:, None].astype(np.float32) @ vectors)[
+            :, 0
+        ]
         cosines = sums @ found.vector / np.maximum(np.linalg.norm(sums, axis=1), 1e-9)
-        return np.where(found.replica.is_read(self._rows), (own + found.replica.scaled(cosines)) / 2, own)
+        return np.where(
+            found.replica.is_read(self._rows), (own + found.replica.scaled(cosines)) / 2, own
+        )
 
     def words(self) -> Scores:
         """BM25, as a share of what a text with each of the query's words once would get."""
