@@ -1,6 +1,6 @@
 """Document search beside BM25 and plain Chroma, and what a relevance threshold keeps out.
 
-    python benchmarks/rag.py [CORPUS ...] [--baselines] [--chats] [--embedder NAME] [--stores FOLDER]
+    python benchmarks/rag.py [CORPUS ...] [--baselines] [--chats] [--stores FOLDER]
 
 docs/benchmarks.md gives the protocol.
 """

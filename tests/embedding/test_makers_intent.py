@@ -75,7 +75,7 @@ def test_a_server_that_is_down_is_asked_twice_and_keeps_its_batch_size(open_memo
     assert len(server.taken[-1]) == 200
 
 
-@pytest.mark.parametrize("config", [{}, {"encoder": {"max_tokens": 64}}])
+@pytest.mark.parametrize("config", [{}, {"encoder": {"max_tokens": 32}}])
 def test_a_text_that_is_too_long_for_a_server_is_read_in_pieces(open_memory, config):
     memory = open_memory(embedder=(server := Server(longest=300)), config=config)
     long = " ".join([word(500)] * 30 + [word(501)] * 30)
