@@ -22,8 +22,9 @@ from vividmemory.storage.replica.bm25 import rarity, saturated
 FILE = Path(__file__).with_suffix(".toml")
 
 _PRIOR_ROWS = 30  # without them, a store of three texts would take every word it has for common
-_SHORT = 4  # terms
-# In terms: one shared word out of one is less sure than four out of four. Beside a vector, the
+_SHORT = 4  # words
+_BYTES_OF_A_WORD = 7
+# In words: one shared word out of one is less sure than four out of four. Beside a vector, the
 # words of a short query tell little, since it is often a paraphrase.
 _DOUBT, _DOUBT_BESIDE_MEANING = 0.5, 5.0
 
@@ -46,7 +47,7 @@ class Clues:
 
     def query_length(self) -> float:
         """And so it does the more words the query has. A very short one earns nothing by that."""
-        return math.log(max(len(self._found.words.terms) / _SHORT, 1))
+        return math.log(max(self._length / _SHORT, 1))
 
     def meaning(self) -> Scores:
         found, own = self._found, self._found.sentence_meaning[self._chosen]
@@ -88,6 +89,12 @@ class Clues:
         return concern[self._chosen]
 
     @cached_property
+    def _length(self) -> float:
+        """The query's words. A script without spaces has several terms for each."""
+        most = max(len(self._found.query.text.encode()) / _BYTES_OF_A_WORD, _SHORT)
+        return min(len(self._found.words.terms), most)
+
+    @cached_property
     def _window(self) -> tuple[Rows, Mask]:
         """The rows around each candidate, and which count: an end's row is repeated."""
         rows = self._found.surroundings[:, self._chosen]
@@ -102,7 +109,7 @@ class Clues:
         frequencies = np.array([index.frequency(term) for term in terms])
         worth = self._found.words.shares * rarity(frequencies, index.live + _PRIOR_ROWS)
         doubt = _DOUBT if self._found.vector is None else _DOUBT_BESIDE_MEANING
-        shares: Scores = worth / (worth.sum() or 1) * len(terms) / (len(terms) + doubt)
+        shares: Scores = worth / (worth.sum() or 1) * self._length / (self._length + doubt)
         return shares
 
 
