@@ -41,6 +41,9 @@ from vividmemory.storage.column import Scores
 MODELS: dict[str, Preset] = {"hybrid": "default", "keyword": "keyword"}
 INVENTED = Path(__file__).with_name("documents.toml")
 OFF_TOPIC = {"documents": 100, "memories": 30}  # prompts for each store, of ours and of people's
+# For documents. At 1, over a tenth of the prompts pass in the larger stores. With keywords alone,
+# a higher cost would lose too many answers.
+OFF_TOPIC_COST = {"hybrid": 2.0, "keyword": 1.0}
 CASES = 4_000  # what all of them count together, against a prior of 1 on each weight
 
 
@@ -117,8 +120,8 @@ def memory_cases(folder: Path, preset: Preset) -> Iterator[Case]:
             yield from cases(chat.data_set, memory, chat.questions[:60], preset, Selection())
 
 
-def fit(found: Iterable[Case], tied: bool = False) -> Scores:
-    """Return the weights. Each group counts the same, and half of that is its answers'.
+def fit(found: Iterable[Case], tied: bool = False, off_topic_cost: float = 1.0) -> Scores:
+    """Return the weights. Each group of stores counts the same, whatever its number of cases.
 
     If `tied`, words count as much as meaning. Meaning alone tells best whether a query is on topic,
     but documents are also ordered by these weights, and that needs both.
@@ -127,6 +130,7 @@ def fit(found: Iterable[Case], tied: bool = False) -> Scores:
     sizes = Counter((case.group, case.is_answer) for case in found)
     counts = np.array([CASES / len(sizes) / sizes[case.group, case.is_answer] for case in found])
     labels, weights = np.array([case.is_answer for case in found]), np.ones(len(CLUES))
+    counts[~labels] *= off_topic_cost
     is_match = np.array([name not in ("bias", "store_size", "query_length") for name in CLUES])
     spread = np.eye(len(CLUES))  # from what is fitted to the weights
     if tied:
@@ -153,7 +157,9 @@ def main() -> None:
         folder = options.stores or Path(scratch)
         for model, preset in MODELS.items():
             print(model)
-            documents = fit(document_cases(folder, preset), tied=model == "hybrid")
+            documents = fit(
+                document_cases(folder, preset), model == "hybrid", OFF_TOPIC_COST[model]
+            )
             memories = fit(memory_cases(folder, preset))
             text += f"\n[{model}]\n" + "".join(
                 f"{name} = [{document:.2f}, {memory:.2f}]\n"

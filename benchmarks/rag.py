@@ -18,7 +18,15 @@ from statistics import fmean, median
 from typing import Any
 
 import numpy as np
-from corpus import Question, assistant_set, outside_data, peoples_prompts, progress, turn_id
+from corpus import (
+    Question,
+    assistant_set,
+    off_topic_prompts,
+    outside_data,
+    peoples_prompts,
+    progress,
+    turn_id,
+)
 from recall import show
 
 from vividmemory import Hit, VividMemory
@@ -90,6 +98,8 @@ def verdicts(
     """A question loses its evidence if some was among its ten hits, and none passes."""
     for prompt in prompts:
         yield "off topic: 0", all(hit.relevance < THRESHOLD for hit in search(prompt))
+    for prompt in [text for text in off_topic_prompts("unseen") if text.isascii()][::2]:
+        yield "trivia: 0", all(hit.relevance < THRESHOLD for hit in search(prompt))
     for asked in questions:
         own = [hit.relevance for hit in search(asked.question) if key_of(hit) in asked.evidence]
         yield "never found", not own
