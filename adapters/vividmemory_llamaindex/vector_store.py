@@ -104,6 +104,7 @@ class VividVectorStore(BasePydanticVectorStore):
 
     @classmethod
     def class_name(cls) -> str:
+        """Return the name by which LlamaIndex knows this class."""
         return "VividVectorStore"
 
     @property
