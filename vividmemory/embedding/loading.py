@@ -20,6 +20,7 @@ if hasattr(os, "register_at_fork"):  # a child must not inherit it from a thread
 def loaded_once(load: Callable[..., _Model]) -> Callable[..., _Model]:
     cached = functools.cache(load)
 
+    @functools.wraps(load)
     def get(*arguments: str) -> _Model:
         with _lock:
             return cached(*arguments)

@@ -20,5 +20,5 @@ def unlabelled(text: str, span: Span) -> Statement:
 
 
 def plain_intent(is_personal: bool) -> Intent:
-    """Return the intent of a query that either is in the first person or is not."""
-    return Intent(advice=0.0, personal=0.5) if is_personal else Intent(advice=0.3, personal=0.5)
+    """Return a guess: what is in the first person is more likely to ask what was said."""
+    return Intent(advice=0.0 if is_personal else 0.4, personal=0.5)

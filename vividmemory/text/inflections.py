@@ -11,8 +11,10 @@ from vividmemory.text.languages import OTHER
 from vividmemory.text.scripts import script_of, snowball
 
 _WITHOUT_FORMS = frozenset({"Han", "Hangul", "Hiragana", "Katakana", "Thai", None})
+_SHORTEST_WORD, _LONGEST_WORD = 3, 40
 _SHORTEST_ROOT, _SHORTEST_PART = 4, 5
 _SHORTER_ENDING, _LONGER_ENDING = 2, 4  # the most letters that two forms have after their root
+_TELLING_ROOT = 6  # where endings pile up, so many letters make a word whatever follows
 _AGGLUTINATING = frozenset({"tr", "fi", "hu", "et", "id", "mr", OTHER})
 _COMPOUNDING = frozenset({"de", "nl", "sv", "da", "no", "fi", "hu", "et"})
 # Prepositions and articles that are written as part of the next word.
@@ -21,13 +23,14 @@ _PROCLITICS = {"he": "ו?[שכ]?[בהלמ]?", "ar": "[بلفك]?"}
 
 def other_forms(term: str, language: str, vocabulary: str) -> set[str]:
     """Return the words that are probably forms of `term`. Each has a line of `vocabulary`."""
-    if len(term) < 3 or language == "vi" or script_of(term[0]) in _WITHOUT_FORMS:
+    is_a_word = _SHORTEST_WORD <= len(term) <= _LONGEST_WORD
+    if not is_a_word or language == "vi" or script_of(term[0]) in _WITHOUT_FORMS:
         return set()
-    root = snowball(language, term) if term.isascii() else None
+    stems = _stems(term, language)
     forms = {
         word
-        for word in re.findall(f"\n({re.escape(term[:3])}.*)", vocabulary)
-        if _share_a_root(term, word, language) or (root and snowball(language, word) == root)
+        for word in re.findall(f"\n({re.escape(term[:_SHORTEST_WORD])}.*)", vocabulary)
+        if _share_a_root(term, word, language) or stems & _stems(word, language)
     }
     if language in _PROCLITICS:
         forms.update(_with_other_proclitics(term, _PROCLITICS[language], vocabulary))
@@ -39,10 +42,19 @@ def other_forms(term: str, language: str, vocabulary: str) -> set[str]:
 def _share_a_root(first: str, second: str, language: str) -> bool:
     if any(map(str.isdigit, first + second)):  # another number is another thing
         return False
-    shorter, longer = sorted([len(first), len(second)])
-    longest_ending = longer if language in _AGGLUTINATING else _LONGER_ENDING
-    root = max(_SHORTEST_ROOT, shorter - _SHORTER_ENDING, longer - longest_ending)
-    return first[:root] == second[:root]
+    shorter, longer = sorted([first, second], key=len)
+    root = len(shorter) - _SHORTER_ENDING
+    if language in _AGGLUTINATING:
+        root = min(root, _TELLING_ROOT)
+    else:
+        root = max(root, len(longer) - _LONGER_ENDING)
+    root = max(root, _SHORTEST_ROOT)
+    return shorter[:root] == longer[:root]
+
+
+def _stems(term: str, language: str) -> set[str]:
+    """The English stemmer may have taken a last "s" for a plural's, as in "vivimos"."""
+    return {snowball(language, term), snowball(language, f"{term}s")} if term.isascii() else set()
 
 
 def _with_other_proclitics(term: str, proclitics: str, vocabulary: str) -> list[str]:

@@ -44,6 +44,8 @@ _ONLY_ENGLISH = STOP_WORDS - word_set(
     "or out over same so some than to too u under up ur us was we were will"
 ) | word_set("i'm i've it's don't that's can't not been")
 _WORD = re.compile(r"(?<![\w/.@=-])[^\W\d_]+(?:['’][^\W\d_]+)?(?![\w/(@=]|\.\w)")
+_IS_JAPANESE_GRAMMAR = re.compile(f"{INFLECTION}|[ぁ-ゖ]$").match  # an ending, or one hiragana
+_VIETNAMESE = re.compile("[ơư\u1ea0-\u1ef9]").search
 _NAME = re.compile(r"(?<=[\w,] )[A-ZÀ-Þ][^\W\d_]*|\b[A-Z]{2,4}\b")
 
 
@@ -52,13 +54,14 @@ def language_of(text: str, tokens: Sequence[str], usual: str | None = None) -> s
 
     The writer's `usual` language settles a close call, and is assumed in place of None.
     """
-    if not text.isascii() and (script := _main_script(text[:_OPENING])) != "Latin":
+    opening = tokens[:_OPENING_WORDS]
+    is_ascii = text.isascii() or "".join(opening).isascii()
+    if not is_ascii and (script := _main_script(text[:_OPENING])) != "Latin":
         languages = _LANGUAGES.get(script, OTHER).split()
         if len(languages) == 1:
             return languages[0]
         votes = Counter({one: len(_listed(one).intersection(tokens)) for one in languages})
         return _elected(languages, votes, usual)
-    opening = tokens[:_OPENING_WORDS]
     if 12 * len(_ONLY_ENGLISH.intersection(opening)) > len(opening) + 6:
         return ENGLISH
     return _latin_language(text[:_OPENING], usual) or (usual if is_latin(usual) else None)
@@ -88,7 +91,7 @@ def content_words(tokens: Sequence[str], language: str | None) -> Sequence[str]:
     return [
         token
         for token in tokens
-        if main_word(token) not in empty and not token.startswith(INFLECTION)
+        if main_word(token) not in empty and not _IS_JAPANESE_GRAMMAR(token)
     ]
 
 
@@ -126,7 +129,7 @@ def _latin_language(text: str, usual: str | None) -> str | None:
         if ENGLISH in having and word.startswith(main):
             english.append(having)
         else:
-            votes.update(having)
+            votes.update(["vi"] if _VIETNAMESE(word) else having)
             unusual += not (word.isascii() and word.startswith(main))  # "año", "l'eau"
     languages = _LANGUAGES["Latin"].split()
     best = _elected(languages, votes, None)

@@ -4,8 +4,8 @@ import re
 import threading
 import unicodedata
 from functools import cache
+from typing import Any
 
-import regex
 import Stemmer
 
 HAN = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
@@ -43,6 +43,9 @@ _SAME_LETTERS = dict(zip("ʼёşţάέήίόύώϊϋأإآٱىیکँ", "'еșț
     "\u0ecd\u0eb2": "\u0eb3",
 }
 _VARIANT = re.compile("|".join(_SAME_LETTERS) + r"|(?![0-9])\d")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+_WORDLIKE = frozenset({"Lu", "Ll", "Lt", "Lm", "Lo", "Mn", "Mc", "Nd", "Nl", "No", "Cf"})
+_IN_EMOJI = "\u200d\ufe0f"
 _ACCENT = re.compile("[\u0300-\u036f]")
 _UNSTROKED = str.maketrans({"ı": "i", "ł": "l", "đ": "d", "ø": "o", "œ": "oe", "æ": "ae"})
 # Normalising sorts each run of combining marks, in quadratic time. This matches every such mark.
@@ -58,7 +61,9 @@ _stemmer_lock = threading.Lock()
 
 
 @cache
-def _compiled(pattern: str) -> "regex.Pattern[str]":
+def _compiled(pattern: str) -> Any:
+    import regex  # it knows Unicode's properties, and English has no need of it
+
     return regex.compile(pattern, regex.VERSION1)
 
 
@@ -67,10 +72,16 @@ def normalised(text: str) -> str:
     if len(text) > _SHORT:  # a joiner ends each run, as in UAX #15's stream-safe form
         text = _RUN_OF_MARKS.sub("\\g<0>\u034f", text)
     text = unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
-    if text.isascii():
+    if not has_other_letters(text):
         return text
     text = _VARIANT.sub(lambda found: _SAME_LETTERS.get(found[0]) or str(int(found[0])), text)
     return _compiled(_OPTIONAL).sub("", text)
+
+
+def has_other_letters(text: str) -> bool:
+    """Whether it has letters, digits or marks beyond ASCII's, as opposed to dashes and emoji."""
+    others = set(_NOT_ASCII.findall(text))
+    return any(unicodedata.category(one) in _WORDLIKE and one not in _IN_EMOJI for one in others)
 
 
 def split_words(text: str) -> list[str]:

@@ -11,7 +11,7 @@ _FEWEST_MACHINE_LINES = 2
 _SHORTEST_QUOTATION = 25  # less is a title or a term, and part of the writer's sentence
 
 _END = re.compile(
-    r"\n|[。！？]+|(?<!\b[DM]r)(?<!\bM[rs]s)(?<!\bMs)(?<!\b[A-Z])(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)"
+    r"\n|[。！？؟।۔]+|(?<!\b[DM]r)(?<!\bM[rs]s)(?<!\bMs)(?<!\b[A-Z])(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)"
     r"(?<!\bSt)(?<!^\d)(?<!\n\d)[.!?][\"'”’)]*(?=\s)"
 )
 _CLAUSE_BREAKS = (
@@ -44,6 +44,7 @@ _SET_OFF = re.compile(
 )
 _QUOTATION = re.compile(
     rf"\"[^\"]{{{_SHORTEST_QUOTATION},2000}}\"|“[^“”]{{{_SHORTEST_QUOTATION},2000}}”|「[^「」]{{8,2000}}」"
+    rf"|«[^«»]{{{_SHORTEST_QUOTATION},2000}}»|„[^„“”]{{{_SHORTEST_QUOTATION},2000}}[“”]"
     rf"|(?<!\S)['‘](?:[^'‘’\n]|\b['’]\b){{{_SHORTEST_QUOTATION},2000}}['’](?!\w)"
 )
 # What makes a quotation someone's words. A title or a term stays part of the writer's sentence.

@@ -7,6 +7,7 @@ from itertools import chain, pairwise
 
 from vividmemory.text.languages import content_words, language_of
 from vividmemory.text.scripts import (
+    has_other_letters,
     main_word,
     normalised,
     script_of,
@@ -18,7 +19,6 @@ from vividmemory.text.words import CHINESE_STOP_CHARACTERS, IRREGULAR_FORMS, STO
 
 # Also "don't", "c++", "c#", and a short flag, as in "push -f". The fast case of `split_words`.
 _ASCII_TOKEN = re.compile(r"[a-z0-9]+(?:'[a-z]+|(?:\+\+|\#)(?![a-z0-9]))?|(?<!\S)-[a-z](?![a-z])")
-_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _NAME_LIKE_A_STOP_WORD = re.compile(
     r"(?<=[a-z,] )(?:Will|IT|US|WHO)\b|^Will(?= (?:is|has|was)\b|'s|$)|^(?:IT|US)$"
 )
@@ -36,8 +36,7 @@ def tokens(text: str) -> list[str]:
     if text.isascii():
         return _ASCII_TOKEN.findall(text.lower())
     text = normalised(text)
-    has_letters = any(map(str.isalnum, set(_NOT_ASCII.findall(text))))
-    return split_words(text) if has_letters else _ASCII_TOKEN.findall(text)
+    return split_words(text) if has_other_letters(text) else _ASCII_TOKEN.findall(text)
 
 
 def _as_name(match: re.Match[str]) -> str:
