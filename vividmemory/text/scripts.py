@@ -75,7 +75,7 @@ def normalised(text: str) -> str:
     if not has_other_letters(text):
         return text
     text = _VARIANT.sub(lambda found: _SAME_LETTERS.get(found[0]) or str(int(found[0])), text)
-    return _compiled(_OPTIONAL).sub("", text)
+    return str(_compiled(_OPTIONAL).sub("", text))
 
 
 def has_other_letters(text: str) -> bool:
