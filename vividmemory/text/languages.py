@@ -5,15 +5,16 @@ three words, whereas counting function words knows when it does not know.
 """
 
 import re
+import string
 import tomllib
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeGuard
 
 from vividmemory.text.scripts import INFLECTION, main_word, normalised, script_of, unaccented
-from vividmemory.text.words import FILLER_WORDS, STOP_WORDS, word_set
+from vividmemory.text.words import FILLER_WORDS, STOP_WORDS
 
 ENGLISH, CHINESE, OTHER_LATIN, OTHER = "en", "zh", "und-Latn", "und"
 
@@ -38,11 +39,7 @@ _LANGUAGES = {
 _OPENING, _OPENING_WORDS = 500, 80
 _SURE, _HABIT = 2, 1.5  # in words: the lead that decides, and the head start of the usual language
 _LONGEST_UNCHECKED = 4  # letters: in an uncorrected list, a longer word may be a noun
-_ONLY_ENGLISH = STOP_WORDS - word_set(
-    "a all also am an any are as at be been but by can did do done down else ever few for had has "
-    "have he her here him i if im in is it just let me more most must my no nor not of off on once "
-    "or out over same so some than to too u under up ur us was we were will"
-) | word_set("i'm i've it's don't that's can't not been")
+_FOREIGN_MARK = re.compile(r"[¿¡]|['’][aeiouhy]").search  # as in "l'eau"
 _WORD = re.compile(r"(?<![\w/.@=-])[^\W\d_]+(?:['’][^\W\d_]+)?(?![\w/(@=]|\.\w)")
 _IS_JAPANESE_GRAMMAR = re.compile(f"{INFLECTION}|[ぁ-ゖ]$").match  # an ending, or one hiragana
 _VIETNAMESE = re.compile("[ơư\u1ea0-\u1ef9]").search
@@ -62,8 +59,18 @@ def language_of(text: str, tokens: Sequence[str], usual: str | None = None) -> s
             return languages[0]
         votes = Counter({one: len(_listed(one).intersection(tokens)) for one in languages})
         return _elected(languages, votes, usual)
-    if 12 * len(_ONLY_ENGLISH.intersection(opening)) > len(opening) + 6:
+    words, (only_english, never_english) = set(opening), _telling_words()
+    english, foreign = len(words & only_english), len(words & never_english)
+    if english - foreign >= max(_SURE, len(words) / 8):
         return ENGLISH
+    # A store is loaded a passage at a time, so what cannot be foreign is spared the closer look.
+    if (
+        is_ascii
+        and foreign - english < _SURE
+        and usual is None
+        and not _FOREIGN_MARK(text[:_OPENING])
+    ):
+        return ENGLISH if english - foreign >= _SURE else None
     return _latin_language(text[:_OPENING], usual) or (usual if is_latin(usual) else None)
 
 
@@ -119,39 +126,34 @@ def _elected(languages: Sequence[str], votes: Counter[str], usual: str | None) -
 
 
 def _latin_language(text: str, usual: str | None) -> str | None:
-    found = _WORD.findall(_NAME.sub("", text))
-    words = set(normalised(" ".join(found)).split())
-    votes: Counter[str] = Counter()
-    english, unusual, table = [], 0, _languages_by_word()
-    for word in words:
-        main = main_word(word)
-        having = table.get(main, ())
-        if ENGLISH in having and word.startswith(main):
-            english.append(having)
-        else:
-            votes.update(["vi"] if _VIETNAMESE(word) else having)
-            unusual += not (word.isascii() and word.startswith(main))  # "año", "l'eau"
-    languages = _LANGUAGES["Latin"].split()
+    words = set(normalised(" ".join(_WORD.findall(_NAME.sub("", text)))).split())
+    elided = {main_word(word) for word in words if not word.startswith(main_word(word))}
+    mains = {main for main in map(main_word, words) if len(main) > 1 or not main.isascii()}
+    english = (mains - elided) & _english_words()
+    rest, languages = mains - english, _LANGUAGES["Latin"].split()
+    votes = Counter({one: len(_listed(one) & rest) for one in languages})
+    votes["vi"] += sum(bool(_VIETNAMESE(word)) for word in rest - _listed("vi"))
     best = _elected(languages, votes, None)
+    unusual = len(elided) + sum(not word.isascii() for word in rest)  # "l'eau", "año"
     lead = votes[best] + min(unusual, 1 + unusual // 3) + ("¿" in text or "¡" in text)
-    lead -= sum(best not in having or not votes[best] for having in english)
+    lead -= len(english - _listed(best) if votes[best] else english)
     if lead >= max(_SURE, len(words) / 10):
         return _elected(languages, votes, usual) if votes[best] or "¿" in text else OTHER_LATIN
     return ENGLISH if lead <= -_SURE else None
 
 
 @cache
-def _languages_by_word() -> dict[str, list[str]]:
-    table = defaultdict(list)
-    for language in _LANGUAGES["Latin"].split():
-        for word in _listed(language):
-            if len(word) > 1 or not word.isascii():  # a lone letter is as often a variable
-                table[word].append(language)
-    # The library's English list has country codes, such as "de" and "la".
-    english = {word for word in _listed(ENGLISH) if len(word) > 3} | STOP_WORDS | FILLER_WORDS
-    for word in english:
-        table[word].append(ENGLISH)
-    return dict(table)
+def _english_words() -> frozenset[str]:
+    # The library's list has country codes, such as "de" and "la".
+    return STOP_WORDS | FILLER_WORDS | {word for word in _listed(ENGLISH) if len(word) > 3}
+
+
+@cache
+def _telling_words() -> tuple[frozenset[str], frozenset[str]]:
+    """Return the function words that only English has, and those that only others have."""
+    listed = frozenset[str]().union(*map(_listed, _LANGUAGES["Latin"].split()))
+    others = listed - set(string.ascii_lowercase)  # a lone letter is as often a variable
+    return _english_words() - others, others - _english_words()
 
 
 @cache
@@ -177,9 +179,11 @@ def _first_person(language: str) -> frozenset[str]:
 
 def _spellings(words: str, language: str) -> frozenset[str]:
     """People leave accents out. In Vietnamese that gives another word: "chó" is a dog."""
-    words = normalised(words)
-    is_optional = is_latin(language) and language != "vi"
-    return frozenset([*words.split(), *(unaccented(words).split() if is_optional else ())])
+    if not is_latin(language):
+        return frozenset(normalised(words).split())
+    # What `normalised` would do to these, in a tenth of the time. English text needs them too.
+    words = words.casefold().replace("ş", "ș").replace("ţ", "ț")
+    return frozenset(words.split() + (unaccented(words).split() if language != "vi" else []))
 
 
 @cache

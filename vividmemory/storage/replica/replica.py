@@ -88,7 +88,10 @@ class Replica:
 
     def is_read(self, rows: Rows) -> Mask:
         """Whether these rows' vectors mean anything."""
-        languages, usual = self.passages.language, self.passages.usual_language
+        languages = self.passages.language
+        if all(map(self.reads, languages.in_use())):
+            return np.ones(len(rows), np.bool_)
+        usual = self.passages.usual_language
         unshown = usual if is_latin(usual) else None
         table = np.array([self.reads(str(name) if name else unshown) for name in languages.codes])
         is_read: Mask = table[languages.column.values[rows]]
