@@ -4,7 +4,8 @@ import re
 
 from vividmemory.retrieval.query.parse import Query
 from vividmemory.text.scripts import HAN
-from vividmemory.text.terms import terms, whole_words
+from vividmemory.text.terms import terms, terms_of_tokens, whole_words
+from vividmemory.text.words import word_set
 
 _GOALS = re.compile(
     r"(?i)\b(?:my|our) (?:[\w-]+ ){0,2}(?:goals?|objectives?|aims|ambitions?|priorities)\b"
@@ -25,13 +26,12 @@ _TASKS = re.compile(
     r"|^\W*(?:[我咱]们继续吧?|继续(?:吧|工作|干活))\W*$"
 )
 # Nearly any piece of work can be worded with these.
-_ANY_WORK = frozenset(
-    terms("""
-        add build change create do finish fix get go improve keep learn make new read run set start
-        try update use work write day week month year
-        完成 添加 增加 修复 更新 学习 学会 开始 每天 今年
-    """)
-)
+_WORDS_OF_ANY_WORK = word_set("""
+    add build change create do finish fix get go improve keep learn make new read run set start
+    try update use work write day week month year
+    完成 添加 增加 修复 更新 学习 学会 开始 每天 今年
+""")
+_ANY_WORK = frozenset(terms_of_tokens(list(_WORDS_OF_ANY_WORK)))
 _IS_ONE_CHARACTER = re.compile(f"[{HAN}]").fullmatch
 _LEAST_SHARE = 1 / 3
 

@@ -19,12 +19,12 @@ from vividmemory.records.knowledge import Claim, Fact, normal
 from vividmemory.retrieval.query.parse import Query
 from vividmemory.storage.replica.replica import Replica
 from vividmemory.text.scripts import CJK
-from vividmemory.text.terms import terms, whole_words
+from vividmemory.text.terms import first_terms, terms, whole_words
 from vividmemory.text.topics import related_terms
 
 FAINTEST_SHORT_FACT = 0.1
 _THE_USER = {"user", "the user", "i", "me", "用户", "我"}
-USER_TERMS = frozenset(terms("user speaker 用户"))
+USER_TERMS = first_terms("user speaker 用户 用 户")
 _IS_PAIR = re.compile(f"[{CJK}]{{2}}").fullmatch
 _CLAUSE_END = re.compile(r"(?i)[.,;!?](?:\s|$)|[\n，。；！？]|\b(?:and|but|while)\b|而且|但是|另外")
 

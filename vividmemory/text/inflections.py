@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from vividmemory.text.languages import OTHER
 from vividmemory.text.scripts import script_of, snowball
 
-_WITHOUT_FORMS = frozenset({"Han", "Hangul", "Hiragana", "Katakana", "Thai", None})
+_WITHOUT_FORMS = frozenset({"Han", "Hangul", "Hiragana", "Katakana", "Thai", "Lao", None})
 _SHORTEST_WORD, _LONGEST_WORD = 3, 40
 _SHORTEST_ROOT, _SHORTEST_PART = 4, 5
 _SHORTER_ENDING, _LONGER_ENDING = 2, 4  # the most letters that two forms have after their root

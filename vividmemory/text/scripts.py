@@ -3,7 +3,7 @@
 import re
 import threading
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import Stemmer
@@ -13,10 +13,6 @@ CJK = f"{HAN}\u3040-\u30fa\u30fc-\u30ff\uac00-\ud7af"
 INFLECTION = "~"
 """Marks a token as the ending of the Japanese word before it."""
 
-_SCRIPTS = (
-    *("Latin", "Han", "Hiragana", "Katakana", "Hangul", "Cyrillic", "Greek", "Arabic", "Hebrew"),
-    *("Devanagari", "Bengali", "Gujarati", "Tamil", "Armenian", "Thai"),
-)
 _STEMMERS = {
     "Cyrillic": "russian",
     "Greek": "greek",
@@ -97,13 +93,13 @@ def split_words(text: str) -> list[str]:
     return words
 
 
-@cache
+@lru_cache(maxsize=10_000)
 def script_of(character: str) -> str | None:
-    """Return a letter's script, "Other" if it has no rules here, or None if it is no letter."""
+    """Return a letter's script, with which its Unicode name begins, or None for no letter."""
     if not character.isalpha():
         return None
-    named = (name for name in _SCRIPTS if _compiled(rf"\p{{scx={name}}}").match(character))
-    return next(named, "Other")
+    name = re.split("[ -]", unicodedata.name(unicodedata.normalize("NFKC", character)[0], "CJK"))[0]
+    return "Han" if name in ("CJK", "IDEOGRAPHIC") else name.title()
 
 
 def main_word(token: str) -> str:

@@ -41,8 +41,8 @@ _ASKS_NAME = re.compile(r"\b(?:which|where|who|name|called)\b|哪|谁|名字|叫
 _LAST_TIME = re.compile(
     r"(?i)\b(?:last|previous) (?:time|chat|conversation|session)|\b(?:leave|left) off|上一?[次回]"
 )
-_LAST_TIME_TERMS = _LIGHT_TERMS | frozenset(
-    terms("last previous chat conversation session leave left work summarize 上次 上回 聊 谈")
+_LAST_TIME_TERMS = _LIGHT_TERMS | first_terms(
+    "last previous chat conversation session leave left work summarize 上次 上回 上 次 回 聊 谈"
 )
 _ABOUT_SELF = re.compile(
     r"(?i)\b(?:(?:know|remember|learned|learnt|tell me) about (?:me|myself)|who am i)"
