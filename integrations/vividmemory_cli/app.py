@@ -73,7 +73,9 @@ def _errors_as_messages() -> Iterator[None]:
         if isinstance(error, EncryptionKeyError) and "VIVIDMEMORY_" not in str(error):
             output.tell(f"This command takes the key from {settings.variable('encryption_key')}.")
         elif isinstance(error, EncoderError):
-            output.tell("This command takes --embedder: default, none or a model's name.")
+            output.tell(
+                "This command takes --embedder: default, multilingual, none or a model's name."
+            )
         is_mistake = isinstance(error, InvalidInputError | NotFoundError)
         raise typer.Exit(output.BAD_INPUT if is_mistake else output.FAILED) from None
 

@@ -80,7 +80,7 @@ def load(
     workspace: Annotated[str | None, _option("NAME", "Work in this workspace.")] = None,
     embedder: Annotated[
         str | None,
-        _option("NAME", "default, none (keywords only) or a sentence-transformers model."),
+        _option("NAME", "default, multilingual, none (keywords only) or a model's name."),
     ] = None,
     timezone: Annotated[
         str | None, _option("ZONE", "Such as Europe/Lisbon. Without it, a bare time is UTC.")

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support import contents, user
+from vividmemory.retrieval.similar import closest_pairs, most_alike
 
 SPANISH = [
     "Los viernes voy al psicólogo por el insomnio.",
@@ -86,3 +87,10 @@ def test_english_is_still_found_by_meaning_among_another_language(spanish):
 def test_a_sentence_that_the_reader_cannot_read_is_no_filler(memory):
     (turn,) = memory.observe([user("Моя машина старая. Что делать? Спасибо!")])
     assert [one.act for one in turn.statements] == ["other", "request", "filler"]
+
+
+def test_unread_memories_are_alike_only_by_their_words(spanish):
+    with spanish._access.reading() as replica:
+        first, *others = replica.memories.values()
+        assert closest_pairs(replica, [first], others, least=0.2) == []
+        assert most_alike(replica, first, replica.passages.alive.values.copy(), 3) == []
