@@ -85,7 +85,7 @@ def test_english_is_still_found_by_meaning_among_another_language(spanish):
 
 
 def test_a_sentence_that_the_reader_cannot_read_is_no_filler(memory):
-    (turn,) = memory.observe([user("Моя машина старая. Что делать? Спасибо!")])
+    (turn,) = memory.observe([user("मेरी गाड़ी पुरानी है। क्या करूँ? धन्यवाद!")])
     assert [one.act for one in turn.statements] == ["other", "request", "filler"]
 
 
