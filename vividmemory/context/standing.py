@@ -16,9 +16,9 @@ from vividmemory.text.escaping import STANDING, as_data
 from vividmemory.text.terms import terms, whole_words
 
 _MOST = 24
-_APPLIES = 0.3  # in meaning, for an instruction with a condition
-_NEARLY_AS_GOOD = 0.65
-_SHARED_WORD = 0.18
+# An instruction carries its condition, so one too many does little harm.
+_APPLIES, _NEARLY_AS_GOOD = 0.2, 0.6
+_IN_AREA, _SHARED_WORD = 0.17, 0.2
 
 
 class StandingLines:
@@ -89,16 +89,14 @@ class StandingLines:
         if not len(numbers) or query.is_filler:
             return []
         matches = self._found.match(numbers)
-        meaning = matches.meaning + _APPLIES * matches.in_area
+        meaning = (matches.meaning + matches.need) / 2 + _IN_AREA * matches.in_area
         asked = whole_words(term for term, emphasis in query.terms.items() if emphasis == 1)
-        worth = _SHARED_WORD if self._found.vector is not None else _APPLIES
-        for place in meaning.argsort()[-_MOST:].tolist():
-            meaning[place] += worth * len(
-                asked.intersection(terms(self._replica.text_of(numbers[place])))
-            )
+        for place in meaning.argsort()[-_MOST:].tolist() if self._found.vector is None else ():
+            shared = asked.intersection(terms(self._replica.text_of(numbers[place])))
+            meaning[place] += _SHARED_WORD * len(shared)
         order = (-meaning).argsort(kind="stable")
         # A question about the past is seldom the occasion that an instruction has in mind.
-        least = max(_APPLIES * (1.6 - 0.7 * query.intent.advice), _NEARLY_AS_GOOD * meaning.max())
+        least = max(_APPLIES * (1.3 - 0.3 * query.intent.advice), _NEARLY_AS_GOOD * meaning.max())
         applying: list[int] = numbers[order[meaning[order] >= least]].tolist()
         return applying
 

@@ -90,7 +90,7 @@ class Replica:
         """Whether these rows' vectors mean anything."""
         languages = self.passages.language
         if all(map(self.reads, languages.in_use())):
-            return np.ones(len(rows), np.bool_)
+            return np.ones(rows.shape, np.bool_)
         usual = self.passages.usual_language
         unshown = usual if is_latin(usual) else None
         table = np.array([self.reads(str(name) if name else unshown) for name in languages.codes])
