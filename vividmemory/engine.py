@@ -33,9 +33,11 @@ from vividmemory.namespaces.people import People
 from vividmemory.namespaces.pins import Pins
 from vividmemory.namespaces.profile import UserProfile
 from vividmemory.namespaces.reports import Reports
+from vividmemory.namespaces.retention import Retention
 from vividmemory.namespaces.sessions import Sessions
 from vividmemory.namespaces.tasks import Tasks
 from vividmemory.namespaces.timeline import Timeline
+from vividmemory.namespaces.withheld import WithheldMemories
 from vividmemory.namespaces.working import Working
 from vividmemory.namespaces.yggdrasil import Yggdrasil
 from vividmemory.read import reader
@@ -43,6 +45,7 @@ from vividmemory.records import (
     ContextBlock,
     Details,
     Filters,
+    Forgotten,
     Hit,
     Level,
     Memory,
@@ -56,7 +59,7 @@ from vividmemory.records import (
 from vividmemory.sleep.run import sleep
 from vividmemory.text.secrets import masker_for
 from vividmemory.text.secrets.repeats import SeenSecrets
-from vividmemory.write import forget, reinforce, writer
+from vividmemory.write import erase, reinforce, writer
 from vividmemory.write.catch_up import catch_up, catch_up_in_background
 
 _P = ParamSpec("_P")
@@ -304,9 +307,9 @@ class VividMemory:
             catch_up(self._access)
         return sleep(self._access, dry_run)
 
-    def forget(self, id: str) -> None:
-        """Remove a memory for good, from transcripts too."""
-        forget.forget(self._access, id)
+    def forget(self, id: str, *, dry_run: bool = False) -> Forgotten:
+        """Remove a memory for good, with its copies and the replies that repeat it."""
+        return erase.forget(self._access, id, validate.flag(dry_run, "dry_run"))
 
     def erase(self) -> None:
         """Remove all that this user has stored, in every session and workspace."""
@@ -369,6 +372,8 @@ class VividMemory:
 
     sessions = _namespace(Sessions)
     profile = _namespace(UserProfile)
+    withheld = _namespace(WithheldMemories)
+    retention = _namespace(Retention)
     facts = _namespace(Facts)
     documents = _namespace(Documents)
     people = _namespace(People)

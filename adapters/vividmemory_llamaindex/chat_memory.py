@@ -75,7 +75,10 @@ class VividChatMemory(Memory):
         )
 
     def get(self, input: str | ChatMessage | None = None, **_kwargs: Any) -> list[ChatMessage]:
-        """Return the newest messages that fit, and what the question recalls. It stores no turn."""
+        """Return the newest messages that fit, and what the question recalls.
+
+        It stores no turn, unless the question is a request to forget.
+        """
         asked = (input.content or "") if isinstance(input, ChatMessage) else input
         view = self._conversation.view(asked, self.token_limit, self._placement)
         messages = [to_message(line) for line in view.lines]

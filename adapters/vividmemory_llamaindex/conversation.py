@@ -22,6 +22,7 @@ from vividmemory_llamaindex.prompt import fitting
 from vividmemory_llamaindex.transcript import Transcript
 
 _FORGET_RESULT = '{"forgotten":'
+_NOT_KEPT = "[This answer is not kept, as it may repeat what was forgotten.]"
 _REWRITTEN = "request_was_rewritten"
 _CONTEXT_TOKENS = 500  # of the transcript before new lines, by which the engine finds their place
 _CONTEXT_LINES = 40
@@ -194,9 +195,9 @@ def _has_forgotten(steps: Sequence[Line]) -> bool:
 
 
 def _spoken(steps: Sequence[Line]) -> Sequence[Line]:
-    """An agent puts its steps after its tools have run, so they can quote what it just forgot."""
+    """An agent puts its steps and its answer after its tools have run, and so after it forgot."""
     return [
-        {"role": "assistant", "content": step["said"]} if step.get("said") else step
+        step if is_question(step) else {"role": "assistant", "content": _NOT_KEPT}
         for step in steps
         if is_question(step) or is_answer(step)
     ]

@@ -1,7 +1,6 @@
-"""The subcommands that look through memories, and remove them."""
+"""The subcommands that look through users and their memories."""
 
 import json
-from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
@@ -102,38 +101,13 @@ def show(
         output.show(f"    {line}")  # indented, so that no line can pass for a field
 
 
-def forget(
-    settings: Settings,
-    ids: Annotated[list[str] | None, Argument(help="The memories' ids.")] = None,
-    everything: Annotated[bool, Option("--all", help="Erase all that the user has.")] = False,
-    session: options.InSession = None,
-    yes: options.Yes = False,
-    as_json: options.AsJson = False,
-) -> None:
-    """Remove memories for good, with what was derived from them."""
-    from vividmemory import InvalidInputError, NotFoundError
-
-    if bool(ids) == everything:
-        raise InvalidInputError("Give either the ids of memories, or --all.")
-    if everything and session is not None:
-        raise InvalidInputError("--all erases every session. Drop --session, or give ids.")
+def users(settings: Settings, as_json: options.AsJson = False) -> None:
+    """List the users who have stored something."""
     with open_without_encoder(settings) as memory:
-        scoped = memory.scoped(session=session)
-        doomed = [scoped.get(id) for id in dict.fromkeys(ids or ())]  # a wrong id stops them all
-        what = output.counted(len(doomed), "memory", "memories")
-        if everything:
-            if settings.user not in memory.admin.users():  # a mistyped name must not pass for done
-                output.tell(f"Nothing is stored for the user {settings.user}. Check --user.")
-            what = f"all that the user {settings.user} has stored, in every workspace"
-        for target in () if yes else doomed:
-            output.tell(f"{target.id}  {output.opening_words(target.content)}")
-        output.confirm(f"Forget {what}? This cannot be undone.", yes=yes)
-        if everything:
-            memory.erase()
-        for target in doomed:
-            with suppress(NotFoundError):  # it went with one that it was derived from
-                scoped.forget(target.id)
+        names = memory.admin.users()
     if as_json:
-        output.show_json({"forgotten": [target.id for target in doomed], "all": everything})
-    else:
-        output.show(f"Forgot {what}.")
+        output.show_json(names)
+        return
+    for name in names:
+        output.show(output.one_line(name))
+    output.tell(f"{output.counted(len(names), 'user', 'users')}.")

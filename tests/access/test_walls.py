@@ -32,11 +32,11 @@ SCOPES = {
     "ibex": {"space": "ana"},
 }
 # These change all of one user's scopes. Reindexing changes only vectors and positions.
-WHOLE_USER = {"sleep", "erase"}
+WHOLE_USER = {"sleep", "erase", "retention.forget_before"}
 # What another scope made of a global memory goes with its words, place, category or a dispute.
 REMOVES_DERIVED = {"update", "forget", "curate.move", "curate.undo_move", "categories.remove"}
 REMOVES_DERIVED |= {"tasks.forget", "tasks.update_artifact", "lessons.forget", "curate.dispute"}
-REMOVES_DERIVED |= {"lessons.update"}
+REMOVES_DERIVED |= {"lessons.update", "retention.forget_session"}
 # A user has one log of moods and one of sleeps, whichever scope an entry is in.
 PER_USER = (AuditEntry, Night)
 
@@ -69,6 +69,7 @@ OPERATIONS = operations.OPERATIONS | {
     "admin.check": lambda m, _: m.admin.check(repair=True),
     "admin.export": write_out("export"),
     "admin.import_file": import_notes,
+    "admin.purge": lambda m, _: m.admin.purge(),
     "admin.users": lambda m, _: len(m.admin.users()),
     "documents.add": lambda m, _: m.documents.add([{"key": "manual", "content": TEXT}]),
     "documents.collection": use_collection,
@@ -114,7 +115,10 @@ def furnish(view, word, common):
     manual = {"key": "manual", "content": f"Deploy the {word} router", "lifetime": timedelta(9)}
     view.documents.add([manual])
     view.documents.collection("shelf").add([manual])
+    view.observe([user(f"I once had a {word}", at="2025-01-01")], session=view.session or "old")
+    view.observe([user(f"Don't remember this, but I lost my {word}")])
     made = {
+        "withheld": view.withheld.list()[-1],
         "note": note,
         "turn": turn,
         "spare": spare,

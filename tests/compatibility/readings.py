@@ -20,7 +20,10 @@ def read_records(memory):
     found = {
         "memories": {one.id: memory.get(one.id) for one in memories},
         "pictures": {id: digest(memory.images.get(id, original=True).data) for id in pictured},
-        "transcripts": {name: memory.sessions.transcript(name) for name in sessions},
+        "transcripts": {  # as stored: what is served lacks the messages of the sealed memory
+            name: [line.message for line in memory.sessions._stored(name).values()]
+            for name in sessions
+        },
         "sessions started": memory.sessions.count(),
         "facts": memory.facts.history(),
         "short facts": memory.facts.jotted(include_faded=True),

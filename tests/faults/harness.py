@@ -40,10 +40,11 @@ def everything(memory):
                 [earlier.content for earlier in one.history],
                 kept[one.merged_into].content if one.merged_into else "",
                 astuple(view.reports.strength(one.id)),
+                one.is_hidden,
             )
             for one in kept.values()
         )
-        seen[name, "transcript"] = view.sessions.transcript("chat")
+        seen[name, "transcript"] = [line.message for line in view.sessions._stored("chat").values()]
         seen[name, "insights"] = sorted(insight.text for insight in view.insights.list())
     return seen
 

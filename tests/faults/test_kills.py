@@ -11,7 +11,7 @@ from sqlalchemy import inspect
 
 from tests.faults.harness import IS_FULL, SEED, everything, failed_checks, open_store
 from tests.faults.killing import WAYS, draw_point, run_until
-from tests.support import contents, fill, stored_bytes, user, word
+from tests.support import assistant, contents, fill, stored_bytes, user, word
 from vividmemory import EncryptionKeyError
 from vividmemory.storage import migrations
 from vividmemory.storage.journal import sqlite
@@ -95,6 +95,35 @@ class Writes(Work):
         self.run(memory, lambda: None, steps_done)
 
 
+class Forgetting(Work):
+    """No state may have a reply that tells what is gone, or hidden."""
+
+    removed = (word(60), word(61), word(62), word(63), word(64))
+
+    def add_to(self, memory):
+        for number in range(60, 65):
+            said = [user(f"My locker code is {word(number)}"), assistant(f"Noted: {word(number)}")]
+            memory.sessions.append("chat", said)
+            memory.observe(said, session=f"s{number}")
+
+    def run(self, memory, acknowledge, start=0):
+        def id_of(number):
+            return memory.list(role="user", session=f"s{number}").items[0].id
+
+        for step in [
+            lambda: memory.forget(id_of(60)),
+            lambda: memory.update(id_of(61), privacy="sealed"),
+            lambda: memory.observe([user("Please forget that")], session="s62"),
+            lambda: memory.withheld.restore(memory.withheld.list()[0].id),
+            lambda: memory.retention.forget_session("s63"),
+            lambda: memory.forget(id_of(61)),
+        ][start:]:
+            step()
+            acknowledge()
+
+    resume = Writes.resume
+
+
 class Sleep(Work):
     def add_to(self, memory):
         for number in range(200, 203):
@@ -108,7 +137,7 @@ class Sleep(Work):
     def check(self, left, states, acknowledged):
         """A night is many transactions, and each must leave all the words."""
         before, after = (seen["ann"] for _, seen in states)
-        assert any(lead for _, _, lead, _ in after), "this night merges nothing"
+        assert any(lead for _, _, lead, *_ in after), "this night merges nothing"
         assert [one[:2] for one in left[1]["ann"]] == [one[:2] for one in before]
 
 
@@ -131,6 +160,12 @@ class Expiry(Work):
         assert len(before["ann", "transcript"]) == 144 and len(after["ann", "transcript"]) == 4
         assert [one[:2] for one in seen["ann"]] == [one[:2] for one in before["ann"]]
         assert seen["ann", "transcript"][:4] == after["ann", "transcript"]
+
+
+class Purge(Expiry):
+    def run(self, memory, acknowledge):
+        memory.scoped(user="bob").admin.purge()
+        acknowledge()
 
 
 class Import(Work):
@@ -222,6 +257,8 @@ KILLS = {
     Writes: 60,
     Sleep: 24,
     Expiry: 12,
+    Purge: 12,
+    Forgetting: 30,
     Import: 24,
     Creation: 18,
     Migration: 18,

@@ -19,12 +19,14 @@ from hypothesis.stateful import (
 
 from tests.conftest import Clock
 from tests.faults.harness import IS_FULL, SEED, VISIT, failed_checks, open_store
-from tests.support import contents, in_postgres, run_python, stored_bytes, user, word
+from tests.support import assistant, contents, in_postgres, run_python, stored_bytes, user, word
 from vividmemory import EncryptionKeyError, NotFoundError
 
 USERS = ("ann", "bob", "小明")
 handles, users, picks = st.sampled_from([0, 1]), st.sampled_from(USERS), st.integers(0, 50)
 has_memories = precondition(lambda machine: machine.model.kept)
+has_secrets = precondition(lambda machine: machine.model.secrets)
+TELLER = "dee"
 
 
 @dataclass(frozen=True)
@@ -40,9 +42,11 @@ class Model:
     kept: dict[str, Kept] = field(default_factory=dict)
     sent: dict[tuple[str, int], tuple[str, str]] = field(default_factory=dict)
     """The memory's id and text for each user and message id. A `forget` leaves it taken."""
+    secrets: dict[str, str] = field(default_factory=dict)
+    """The teller's words, each with its state: open, sealed, withheld or expired."""
 
     def copy(self):
-        return Model(dict(self.kept), dict(self.sent))
+        return Model(dict(self.kept), dict(self.sent), dict(self.secrets))
 
 
 class Machine(RuleBasedStateMachine):
@@ -154,8 +158,98 @@ class Machine(RuleBasedStateMachine):
         self.model = Model(
             {id: kept for id, kept in self.model.kept.items() if kept.user != name},
             {message: it for message, it in self.model.sent.items() if message[0] != name},
+            self.model.secrets,
         )
         self.compare(self.view(1 - handle, name), self.used[-1])
+
+    def say(self, handle, session, *messages):
+        self.view(handle, TELLER).sessions.append(session, messages)
+        return self.view(handle, TELLER).observe(messages, session=session)
+
+    def pick_secret(self, handle, number):
+        """Returns the word, its state, the teller's view and the turn that told it, if in view."""
+        secret, state = list(self.model.secrets.items())[number % len(self.model.secrets)]
+        view = self.view(handle, TELLER)
+        told = (one for one in view.list(session=secret, role="user") if secret in one.content)
+        return secret, state, view, next(told, None)
+
+    def assert_erased(self, *secrets):
+        files = stored_bytes(self.store)
+        for secret in secrets:
+            del self.model.secrets[secret]
+            assert f"is {secret}".encode() not in files
+
+    @initialize()
+    def tell_two_secrets(self):
+        self.tell_a_secret(0, is_forgotten_first=False)
+        self.tell_a_secret(1, is_forgotten_first=False)
+
+    @rule(handle=handles, is_forgotten_first=st.booleans())
+    def tell_a_secret(self, handle, is_forgotten_first):
+        secret = next(self.words)
+        self.model.secrets[secret] = "open"
+        (turn,) = self.say(handle, secret, user(f"My code name is {secret}"))
+        if is_forgotten_first:
+            self.view(handle, TELLER).forget(turn.id)
+        self.say(1 - handle, secret, assistant(f"So it is {secret}."))
+        if is_forgotten_first:
+            self.assert_erased(secret)
+
+    @has_secrets
+    @rule(handle=handles, number=picks)
+    def repeat_a_secret_after_a_recall(self, handle, number):
+        secret, state, *_ = self.pick_secret(handle, number)
+        if state == "open":
+            self.say(handle, "later", user("Who am I?"), assistant(f"Your code name is {secret}."))
+
+    @has_secrets
+    @rule(handle=handles, number=picks, how=st.sampled_from(["sealed", "withheld", "expired"]))
+    def hide_a_secret_or_bring_it_back(self, handle, number, how):
+        secret, state, view, turn = self.pick_secret(handle, number)
+        if state == "sealed":
+            view.update(turn.id, privacy="open")
+        elif state == "withheld":
+            view.withheld.restore(turn.ties[0].source)
+        elif state == "expired":
+            return
+        elif how == "withheld":
+            asked = user(f"Please forget {secret}, delete it from your memory", at=turn.at)
+            view.observe([asked], session=secret)
+        else:
+            limit = {"privacy": how} if how == "sealed" else {"expires": "1001-01-01"}
+            view.update(turn.id, **limit)
+        self.model.secrets[secret] = how if state == "open" else "open"
+        if state == "withheld":
+            view.forget(
+                view.list(session=secret, where=lambda m: "delete" in m.content).items[0].id
+            )
+
+    @has_secrets
+    @rule(handle=handles, number=picks, whole_session=st.booleans())
+    def forget_a_secret(self, handle, number, whole_session):
+        secret, state, view, turn = self.pick_secret(handle, number)
+        if state == "withheld":
+            view.withheld.erase(turn.ties[0].source)
+        elif whole_session or state == "expired":
+            view.retention.forget_session(secret)
+        else:
+            view.forget(turn.id)
+        self.assert_erased(secret)
+
+    @rule(handle=handles)
+    def purge(self, handle):
+        self.handles[handle].admin.purge()
+        self.assert_erased(
+            *(one for one, state in self.model.secrets.items() if state == "expired")
+        )
+
+    @invariant()
+    def only_open_secrets_can_be_told(self):
+        view = self.view(0, TELLER)
+        for secret, state in self.model.secrets.items():
+            told = [contents(view.recall(secret)), view.context(secret).text]
+            told += map(view.sessions.transcript, (secret, "later"))
+            assert (secret in repr(told)) == (state == "open")
 
     @rule(handle=handles, name=users)
     def sleep(self, handle, name):

@@ -68,19 +68,18 @@ def react_call(tool, **arguments):
 def test_what_an_agent_forgets_does_not_return_through_its_own_steps(
     agent, step, model, tools, chat, ana, cat
 ):
-    model.script = [step("recall", query="cat"), step("forget", id=cat.id), "Done."]
-    run(agent(model, tools=tools), "Forget my cat's name", memory=chat)
+    model.script = [step("recall", query="cat"), step("forget", id=cat.id), "Miso is forgotten."]
+    run(agent(model, tools=tools), "Olvida el nombre de mi gato", memory=chat)
     assert "Miso" in model.prompt
     assert "Miso" not in str(ana.sessions.transcript("t1"))
-    assert contents(chat.get_all()) == ["Forget my cat's name", "Done."]
-    assert stored(ana) == ["Forget my cat's name"]
+    assert contents(chat.get_all())[:1] == stored(ana) == ["Olvida el nombre de mi gato"]
 
 
 def test_the_question_stays_in_view_when_the_agent_forgets_it(model, tools, chat, ana):
     model.script = [lambda request: call("forget", id=ana.list().items[0].id)]
     run(function_agent(model, tools=tools), CAT, memory=chat)
     assert model.requests[1][0].content == CAT
-    assert (stored(ana), contents(chat.get_all())) == ([], [ANSWER])
+    assert (stored(ana), contents(chat.get_all())) == ([], [])
 
 
 def test_the_application_chooses_and_may_rename_the_tools(ana, cat):

@@ -121,7 +121,7 @@ def test_what_is_removed_meanwhile_stays_removed(open_memory, clock, before_writ
     assert report.merged == (((under.id, lead.id),) if nth else ())
     assert MORE_BEES not in contents(memory.list())
     assert not any(one.merged_into for one in memory.list())
-    assert memory.stats().memories == {"forget": 1, "update": 2, "erase": 0}[change]
+    assert memory.stats().memories == {"forget": 0 if nth else 1, "update": 2, "erase": 0}[change]
 
 
 def test_what_is_recalled_or_stored_meanwhile_is_kept(memory, clock, before_write):

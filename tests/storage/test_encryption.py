@@ -49,6 +49,9 @@ def test_a_key_hides_every_kind_of_record_in_every_byte_written(
     memory.space(mark("space", "name")).remember(mark("space", "text"))
     asked = [{"role": "user", "content": mark("request", "text")}]
     Bridge(raise_errors=True).request(memory.scoped(session=mark("request", "session")), asked)
+    chat = memory.scoped(session=mark("withheld", "session"))
+    said = {"role": "user", "content": f"Don't remember this, but {mark('withheld', 'text')}"}
+    chat.forget(chat.observe([said, said | {"content": "Hello"}])[1].id)
     kinds = sql(store, "SELECT kind FROM vividmemory_records WHERE body IS NOT NULL")
     assert {kind for (kind,) in kinds} == TYPES.keys(), "give Life the new kind"
     memory.admin.backup(tmp_path / "backup")

@@ -234,7 +234,7 @@ def test_a_move_can_be_undone_for_what_is_left_of_it(open_memory):
 def test_what_erasure_is_said_not_to_reach(open_memory):
     memory = open_memory(embedder=False)
     text = "The spare key is under the plumbago"
-    turn, reply = memory.observe([user(text, id="1"), assistant("Under the plumbago, then")])
+    turn, reply = memory.observe([user(text, id="1"), assistant("A shrub is a poor hiding place")])
     memory.forget(turn.id)
     assert memory.observe([user(text, id="1")]) == [] and contents(memory.list()) == [reply.content]
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support import assistant, contents, tool_call, tool_result, user, word
 from vividmemory.storage.journal.user_rows import UserRows
-from vividmemory.write import forget, quotes
+from vividmemory.write import erase, quotes
 
 pytestmark = pytest.mark.no_encoder
 
@@ -24,12 +24,12 @@ def expiring(memory, clock, count):
 
 
 def after_the_search(monkeypatch, act):
-    def find_then_act(*arguments, find=forget.find_quotations):
+    def find_then_act(*arguments, find=erase.find_quotations):
         found = find(*arguments)
         act()
         return found
 
-    monkeypatch.setattr(forget, "find_quotations", find_then_act)
+    monkeypatch.setattr(erase, "find_quotations", find_then_act)
 
 
 def test_each_message_is_tested_for_few_memories_and_each_transaction_is_small(

@@ -8,10 +8,11 @@ import traceback
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 import psycopg
 import pytest
+from psycopg.conninfo import conninfo_to_dict
 
 from tests.servers.chroma import ChromaServer
 from tests.servers.postgres import PASSWORD
@@ -551,3 +552,18 @@ def test_stateless_workers_share_a_database_and_a_chroma_server(open_memory, sto
         assert len(server.client.list_collections()) == 1 and turns[7].id not in server.memory_ids()
         assert [finds_by_meaning(memory, number) for number in (5, 7, 900)] == [True, False, True]
         memory.close()
+
+
+def test_a_write_asks_the_server_to_notice_a_lost_worker(memory):
+    with memory._access.writing() as write:
+        asked = "SELECT source FROM pg_settings WHERE name = 'tcp_keepalives_idle'"
+        assert write.rows.connection.exec_driver_sql(asked).scalar() == "session"
+
+
+def test_of_several_hosts_the_one_that_takes_writes_is_asked_for(open_memory, store):
+    given = conninfo_to_dict(store)
+    twice = {part: f"{given[part]},{given[part]}" for part in ("host", "port") if part in given}
+    memory = open_memory(f"postgresql://?{urlencode(given | twice)}")
+    with memory._access.writing() as write:
+        chosen = write.rows.connection.connection.driver_connection.info.get_parameters()
+    assert chosen["target_session_attrs"] == "read-write"

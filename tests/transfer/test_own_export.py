@@ -67,9 +67,10 @@ def records(memory):
 def test_every_type_of_record_comes_back(memory, other, clock, file):
     life = Life(memory, clock)
     memory, other = life.memory, other.scoped(**life.names)
+    memory.observe([{"role": "user", "content": "I row. Don't remember this, but I cheat"}])
     memory.admin.export(file)
     before = records(memory)
-    exported = TYPES.keys() - {"id key", "conversation"}
+    exported = TYPES.keys() - {"id key", "conversation", "gap"}
     assert {line["type"] for line in before} == exported | {"forgotten"}
     assert other.admin.import_file(file).unplaced == {}
     assert records(other) == before

@@ -43,19 +43,17 @@ def test_nothing_derived_from_a_forgotten_memory_is_left(open_memory, store, clo
     assert b"green olives" in on_disk
 
 
-def test_what_was_kept_under_it_stands_by_itself_again(memory):
+def test_what_was_kept_under_it_goes_too(memory):
     under, lead = memory.remember(BEES), memory.remember(MORE_BEES)
     assert memory.sleep().merged
-    memory.forget(lead.id)
-    assert memory.get(under.id).merged_into is None
-    assert contents(memory.recall("bees")) == [BEES]
+    assert [one.id for one in memory.forget(lead.id).copies] == [under.id]
+    assert not memory.recall("bees")
 
 
-def test_its_lead_no_longer_tells_that_it_was_said(memory, clock):
-    first, second, third = memory.observe(user(BEES, at=f"2026-06-0{day}") for day in (1, 2, 3))
+def test_a_lead_with_more_words_stays_and_no_longer_tells_that_it_was_said(memory):
+    lead, later = memory.observe([user(MORE_BEES, at="2026-06-01"), user(BEES, at="2026-06-02")])
     memory.sleep()
-    memory.forget(third.id)
-    assert memory.get(first.id).restated_at == second.at
-    memory.forget(second.id)
+    assert memory.get(lead.id).restated_at == later.at
+    assert contents(memory.forget(later.id).still_said_in) == [MORE_BEES]
     assert "again" not in memory.context(BEES).text
-    assert memory.get(first.id).restated_at is None
+    assert memory.get(lead.id).restated_at is None

@@ -65,9 +65,13 @@ class Access:
     """A model call is waiting, so slow work is left for later."""
     incognito: bool = False
     """Whether to see no record and refuse every write."""
+    given_owner: str | None = None
+    """For work on the whole store, which knows a shared space only by its hash."""
 
     @property
     def owner(self) -> str:
+        if self.given_owner is not None:
+            return self.given_owner
         if self.space is not None:
             return self.store.journal.opaque("space", self.space)
         return self.store.journal.opaque("user", self.user)
@@ -96,6 +100,12 @@ class Access:
 
     def in_session(self, session: str | None) -> "Access":
         return self if session in (None, self.session) else replace(self, session=session)
+
+    def in_scope(self, scope: str) -> "Access":
+        """Return the narrowest view that sees this scope of the same owner."""
+        level, _, name = scope.partition(":")
+        session, workspace = (name if level == one else None for one in ("session", "workspace"))
+        return replace(self, session=session, workspace=workspace, writes_to=None)
 
     def spaces(self) -> list["Access"]:
         return [replace(self, space=name, shared=()) for name in self.shared]
@@ -160,7 +170,7 @@ class Access:
         return self.store.writing(self.owner, self.user if self.space is None else None)
 
     def sees(self, record: Memory | Item) -> bool:
-        expires_at = record.expires_at if isinstance(record, Memory) else None
+        expires_at = record.ends_at if isinstance(record, Memory) else None
         return record.scope in self.visible and (expires_at is None or self.now() < expires_at)
 
     def shows(self, replica: Replica, item: Item) -> bool:
@@ -168,7 +178,8 @@ class Access:
         sources = (replica.memories[id] for id in item.sources)
         return (
             self.sees(item)
-            and all(self.sees(source) and not source.abandoned for source in sources)
+            and item.withheld_by is None
+            and all(self.sees(one) and not (one.abandoned or one.is_withheld) for one in sources)
             and (not isinstance(item, Reminder) or is_in_force(item, replica.memories.get))
         )
 

@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from itertools import groupby, takewhile
 from typing import Any
 
@@ -172,6 +172,8 @@ class _TurnReader:
         in_session.note_secrets(said)
         text = sanitise(said, in_session.mask)
         details = checked(in_session, {key: message.get(key) for key in _DETAILS})
+        if days := access.config.retention.turn_days:
+            details.setdefault("expires_at", details.get("at", self.now) + timedelta(days))
         key = validate.optional_name(message.get("id"), "id")
         own_words = self._without_quotes(text) if role == "assistant" else text
         if not _is_wanted(own_words, access.config.sync):

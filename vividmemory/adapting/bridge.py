@@ -21,6 +21,7 @@ from vividmemory.llm.models import choose_llm
 from vividmemory.records import ContextBlock, Filters, Level, Message, Mode
 from vividmemory.sleep.run import after_turn
 from vividmemory.storage.changes import new_id
+from vividmemory.text.forget_requests import may_ask_to_forget
 from vividmemory.text.messages import message_text
 from vividmemory.text.secrets import unmasked
 from vividmemory.tools import Tool, ToolError
@@ -184,6 +185,11 @@ class Bridge:
             history.shown, is_readable = built.shown, True
         if not built.is_repeat:
             self._store_news(memory, history, question, store)
+            asked = (message_text(message.get("content")) for message in question)
+            if is_readable and any(map(may_ask_to_forget, asked)):  # earlier rows may have to go
+                with self.guard("recall", memory):
+                    built.continue_earlier(repeat)
+                    history.shown = built.shown
         stored = time.perf_counter()
         if question and is_readable and not built.is_repeat:
             self._recall_into(built, memory, history, question, trace)

@@ -37,6 +37,8 @@ class Config(Section):
 
     sync: engine.SyncConfig = _defaults()
     secrets: engine.SecretsConfig = _defaults()
+    forgetting: engine.ForgettingConfig = _defaults()
+    retention: engine.RetentionConfig = _defaults()
     encoder: engine.EncoderConfig = _defaults()
     recall: engine.RecallConfig = _defaults()
     ranking: engine.RankingConfig = _defaults()

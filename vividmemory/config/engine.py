@@ -33,6 +33,17 @@ class SecretsConfig(Section):
     mask: bool | Callable[[str], str] = True
 
 
+class ForgettingConfig(Section):
+    """What happens when a user says "forget that"."""
+
+    on_request: Literal["withhold", "erase", "ignore"] = "withhold"
+
+
+class RetentionConfig(Section):
+    turn_days: Annotated[float, Field(gt=0, le=36_500)] | None = None
+    purge_every_hours: Annotated[float, Field(ge=0, le=87_600)] = 24.0
+
+
 class EncoderConfig(Section):
     """What an `embedder` of your choice needs, where that cannot be found out."""
 

@@ -17,6 +17,7 @@ from vividmemory.context.sections import Sections, has_faded
 from vividmemory.context.standing import StandingLines
 from vividmemory.context.tool_errors import tool_errors
 from vividmemory.context.trace import Trace
+from vividmemory.context.withheld import notices
 from vividmemory.context.work import WorkLines
 from vividmemory.errors import InvalidInputError
 from vividmemory.read.reader import category_path, last_speaker, preset_of
@@ -170,6 +171,9 @@ class BlockBuilder:
                     offer.volunteered = [
                         line for section in self._volunteered() for line in section(sections)
                     ]
+                offer.called_for[:0] = notices(
+                    search.access, found.replica, search.text, search.asker
+                )
             hits, summaries = sections.hits, sections.summaries()
             lines = recalled_lines(found, hits, not_to_recall, sections.recalled)
         offer.called_for += self._remedies(search, renderer)

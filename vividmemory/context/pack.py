@@ -34,6 +34,7 @@ class Section(Enum):
     RECALLED = "Recalled"
     IMAGES = "Images"
     CALENDAR = "Calendar"
+    FORGOTTEN = "Asked to forget"
     CORRECTIONS = "Since the last block"
     FEELING = "Feeling"
 

@@ -74,7 +74,7 @@ def is_due(reminder: Reminder, now: datetime) -> bool:
 def is_in_force(reminder: Reminder, find: Callable[[str], Memory | None]) -> bool:
     """Whether its turn stands, and no turn that stands has called it off."""
     source = find(reminder.sources[0])
-    if source is None or source.abandoned or _is_retired(reminder, source):
+    if source is None or source.abandoned or source.is_withheld or _is_retired(reminder, source):
         return False
     if reminder.called_off_by is None:
         return True

@@ -14,8 +14,10 @@ from vividmemory.interchange import native
 from vividmemory.interchange.files import write_lines
 from vividmemory.interchange.formats import FORMATS, reader_for, recognise
 from vividmemory.interchange.times import DateOrder
+from vividmemory.records import Purged
 from vividmemory.records.imports import ImportReport
 from vividmemory.records.upkeep import Check
+from vividmemory.sleep.purge import purge
 from vividmemory.storage.vectors.chroma.choose import check_fit_for_encryption
 from vividmemory.transfer.exporter import as_jsonl, as_markdown, exported_items
 from vividmemory.transfer.importer import Progress, import_batches
@@ -140,6 +142,11 @@ class Admin:
     def users(self) -> list[str]:
         """Return the sorted names of all who have stored something since they were last erased."""
         return self._store.journal.user_names()
+
+    def purge(self, *, dry_run: bool = False) -> list[Purged]:
+        """Erase what has expired, for every user and shared space, and say how much each had."""
+        dry_run = validate.flag(dry_run, "dry_run")
+        return self._store.jobs.run(lambda: purge(self._access, dry_run))
 
     def check(self, *, repair: bool = False) -> list[Check]:
         """Examine every user's records. `repair` rebuilds what is derived, and removes no words."""

@@ -15,7 +15,7 @@ from vividmemory.records.organisation import Edit, EditAction
 from vividmemory.storage.write import Write
 from vividmemory.write import writer
 from vividmemory.write.analyse import analyse_then_write
-from vividmemory.write.forget import remove_memory
+from vividmemory.write.erase import forget_within
 
 State: TypeAlias = Literal["active", "cold"]
 _IMPORTANCE_STEP = 2
@@ -116,7 +116,7 @@ def apply(access: Access, edits: Iterable[Edit]) -> None:
 
 def _apply_edit(access: Access, write: Write, edit: Edit, memory: Memory) -> None:
     if edit.action == "forget":
-        remove_memory(write, memory)
+        forget_within(access, write, memory)
     else:
         step = _IMPORTANCE_STEP if edit.action == "promote" else -_IMPORTANCE_STEP
         importance = min(10, max(1, memory.importance + step))

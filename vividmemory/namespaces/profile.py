@@ -17,6 +17,7 @@ from vividmemory.write import writer
 from vividmemory.write.analyse import analyse_then_write
 from vividmemory.write.encode import Encoding
 from vividmemory.write.forget import unmerge
+from vividmemory.write.hiding import pass_retirement_on
 
 
 class UserProfile:
@@ -100,16 +101,22 @@ class UserProfile:
             # What the application's own entry replaced was wrong, and not just outdated.
             earlier = profile.superseded_by([one for one in same if not one.statement.is_given])
             for one in (*same, *earlier):
-                _mark(write, one, retired=False, replaced_by=None)
+                _mark(self._access, write, one, retired=False, replaced_by=None)
         return self._entry(id)
 
     def _retire(self, write: Write, id: str, replaced_by: str | None) -> None:
         profile = ProfileReading(self._access, write.replica)
         same = profile.with_restatements(profile.find(validate.text(id, "An id")))
         for one in same:
-            _mark(write, one, retired=True, replaced_by=replaced_by or one.statement.replaced_by)
+            _mark(
+                self._access,
+                write,
+                one,
+                retired=True,
+                replaced_by=replaced_by or one.statement.replaced_by,
+            )
         for one in profile.superseded_by(same):  # or the value before would hold again
-            _mark(write, one, retired=True, replaced_by=one.by.id if one.by else None)
+            _mark(self._access, write, one, retired=True, replaced_by=one.by.id if one.by else None)
 
     def _entry(self, id: str) -> ProfileEntry:
         with self._access.reading() as replica:
@@ -149,7 +156,9 @@ def _id_of(note: Memory) -> str:
     return entry_id(note, statement)
 
 
-def _mark(write: Write, told: Told, *, retired: bool, replaced_by: str | None) -> None:
+def _mark(
+    access: Access, write: Write, told: Told, *, retired: bool, replaced_by: str | None
+) -> None:
     memory = write.memory(told.memory.id)
     statements = tuple(
         replace(one, retired=retired, replaced_by=replaced_by)
@@ -160,3 +169,4 @@ def _mark(write: Write, told: Told, *, retired: bool, replaced_by: str | None) -
     if statements != memory.statements:
         write.amend(replace(memory, statements=statements, merged_into=None))
         unmerge(write, {memory.id})
+        pass_retirement_on(access, write, write.memory(memory.id))

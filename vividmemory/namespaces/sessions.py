@@ -30,11 +30,14 @@ from vividmemory.text.messages import (
     message_text,
     message_tokens,
     role_of,
+    tool_calls,
     trim_history,
 )
 from vividmemory.text.terms import terms
 from vividmemory.write.analyse import analyse_then_write
 from vividmemory.write.encode import Encoding
+from vividmemory.write.gaps import close_gap, is_open
+from vividmemory.write.quotes import served
 from vividmemory.write.writer import draft
 
 _MIN_RECENT_MESSAGES = 12
@@ -54,9 +57,12 @@ class Sessions:
     def transcript(
         self, session: str, *, budget: int | None = None
     ) -> builtins.list[dict[str, Any]]:
-        """Return a session's messages, oldest first. With `budget`, only the newest that fit."""
+        """Return a session's messages, oldest first. With `budget`, only the newest that fit.
+
+        What is sealed, expired or withheld is left out.
+        """
         if budget is None:
-            return [line.message for line in self._stored(session).values()]
+            return served(self._access, [*self._stored(session).values()])
         budget = validate.whole_number(budget, "budget", 0)
         return trim_history(self._last_turns(session, budget)[0], budget, self._access.count_tokens)
 
@@ -69,20 +75,27 @@ class Sessions:
         if is_whole:
             return messages
         with self._access.store.journal.reading(self._access.owner) as user_rows:
-            first = (line.message for line in user_rows.lines(self._transcript_key(session)))
-            return [*takewhile(lambda message: role_of(message) == "system", first), *messages]
+            first = user_rows.lines(transcript_key(self._access, session))
+            opening = [*takewhile(lambda line: role_of(line.message) == "system", first)]
+        return [*served(self._access, opening), *messages]
 
     def append(self, session: str, messages: Iterable[Message]) -> None:
         """Add messages to a session's transcript. Long-term memory is untouched."""
         lines = self._lines(session, messages)
         with self._access.writing() as write:
+            is_late = is_open(self._access, write.replica, session)
             for line in lines:
-                write.add_line(line)
+                role, is_result = role_of(line.message), has_tool_results(line.message)
+                if role == "user" and not is_result:
+                    is_late = False
+                    close_gap(self._access, write, session)
+                if not (is_late and role == "assistant" and not tool_calls(line.message)):
+                    write.add_line(line)
 
     def replace(self, session: str, messages: Iterable[Message]) -> None:
         """Make these the whole transcript. Long-term memory is untouched."""
         messages = message_list(messages, as_given=True)
-        transcript_key = self._transcript_key(session)
+        key = transcript_key(self._access, session)
         while True:
             # Callers resend a growing history each turn: check and write only what differs.
             stored, kept = self._stored(session), 0
@@ -92,7 +105,7 @@ class Sessions:
                 kept += 1
             lines = self._lines(session, messages[kept:])
             with self._access.writing() as write:
-                if write.line_ids(transcript_key) != list(stored):
+                if write.line_ids(key) != list(stored):
                     continue
                 for id in list(stored)[kept:]:
                     if messages:  # a history may be trimmed on every turn
@@ -149,19 +162,30 @@ class Sessions:
 
     def _stored(self, session: str) -> dict[str, TranscriptLine]:
         with self._access.store.journal.reading(self._access.owner) as user_rows:
-            return user_rows.transcript(self._transcript_key(session))
+            return user_rows.transcript(transcript_key(self._access, session))
 
     def _last_turns(self, session: str, tokens: int) -> tuple[builtins.list[dict[str, Any]], bool]:
         """Return the last turns that exceed `tokens`, and whether they are the whole transcript."""
-        messages, count_tokens = [], self._access.count_tokens
+        count_tokens, wanted = self._access.count_tokens, tokens
+        while True:
+            lines, is_whole = self._last_lines(session, wanted)
+            messages = served(self._access, lines)
+            if is_whole or len(messages) == len(lines):
+                return messages, is_whole
+            if sum(message_tokens(message, count_tokens) for message in messages) > tokens:
+                return messages, False
+            wanted = 2 * sum(message_tokens(line.message, count_tokens) for line in lines)
+
+    def _last_lines(self, session: str, tokens: int) -> tuple[builtins.list[TranscriptLine], bool]:
+        lines, count_tokens = [], self._access.count_tokens
         with self._access.store.journal.reading(self._access.owner) as user_rows:
-            for line in user_rows.lines(self._transcript_key(session), newest_first=True):
-                messages.append(message := line.message)
-                tokens -= message_tokens(message, count_tokens)
-                is_enough = tokens < 0 and len(messages) >= _MIN_RECENT_MESSAGES
+            for line in user_rows.lines(transcript_key(self._access, session), newest_first=True):
+                lines.append(line)
+                tokens -= message_tokens(message := line.message, count_tokens)
+                is_enough = tokens < 0 and len(lines) >= _MIN_RECENT_MESSAGES
                 if is_enough and role_of(message) == "user" and not has_tool_results(message):
-                    return messages[::-1], False
-        return messages[::-1], True
+                    return lines[::-1], False
+        return lines[::-1], True
 
     def _name_of(self, memory: Memory) -> str | None:
         level, _, name = memory.scope.partition(":")
@@ -169,13 +193,8 @@ class Sessions:
             return name if self._access.in_session(name).sees(memory) else None
         return memory.session if self._access.sees(memory) else None
 
-    def _transcript_key(self, session: str) -> str:
-        name = validate.name(session, "session")
-        # An incognito view cannot write, so no transcript has the name that it reads under.
-        return json.dumps([] if self._access.incognito else [self._access.workspace, name])
-
     def _lines(self, session: str, messages: Iterable[Message]) -> builtins.list[TranscriptLine]:
-        transcript_key, lines = self._transcript_key(session), []
+        key, lines = transcript_key(self._access, session), []
         access = self._access.in_session(validate.name(session, "session"))
         for message in message_list(messages, as_given=True):
             role_of(message)  # these two refuse what could not be read back
@@ -184,8 +203,14 @@ class Sessions:
             if role_of(copy) != "tool":
                 access.note_secrets(message_text(copy.get("content")))
                 copy = map_dialogue(copy, access.mask)
-            lines.append(TranscriptLine(transcript_key, copy))
+            lines.append(TranscriptLine(key, copy))
         return lines
+
+
+def transcript_key(access: Access, session: str) -> str:
+    name = validate.name(session, "session")
+    # An incognito view cannot write, so no transcript has the name that it reads under.
+    return json.dumps([] if access.incognito else [access.workspace, name])
 
 
 def start(access: Access, session: str | None, query: str, budget: int, mode: Mode) -> SessionStart:

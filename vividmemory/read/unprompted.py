@@ -43,6 +43,7 @@ def may_volunteer(
     return (
         access.sees(memory)
         and memory.privacy == "open"
+        and not memory.is_hidden
         and not memory.is_generated
         and not memory.document
         and replica.passages.is_statement(replica.rows[memory.id][0])

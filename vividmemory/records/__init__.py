@@ -1,6 +1,7 @@
 """Every type that the API takes or returns. What only the submodules have is internal."""
 
 from vividmemory.records.documents import Document
+from vividmemory.records.forgetting import Forgotten, Purged, Reach, Withheld
 from vividmemory.records.images import Image
 from vividmemory.records.imports import ImportProblem, ImportReport
 from vividmemory.records.items import (
@@ -29,6 +30,7 @@ from vividmemory.records.memory import (
     Privacy,
     Revision,
     Role,
+    Tie,
     Tier,
     TurnLink,
 )
@@ -106,6 +108,7 @@ __all__ = [
     "Fact",
     "Filters",
     "Findings",
+    "Forgotten",
     "Goal",
     "GraphReport",
     "Hit",
@@ -139,6 +142,8 @@ __all__ = [
     "ProfileEntry",
     "ProfileKind",
     "ProjectOverview",
+    "Purged",
+    "Reach",
     "Refusal",
     "Relived",
     "Reminder",
@@ -155,6 +160,8 @@ __all__ = [
     "Summary",
     "Task",
     "TaskStatus",
+    "Tie",
     "Tier",
     "TurnLink",
+    "Withheld",
 ]

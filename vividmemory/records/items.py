@@ -24,6 +24,8 @@ class Item:
     scope: str = GLOBAL
     sources: tuple[str, ...] = ()
     """The memories that it comes from. Forgetting any of them removes it."""
+    withheld_by: str | None = field(default=None, repr=False)
+    """For a fact with no sources, the id of the request to forget that covers it."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

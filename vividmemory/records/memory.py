@@ -123,6 +123,16 @@ class TurnLink:
     message_id: str | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class Tie:
+    """Why a memory is kept from models, or expires, on account of something else."""
+
+    source: str
+    """The id of the memory that it repeats, or of a request to forget."""
+    reason: Literal["sealed", "expires", "withheld", "retired"]
+    expires_at: datetime | None = None
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Memory:
     """A turn of a conversation, a note, or the text by which some other record is found."""
@@ -187,6 +197,10 @@ class Memory:
     link: TurnLink | None = None
     abandoned: bool = False
     """The user edited or regenerated it, or a turn before it, and went on without it."""
+    ties: tuple[Tie, ...] = ()
+    rest: str | None = None
+    """If only part of it is withheld, the id of the memory that holds its other words."""
+    rest_of: str | None = None
 
     @property
     def is_generated(self) -> bool:
@@ -247,7 +261,31 @@ class Memory:
     @property
     def is_hidden(self) -> bool:
         """Whether it is kept from models. The application still lists it."""
-        return self.abandoned or self.privacy == "sealed"
+        is_tied = bool(self.ties) and any(tie.reason != "expires" for tie in self.ties)
+        return self.abandoned or self.privacy == "sealed" or is_tied
+
+    @property
+    def is_withheld(self) -> bool:
+        """Whether a user has asked for it to be forgotten, or for something that it repeats."""
+        return bool(self.ties) and any(tie.reason == "withheld" for tie in self.ties)
+
+    @property
+    def ends_at(self) -> datetime | None:
+        """When it expires, or something that it repeats does."""
+        if not self.ties:
+            return self.expires_at
+        ends = (self.expires_at, *(tie.expires_at for tie in self.ties))
+        return min(filter(None, ends), default=None)
+
+    def may_stay_in_history(self, now: datetime) -> bool:
+        """Whether a transcript may still show it: it is not sealed, withheld or expired."""
+        reasons = {self.privacy, *(tie.reason for tie in self.ties)}
+        is_over = self.ends_at is not None and self.ends_at <= now
+        return not is_over and reasons.isdisjoint(("sealed", "withheld"))
+
+    def is_tied_to(self, source: str) -> bool:
+        """Whether it follows the memory, or the request to forget, with this id."""
+        return bool(self.ties) and any(tie.source == source for tie in self.ties)
 
     @property
     def is_derivable(self) -> bool:
@@ -256,7 +294,7 @@ class Memory:
             return False
         if self.has_retired or self.is_given:  # the application has had the last word on it
             return False
-        return self.privacy == "open" and self.expires_at is None and not self.disputes
+        return self.privacy == "open" and not (self.expires_at or self.ties or self.disputes)
 
     @property
     def last_said(self) -> datetime:

@@ -52,6 +52,11 @@ class Statement:
         return self.act in ("instruction", "lift")
 
     @property
+    def tells(self) -> bool:
+        """Whether it says something of its writer's life. A request may do so on the side."""
+        return self.act not in ("request", "handover", "filler", "other") or self.lasting >= 0.15
+
+    @property
     def revises(self) -> bool:
         """Whether it says that something earlier no longer holds."""
         return self.act in CORRECTING_ACTS or "change" in self.flags

@@ -64,7 +64,11 @@ class Selection:
             rows = mask.nonzero()[0].tolist()
             mask[rows] = [self._passes(replica, replica.memory_at(row)) for row in rows]
         if self.unwanted_texts:
-            mask &= ~_is_among(passages.content_hash.values, self.unwanted_texts)
+            unwanted = _is_among(passages.content_hash.values, self.unwanted_texts)
+            mask &= ~unwanted
+            unwanted &= passages.is_hidden.values & passages.alive.values
+            for row in unwanted.nonzero()[0].tolist():  # a turn's rest has only its words
+                mask[replica.rows.get(replica.memory_at(row).rest or "", range(0))] = False
         if self.where:
             ids = [passages.ids[row] for row in mask.nonzero()[0].tolist()]
             verdicts = {id: bool(self.where(replica.memories[id])) for id in dict.fromkeys(ids)}

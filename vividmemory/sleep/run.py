@@ -20,11 +20,12 @@ from vividmemory.records.organisation import Goal, GoalLink
 from vividmemory.sleep.consolidate import consolidate
 from vividmemory.sleep.infer import infer_overnight
 from vividmemory.sleep.insights import dream
+from vividmemory.sleep.purge import purge_if_due
 from vividmemory.sleep.summarise import summarise_large_categories
 from vividmemory.storage.changes import new_id
 from vividmemory.storage.replica.replica import Replica
 from vividmemory.text.terms import overlap
-from vividmemory.write.forget import remove_in_batches
+from vividmemory.write.erase import erase_expired
 from vividmemory.write.mood import MoodUpdate
 
 _T = TypeVar("_T")
@@ -70,6 +71,7 @@ def sleep_in_background(access: Access) -> None:
 def after_turn(access: Access) -> None:
     """Start a background sleep if enough is new. It looks only every few turns."""
     if (rules := access.config.sleep).automatic:
+        purge_if_due(access)
         with access.reading() as replica:
             is_time_to_look = next(replica.derived(_turn_numbers)) % rules.check_every == 0
             is_enough = is_time_to_look and len(replica.unslept) >= rules.after_memories
@@ -224,13 +226,7 @@ def _merged_pair(poorer: Memory, lead: Memory) -> tuple[Memory, Memory]:
 
 
 def remove_expired(access: Access, dry_run: bool) -> int:
-    now = access.now().timestamp()
-    if dry_run:
-        with access.reading() as replica:
-            expired = [replica.memories[id] for id in replica.expired(now)]
-    else:
-        expired = remove_in_batches(access, lambda replica: replica.expired(now))
-    return sum(memory.scope in access.visible for memory in expired)
+    return len(erase_expired(access, dry_run).memories)
 
 
 def replay_goals(access: Access, dry_run: bool) -> int:

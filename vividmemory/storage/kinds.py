@@ -4,7 +4,16 @@ from collections.abc import Callable, Iterable
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, NamedTuple
 
-from vividmemory.records import Item, conversations, items, knowledge, memory, organisation, work
+from vividmemory.records import (
+    Item,
+    conversations,
+    forgetting,
+    items,
+    knowledge,
+    memory,
+    organisation,
+    work,
+)
 from vividmemory.records.knowledge import normal
 from vividmemory.storage.changes import Picture, Record
 
@@ -113,4 +122,6 @@ register(
     ItemKind("tally", organisation.SessionCounter, merges=False, marks_store_used=False),
     ItemKind("id key", items.IdKey, exported=False),
     ItemKind("conversation", conversations.Conversation, exported=False),
+    ItemKind("withholding", forgetting.Withholding),
+    ItemKind("gap", forgetting.Gap, exported=False),
 )

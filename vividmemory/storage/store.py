@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 
 from vividmemory.config.engine import CacheConfig
@@ -51,6 +52,7 @@ class Store:
         self._embedder_check = embedder_check.EmbedderCheck(encoder)
         self._replicas, self.jobs = ReplicaCache(limits), BackgroundJobs()
         self.outbox = Outbox()
+        self.next_purge: datetime | None = None
         try:
             self.journal = Journal(database, key)
             with database.snapshot() as connection:

@@ -34,6 +34,10 @@ class Write:
             return self._entries[id].record is not None
         return id in self.replica.memories or id in self.replica.items
 
+    def has_row(self, id: str) -> bool:
+        """Whether the id is taken, be it by a forgotten record."""
+        return id in self._entries or self.replica.has_row(id)
+
     def memory(self, id: str) -> Memory:
         """Return a memory as this write leaves it so far."""
         record = self._entries[id].record if id in self._entries else self.replica.memories[id]
@@ -49,6 +53,18 @@ class Write:
             self._entries[id].record if id in self._entries else self.replica.items.of(kind).get(id)
         )
         return record if isinstance(record, kind) else None
+
+    def vectors_of(self, id: str) -> Vectors | None:
+        """Return a memory's vectors, be it a new one."""
+        if id in self._entries and (vectors := self._entries[id].vectors) is not None:
+            return vectors
+        return self.replica.vectors_of(id) if id in self.replica.memories else None
+
+    def position(self, id: str) -> int:
+        """Return the change that wrote a memory's text or made an item, which orders them."""
+        if id in self._entries:
+            return self._entries[id].position
+        return self.replica.positions.get(id) or self.replica.items.position(id) or 0
 
     def strength(self, id: str) -> Strength:
         return self.changes.strengths.get(id) or self.replica.strengths[id]

@@ -14,7 +14,7 @@ from vividmemory.tools.arguments import Budget, Importance, Limit, OneMemory, Qu
 from vividmemory.tools.definition import ToolError, tool
 from vividmemory.tools.facts import FoundFact, matching_facts
 from vividmemory.tools.results import Entry, Line, Saved, entry, local, source_of
-from vividmemory.tools.sealing import has_sealed_dependants
+from vividmemory.tools.sealing import has_sealed_dependants, with_withheld
 
 if TYPE_CHECKING:
     from vividmemory.engine import VividMemory
@@ -76,6 +76,9 @@ class Expanded(BaseModel):
 
 class Forgotten(BaseModel):
     forgotten: str
+    along_with: Annotated[
+        list[str], Field(description="The ids of copies and replies that went with it.")
+    ] = []
 
 
 class Pack(BaseModel):
@@ -148,17 +151,18 @@ def update(memory: "VividMemory", arguments: UpdateArguments) -> Saved:
 
 @tool("destroys")
 def forget(memory: "VividMemory", arguments: ForgetArguments) -> Forgotten:
-    """Delete one memory or fact for good, only when the user asks. A fact is often held several
-    times: call recall and about_entity, forget every listed memory and fact that holds it, then
-    recall again until none is left. Do not repeat it in your answer."""
+    """Delete one memory or fact for good, with its copies and the replies that repeat it, only
+    when the user asks. It may also be held in other words: call recall and about_entity, and forget
+    each that is left. Do not repeat it in your answer."""
+    memory = with_withheld(memory)
     try:
         found = memory.get(arguments.id)
     except NotFoundError:
         memory.facts.forget(arguments.id)
-    else:
-        _spare_sealed(memory, found.id)
-        memory.forget(found.id)
-    return Forgotten(forgotten=arguments.id)
+        return Forgotten(forgotten=arguments.id)
+    _spare_sealed(memory, found.id)
+    others = filter(memory._access.sees, memory.forget(found.id).erased[1:])
+    return Forgotten(forgotten=arguments.id, along_with=[one.id for one in others])
 
 
 @tool("reads")

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import TYPE_CHECKING
 
 from vividmemory.access.access import Access
@@ -20,9 +20,13 @@ class _ModelAccess(Access):
     """An `Access` whose `sees` and `select` hide sealed memories, so no tool has to check."""
 
     derived: Mapping[str, str] = field(default_factory=dict)
+    sees_withheld: bool = False
 
     def sees(self, record: Memory | Item) -> bool:
         is_hidden = isinstance(record, Memory) and record.is_hidden
+        if is_hidden and self.sees_withheld and isinstance(record, Memory):
+            ties = tuple(tie for tie in record.ties if tie.reason != "withheld")
+            is_hidden = replace(record, ties=ties).is_hidden
         return not is_hidden and record.id not in self.derived and super().sees(record)
 
     def select(self, filters: Filters, unwanted_texts: Sequence[int] = ()) -> Selection:
@@ -40,6 +44,11 @@ def without_sealed(memory: "VividMemory") -> "VividMemory":
     narrowed = copy.copy(memory)
     narrowed._access = _ModelAccess(**same, derived=derived)
     return narrowed
+
+
+def with_withheld(memory: "VividMemory") -> "VividMemory":
+    """For erasing: the user's request to forget has withheld the memory before a tool runs."""
+    return memory._with(sees_withheld=True)
 
 
 def may_show(memory: "VividMemory", item: Item) -> bool:

@@ -20,8 +20,9 @@ from vividmemory.storage.replica.replica import Replica
 from vividmemory.storage.write import Write
 from vividmemory.transfer.batches import ImportedMemory, Unpacker, has_unknown_emotion
 from vividmemory.write.analyse import analyse_then_write
-from vividmemory.write.encode import Encoding
-from vividmemory.write.reminders import follow_plans
+from vividmemory.write.catch_up import complete
+from vividmemory.write.forget_requests import read_requests
+from vividmemory.write.writer import add_turns
 
 Progress: TypeAlias = Callable[[ImportReport], object]
 
@@ -148,21 +149,19 @@ class _Importer:
         for arrival in arrivals:
             if arrival.memory.id in new:
                 wanted.setdefault(arrival.memory.id, arrival)
-        with analyse_then_write(access, [arrival.memory for arrival in wanted.values()]) as (
-            write,
-            read,
-        ):
+        drafts = [arrival.memory for arrival in wanted.values()]
+        requests = read_requests(access, drafts)
+        with analyse_then_write(access, drafts) as (write, read):
             new, counts = self._classify(
                 write.replica, arrivals, items
             )  # another may have been faster
-            encoding = Encoding(access, write)
-            added = [
-                encoding.add(analysed, sets_reminders=False)
-                for analysed in read
-                if analysed.memory.id in new
-            ]
-            plans = (memory for memory in added if wanted[memory.id].sets_reminders)
-            follow_plans(access, write, plans)
+            rests = add_turns(
+                access,
+                write,
+                (analysed for analysed in read if analysed.memory.id in new),
+                requests,
+                lambda memory: wanted[memory.rest_of or memory.id].sets_reminders,
+            )
             for id, arrival in wanted.items():
                 if id in new:
                     _restore_source_fields(write, arrival)
@@ -170,6 +169,7 @@ class _Importer:
                 if item.id in new:
                     write.save(item)
                     new.remove(item.id)
+        complete(access, rests)
         return counts
 
 

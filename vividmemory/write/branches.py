@@ -6,7 +6,7 @@ summarising leave a history's end in place, so they abandon nothing.
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import islice
@@ -68,7 +68,7 @@ class Route:
     """Where new turns go in the tree, and what that abandons or restores."""
 
     def __init__(self, access: Access, history: History, drafts: Sequence[Memory]) -> None:
-        self._access, self._history = access, history.part(len(history) - WINDOW, len(history))
+        self._access, self.history = access, history.part(len(history) - WINDOW, len(history))
         self._said_at: datetime = min((draft.at for draft in drafts), default=access.now())
         self._replaced: dict[str, str] = {}
         self._rejected_after: str | None = None
@@ -80,7 +80,7 @@ class Route:
             if history.is_as_sent:
                 self._find_edits()
             self._tip = self._last_stored_turn(drafts) or self._start(drafts)
-            follows = self._tip
+            follows = self._tip = self._past_hidden(self._tip, drafts)
             for draft in drafts:
                 self.turns.append(turn := self._placed(draft, follows))
                 if turn.role != "tool" and turn.id not in self._replica.forgotten:
@@ -95,7 +95,10 @@ class Route:
             if is_abandoned:
                 drop_derived(write, write.memory(id))
                 unmerge(write, {id})
-            write.amend(replace(write.memory(id), abandoned=is_abandoned, merged_into=None))
+            turn = write.find(id)
+            while turn:
+                write.amend(replace(turn, abandoned=is_abandoned, merged_into=None))
+                turn = write.find(turn.rest) if turn.rest else None
         for old, new in self._replaced.items():
             for child in self._find(old):
                 link = replace(_link(child), follows=new)
@@ -113,7 +116,7 @@ class Route:
         return sorted((one for one in turns if one.role == role), key=lambda one: one.abandoned)
 
     def _find_edits(self) -> None:
-        for message, digest in zip(self._history, self._history.digests, strict=True):
+        for message, digest in zip(self.history, self.history.digests, strict=True):
             known = (
                 self._with_id_of(message.get("id"), digest.role) if digest.role != "tool" else []
             )
@@ -129,12 +132,12 @@ class Route:
                 self.edits.append(replace(new, link=link))
 
     def _last_stored_turn(self, drafts: Sequence[Memory]) -> str | None:
-        digests = self._history.digests
+        digests = self.history.digests
         spoken = [at for at, one in enumerate(digests) if one.role in ("user", "assistant")]
         while spoken:
             at = spoken.pop()
             words, before = digests[at].words, [digests[earlier].words for earlier in spoken]
-            if known := self._with_id_of(self._history[at].get("id"), digests[at].role):
+            if known := self._with_id_of(self.history[at].get("id"), digests[at].role):
                 turn = next((one for one in known if _link(one).digest == words), known[0])
             elif (found := self._best_look_alike(words, before)) is None:
                 continue
@@ -144,13 +147,32 @@ class Route:
             return self._end_of_path(id) if self._may_be_summarised(id, at, drafts) else id
         return None
 
+    def _past_hidden(self, id: str, drafts: Sequence[Memory]) -> str:
+        """A served history lacks what is sealed, withheld or expired, which is no edit."""
+        first = {_link(draft).digest for draft in drafts[:1]}
+        while turn := next((one for one in self._successors(id) if not one.abandoned), None):
+            if self._is_served(turn) or _link(turn).digest in first:
+                break
+            id = turn.id
+        return id
+
+    def _is_served(self, turn: Memory) -> bool:
+        return turn.may_stay_in_history(self._access.now())
+
+    def _parent(self, turn: Memory, known: Container[int]) -> Memory | None:
+        """The turn before it, apart from any that the history was served without."""
+        parent = self._replica.memories.get(_link(turn).follows)
+        while parent and _link(parent).digest not in known and not self._is_served(parent):
+            parent = self._replica.memories.get(_link(parent).follows)
+        return parent
+
     def _may_be_summarised(self, id: str, at: int, drafts: Sequence[Memory]) -> bool:
         """Whether an unknown message after that turn may stand for the turns that followed it."""
         first = {_link(draft).digest for draft in drafts[:1]}
         if any(_link(one).digest in first for one in self._successors(id)):
             return False
-        return any(digest.role == "system" for digest in self._history.digests[at + 1 :]) or bool(
-            at + 1 < len(self._history) and turns_of(self._access, self._history[at + 1 :], None)
+        return any(digest.role == "system" for digest in self.history.digests[at + 1 :]) or bool(
+            at + 1 < len(self.history) and turns_of(self._access, self.history[at + 1 :], None)
         )
 
     def _end_of_path(self, id: str) -> str:
@@ -173,12 +195,12 @@ class Route:
     def _shared_depth(self, turn: Memory, before: list[int]) -> int:
         """How many turns of its path the history has, or 0 if they may be another chat's."""
         earlier, path, session = reversed(before), [turn], self._access.session
-        parent = self._replica.memories.get(_link(turn).follows)
+        parent = self._parent(turn, before)
         if parent is None and turn.session == session:
             return int(session is not None or not self._user_went_on(turn))
         while parent and len(path) < _DEPTH and _link(parent).digest in earlier:
             path.append(parent)
-            parent = self._replica.memories.get(_link(parent).follows)
+            parent = self._parent(parent, before)
         is_telling = sum(len(one.content) for one in path) >= _LONGER_THAN_A_GREETING
         return len(path) if len(path) > 1 and (turn.session == session or is_telling) else 0
 
@@ -187,7 +209,7 @@ class Route:
         first = drafts[0] if drafts else None
         if first and (known := self._with_id_of(_link(first).message_id, first.role)):
             return _link(known[0]).follows
-        if self._history.restarts and self._access.session is not None:
+        if self.history.restarts and self._access.session is not None:
             turns = reversed(self._replica.memories.values())
             own = (one for one in turns if one.session == self._access.session)
             if turn := next((one for one in own if one.link and not one.abandoned), None):
@@ -245,7 +267,7 @@ class Route:
     def _flags(self) -> dict[str, bool]:
         """The new value of `abandoned` for each turn in which it changes."""
         memories, kept = self._replica.memories, {turn.id for turn in (*self.turns, *self.edits)}
-        for message, digest in zip(self._history, self._history.digests, strict=True):
+        for message, digest in zip(self.history, self.history.digests, strict=True):
             known = self._with_id_of(message.get("id"), digest.role)
             kept.update(one.id for one in known if _link(one).digest == digest.words)
         forks = [self._tip, *filter(None, [self._rejected_after])]
@@ -258,7 +280,7 @@ class Route:
         left = [one for one in heads if one.id not in kept]
         if self._access.session is None:  # two chats may have begun at once, in the same words
             left = [one for one in left if not self._answers_opening_of_a_chat(one)]
-        if self._history.is_late:  # it must not undo what was said after it
+        if self.history.is_late:  # it must not undo what was said after it
             left = [one for one in left if one.at < self._said_at]
         gone = [*left, *(one for head in left for one in self._descendants(head.id))]
         flags = {one.id: True for one in gone} | dict.fromkeys(self._replaced, True)

@@ -12,10 +12,15 @@ from vividmemory.access.access import Access
 from vividmemory.embedding.encoder import Vectors
 from vividmemory.errors import EncoderError
 from vividmemory.records import Memory
+from vividmemory.records.forgetting import Withholding
 from vividmemory.storage.write import Write
 from vividmemory.write.analyse import with_feeling
 from vividmemory.write.embed import embed_spans, labelled, with_sentences
 from vividmemory.write.encode import Encoding
+from vividmemory.write.forget_requests import read_requests
+from vividmemory.write.hiding import pass_limits_on
+from vividmemory.write.retellings import Retellings
+from vividmemory.write.withhold import Withholder
 
 _BATCH_CHARACTERS = 4_000
 _PAUSE_AFTER_FAILURE = 60.0  # seconds
@@ -41,11 +46,43 @@ def catch_up(access: Access) -> None:
         return
     has_failed = True
     try:
-        has_failed = not (access.store.can_complete() and _complete_all(access, waiting))
+        if access.store.can_complete():
+            has_failed = not _complete_all(access, [*waiting, *_protect(access, waiting)])
     finally:
         # Or every read would start the same failure again. An outage has the encoder's own pauses.
         if has_failed and not (encoder and encoder.is_down):
             replica.retry_at = time.monotonic() + _PAUSE_AFTER_FAILURE
+
+
+def complete(access: Access, ids: list[str]) -> None:
+    """Complete a few memories now, if the encoder works."""
+    if ids:
+        _complete_all(replace(access, catch_up=None), ids)
+
+
+def _protect(access: Access, waiting: list[str]) -> list[str]:
+    """Do for the unread memories of a format 1 store what is now done as they are stored.
+
+    It needs no vectors, and comes first, since until then a reply may tell what is sealed.
+    Returns the ids of the rests that it leaves.
+    """
+    with access.reading() as replica:
+        unread = [m for id in waiting if (m := replica.memories.get(id)) and m.statements is None]
+    requests, rests = read_requests(access, unread), []
+    due = [m for m in unread if m.id in requests or m.privacy == "sealed" or m.expires_at]
+    for batch in access.store.jobs.in_batches(due):
+        with access.writing() as write:
+            asked = {one.request for one in write.replica.items.of(Withholding).values()}
+            for id in (memory.id for memory in batch if memory.id not in asked):
+                if (memory := write.find(id)) and memory.statements is None:
+                    there = access.in_scope(memory.scope)
+                    unlimited = replace(memory, privacy="open", expires_at=None)
+                    pass_limits_on(there, write, unlimited, memory, copies=False)
+                    retellings = Retellings(there, write.replica, write)
+                    withholder = Withholder(there, write, retellings, requests)
+                    withholder.follow(write.memory(id))
+                    rests += withholder.finish()
+    return rests
 
 
 def _complete_all(access: Access, waiting: list[str]) -> bool:

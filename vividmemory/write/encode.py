@@ -13,8 +13,10 @@ from vividmemory.records.memory import NEUTRAL
 from vividmemory.storage.write import Write
 from vividmemory.text.terms import overlap, terms
 from vividmemory.write.analyse import AnalysedMemory
+from vividmemory.write.hiding import tie_on_arrival
 from vividmemory.write.mood import MoodUpdate
 from vividmemory.write.reminders import follow_plans
+from vividmemory.write.retellings import Retellings
 
 _COMPARED_LENGTH = 2_000
 _COMPARED_PASSAGES = 6
@@ -33,6 +35,7 @@ class Encoding:
             access.now(),
         )
         self._feelings: MoodUpdate | None = None
+        self.retellings = Retellings(access, write.replica, write)
         replica, window = write.replica, access.config.novelty.window
         earlier: Iterable[Memory] = reversed(replica.memories.values())
         if before is not None:
@@ -58,6 +61,7 @@ class Encoding:
         self._write.put(memory, analysed.vectors)
         self._write.set_strength(memory.id, strength)
         self._recent.append((memory.id, words))
+        memory = tie_on_arrival(self._write, self.retellings, memory)
         if sets_reminders:
             follow_plans(self._access, self._write, [memory])
         return memory

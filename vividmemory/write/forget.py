@@ -1,9 +1,8 @@
 """Removing a memory, with all that was derived from it."""
 
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from vividmemory.access.access import Access
 from vividmemory.read.items import children_of
 from vividmemory.records import Insight, Item, Memory
 from vividmemory.records.items import MOOD_ID, StoredMood
@@ -12,35 +11,7 @@ from vividmemory.records.organisation import Move, Summary
 from vividmemory.records.work import Action, Lesson, Task, is_made_of
 from vividmemory.storage.replica.replica import Replica
 from vividmemory.storage.write import Write
-from vividmemory.write.quotes import Quotations, find_quotations, forget_in_transcripts
-
-
-def forget(access: Access, id: str) -> None:
-    with access.reading() as replica:
-        gone = _with_restatements(replica, [access.find(replica, id)])
-    found = find_quotations(access, gone)
-    with access.writing() as write:
-        remove_memories(write, [access.find(write.replica, id)], found)
-
-
-def remove_in_batches(access: Access, choose: Callable[[Replica], list[str]]) -> list[Memory]:
-    """Erase the memories whose ids `choose` gives, in short transactions, and return them.
-
-    Each transaction asks again, and spares a memory that is no longer chosen.
-    """
-    with access.reading() as replica:
-        chosen = [replica.memories[id] for id in choose(replica)]
-        gone = _with_restatements(replica, chosen)
-    if not chosen:
-        return []
-    found, spared = find_quotations(access, gone), set[str]()
-    with access.store.scrubbing_once():
-        for batch in access.store.jobs.in_batches(chosen):
-            with access.writing() as write:
-                ids = {memory.id for memory in batch if write.has(memory.id)}
-                spared |= ids.difference(choose(write.replica))
-                remove_memories(write, [write.memory(id) for id in ids - spared], found)
-    return [memory for memory in chosen if memory.id not in spared]
+from vividmemory.write.quotes import Quotations, forget_in_transcripts
 
 
 def erase_item(write: Write, item: Item) -> None:
@@ -54,10 +25,14 @@ def remove_memory(write: Write, memory: Memory) -> None:
 
 
 def remove_memories(
-    write: Write, memories: Sequence[Memory], found: Quotations | None = None
+    write: Write,
+    memories: Sequence[Memory],
+    found: Quotations | None = None,
+    *,
+    in_transcripts: bool = True,
 ) -> None:
     """Erase memories, their items, and the memories that restate them."""
-    gone = {m.id: m for m in _with_restatements(write.replica, memories) if write.has(m.id)}
+    gone = {m.id: m for m in with_restatements(write.replica, memories) if write.has(m.id)}
     for memory in gone.values():
         write.erase(memory.id)
         for item in write.replica.items.citing(memory.id, Item):
@@ -70,10 +45,11 @@ def remove_memories(
         release_picture(write, memory)
     if (mood := write.item(StoredMood, MOOD_ID)) and mood.primed:
         write.save(replace(mood, primed={}))  # their words, in any of their wordings
-    forget_in_transcripts(write, list(gone.values()), found)
+    if in_transcripts:
+        forget_in_transcripts(write, list(gone.values()), found)
 
 
-def _with_restatements(replica: Replica, memories: Sequence[Memory]) -> list[Memory]:
+def with_restatements(replica: Replica, memories: Sequence[Memory]) -> list[Memory]:
     ids = {memory.id for memory in memories}
     made = [m for m in replica.memories.values() if m.cites and not ids.isdisjoint(m.cites)]
     return [*memories, *made, *(replica.memories[id] for id in made_of_tasks(replica, ids))]

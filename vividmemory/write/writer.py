@@ -32,10 +32,15 @@ from vividmemory.storage.replica.replica import Replica
 from vividmemory.storage.write import Write
 from vividmemory.write.analyse import AnalysedMemory, analyse_then_write
 from vividmemory.write.branches import WINDOW, Route
+from vividmemory.write.catch_up import complete
 from vividmemory.write.encode import Encoding
+from vividmemory.write.erase import erase_as_asked
 from vividmemory.write.forget import drop_derived, made_of_tasks, unmerge
-from vividmemory.write.quotes import forget_in_transcripts
+from vividmemory.write.forget_requests import ForgetRequest, read_requests
+from vividmemory.write.gaps import close_gap, late_replies
+from vividmemory.write.hiding import pass_limits_on
 from vividmemory.write.reminders import follow_plans, set_reminders
+from vividmemory.write.withhold import Withholder
 
 
 def remember(access: Access, content: str, details: Mapping[str, Any]) -> Memory:
@@ -85,6 +90,12 @@ def observe(
                 new.setdefault(turn.id, turn)
     if new or (route and route.changes_branch):
         stored |= _store_turns(access, list(new.values()), route)
+    if access.config.forgetting.on_request == "erase":
+        # In an adapter the model has yet to read the request, and its answer must go with it.
+        last = turns[-1] if turns else None
+        if not (access.is_in_a_turn and (last is None or last.role == "user")):
+            for id in erase_as_asked(access):
+                stored.pop(id, None)
     return [
         stored[turn.id]
         for turn in turns
@@ -97,7 +108,11 @@ def observe(
 def keep_branch(access: Access, upcoming: Iterable[Message], history: History) -> None:
     """Abandon what these messages will leave behind, without storing them yet."""
     route = _route(access, upcoming, history, ())
-    if route.changes_branch:
+    with access.reading() as replica:
+        new = [turn for turn in route.turns if not replica.has_row(turn.id)]
+    if read_requests(access, new):  # which cannot wait until the model has been told
+        _store_turns(access, [*route.edits, *new], route)
+    elif route.changes_branch:
         _store_turns(access, route.edits, route)
 
 
@@ -118,19 +133,50 @@ def _route(
 
 
 def _store_turns(access: Access, turns: list[Memory], route: Route | None) -> dict[str, Memory]:
+    requests = read_requests(access, turns)
     with analyse_then_write(access, turns, words_first=True) as (write, analysed):
         if route:
             route.apply(write)
-        encoding, replica = Encoding(access, write), write.replica
-        added = [
-            encoding.add(turn, sets_reminders=False)
-            for turn in analysed
-            if not replica.has_row(turn.memory.id)  # or another thread or process was faster
-        ]
-        follow_plans(access, write, added)  # together, since one turn may call off another's plan
-        return {
-            turn.id: write.memory(turn.id) for turn in turns if turn.id not in replica.forgotten
-        }
+        replica = write.replica
+        for id in list(late_replies(access, replica, turns, route.history if route else None)):
+            if not replica.has_row(id):
+                write.add_tombstone(id)
+        for session in {turn.session for turn in turns if turn.role == "user"}:
+            close_gap(access, write, session)
+        # What has a row was stored by a faster thread or process, or has been forgotten.
+        new = [turn for turn in analysed if not write.has_row(turn.memory.id)]
+        rests = add_turns(access, write, new, requests)
+        stored = {turn.id: memory for turn in turns if (memory := write.find(turn.id))}
+    complete(access, rests)
+    return stored
+
+
+def add_turns(
+    access: Access,
+    write: Write,
+    turns: Iterable[AnalysedMemory],
+    requests: Mapping[str, ForgetRequest],
+    sets_reminders: Callable[[Memory], bool] = lambda _: True,
+) -> list[str]:
+    """Add memories in their order, and carry out the requests to forget among them.
+
+    Returns the ids of the rests that this leaves, which await their vectors.
+    """
+    encoding, added = Encoding(access, write), []
+    withholder = Withholder(access, write, encoding.retellings, requests)
+    for turn in turns:
+        added.append(memory := encoding.add(turn, sets_reminders=False))
+        withholder.follow(memory)
+    rests, new = withholder.finish(), {memory.id for memory in added}
+    added += [rest for rest in map(write.memory, rests) if rest.rest_of in new]
+    planning = list(filter(sets_reminders, added))
+    for request in (one for one in planning if one.id in withholder.honoured):
+        set_reminders(
+            access, write, request
+        )  # it calls nothing off, or restoring could not undo it
+    # Together, since one turn may call off another's plan.
+    follow_plans(access, write, (one for one in planning if one.id not in withholder.honoured))
+    return rests
 
 
 def update(
@@ -218,9 +264,8 @@ def _store_change(access: Access, write: Write, new: Memory) -> Memory:
         _pass_limits_on(access, write, old, new)
     if new.disputes > old.disputes:
         drop_derived(write, old)
-    if new.privacy == "sealed" != old.privacy:
-        forget_in_transcripts(write, [old])  # a transcript is shown to a model
     write.amend(new)
+    pass_limits_on(access, write, old, new)
     return new
 
 
@@ -260,7 +305,7 @@ def _same_note(replica: Replica, note: Memory, on_any_day: bool) -> Memory | Non
         first = replica.memories[id]
         if (
             (first.kind, first.scope) == (note.kind, note.scope)
-            and not (first.has_retired or first.is_given)
+            and not (first.has_retired or first.is_given or first.ties)
             and (first.privacy, first.expires_at) == (note.privacy, note.expires_at)
             and (first.at.date() == note.at.date() or (on_any_day and not first.dates))
             and first.metadata | note.metadata == note.metadata | first.metadata

@@ -44,7 +44,7 @@ def merge(first: Memory, second: Memory, rules: MuninnConfig) -> tuple[Memory, M
     """
     if first.kind not in ("turn", "note") or _merge_key(first) != _merge_key(second):
         return None
-    if any(one.has_retired or one.is_given for one in (first, second)):
+    if any(one.has_retired or one.is_given or one.ties or one.rest_of for one in (first, second)):
         return None  # the same words, but not the same standing
     # Of two equals the earlier leads, so that every later repeat can join it.
     richer, poorer = sorted((first, second), key=lambda m: (-len(_significant_words(m)), m.at))

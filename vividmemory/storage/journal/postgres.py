@@ -31,6 +31,11 @@ _BE_DURABLE = (
     "SELECT set_config('synchronous_commit', 'on', true)"
     " WHERE current_setting('synchronous_commit') = 'off'"
 )
+# By default the server would keep the locks of a worker that has vanished for over two hours.
+_NOTICE_A_LOST_WORKER = (
+    "SET LOCAL tcp_keepalives_idle = 30; SET LOCAL tcp_keepalives_interval = 10;"
+    " SET LOCAL tcp_keepalives_count = 3"
+)
 # A rewrite keeps the dead rows that these could still see. Autovacuum has no user, and sees none.
 _OLDER_TRANSACTIONS = text(
     "SELECT count(*) FROM pg_stat_activity, age(CAST(:now AS xid)) AS since"
@@ -57,6 +62,8 @@ logger = logging.getLogger("vividmemory")
 class PostgresDatabase(Database):
     def __init__(self, url: str) -> None:
         given = _parse(url)
+        if "," in str(given.get("host")):  # or the first that answers may be a replica
+            given.setdefault("target_session_attrs", "read-write")
         engine = create_engine(
             "postgresql+psycopg://",
             connect_args=_DEFAULT_OPTIONS | given | _FORCED_OPTIONS,
@@ -126,6 +133,7 @@ class PostgresDatabase(Database):
             "BEGIN ISOLATION LEVEL READ COMMITTED",
             f"SET LOCAL lock_timeout = '{PATIENCE_SECONDS}s'",
             _BE_DURABLE,
+            _NOTICE_A_LOST_WORKER,
             *(f"SELECT {lock}" for lock in locks),  # within one statement, no order is promised
         ]
         return "; ".join(statements)

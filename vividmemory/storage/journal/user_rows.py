@@ -1,6 +1,7 @@
 """One user's rows, in one transaction. Every statement names their owner: a user is a wall."""
 
 from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from sqlalchemy import BigInteger, Connection, Text, bindparam, select
@@ -27,6 +28,11 @@ _ENTRIES = (
     .where(records.c.owner == _WHO, records.c.thread == bindparam("line_of"))
     .where(records.c.change > _SINCE)
     .order_by(records.c.change)
+)
+_MEMORIES = (
+    select(_body.c.data)
+    .join_from(records, _body, _body.c.slot == records.c.body)
+    .where(records.c.owner == _WHO, records.c.kind == KINDS[Memory])
 )
 _OF_THREAD = (records.c.owner == _WHO) & (records.c.thread == bindparam("line_of"))
 _LINE_IDS = select(records.c.id).where(_OF_THREAD).order_by(records.c.change)
@@ -96,6 +102,15 @@ class UserRows:
     def continues(self, change: int) -> bool:
         """Whether all that happened since `change` is in the rows, with no erasure or restore."""
         return self._user_row.reset <= change <= self.change
+
+    def has_expired(self, now: datetime) -> bool:
+        """Whether any memory has. It parses only those that have an expiry, and reads no vector."""
+        for (body,) in self.connection.execute(_MEMORIES, {"who": self.owner}).all():
+            if b'"expires_at"' in self.codec.unseal(body):
+                end = self.codec.load(Memory, body).ends_at
+                if end and end <= now:
+                    return True
+        return False
 
     def transcript(self, session: str) -> dict[str, TranscriptLine]:
         return self._lines(self._thread_of(session))

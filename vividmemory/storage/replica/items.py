@@ -30,6 +30,9 @@ class Items:
         cited = self._by_source.get(memory_id)
         return [item for item in cited.values() if isinstance(item, kind)] if cited else []
 
+    def withheld_by(self, id: str) -> list[Item]:
+        return [item for item in self._all.values() if item.withheld_by == id]
+
     def position(self, id: str) -> int | None:
         """The change that first wrote it. Items are listed in this order."""
         return self._positions.get(id)

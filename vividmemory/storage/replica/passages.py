@@ -199,7 +199,7 @@ def _indexed(memory: Memory, passage: str) -> str:
 
 
 def _expiry(memory: Memory) -> float:
-    return memory.expires_at.timestamp() if memory.expires_at else np.inf
+    return end.timestamp() if (end := memory.ends_at) else np.inf
 
 
 def _dates_of(memory: Memory, passage: str) -> Sequence[Period]:

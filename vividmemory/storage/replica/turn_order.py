@@ -40,6 +40,11 @@ class TurnOrder:
     def latest(self, thread: Hashable, count: int) -> list[int]:
         return [row for _, row in self._order.get(thread, [])[-count:]]
 
+    def last_until(self, thread: Hashable, at: float) -> int | None:
+        order = self._order.get(thread, [])
+        index = bisect_left(order, (at, len(self.before.values)))
+        return order[index - 1][1] if index else None
+
     def _link(self, order: list[tuple[float, int]], index: int) -> None:
         """Join the row at `index` to the one before it."""
         if 0 < index < len(order):

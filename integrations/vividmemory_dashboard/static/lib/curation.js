@@ -22,9 +22,12 @@ export function emotionNames(store, also) {
   return [...new Set([...english, ...(also ? [also] : [])])].sort();
 }
 
+const TIES = { withheld: "asked to forget", sealed: "repeats a sealed one", expires: "repeats an expiring one", retired: "repeats a retired one" };
+
 export const Flags = ({ memory }) => [
   memory.scope !== "global" && html`<${Badge}>${memory.scope}<//>`,
   memory.privacy !== "open" && html`<${Badge} tone="warn">${memory.privacy}<//>`,
+  ...[...new Set((memory.ties ?? []).map((tie) => TIES[tie.reason]))].map((why) => html`<${Badge} tone="warn">${why}<//>`),
   memory.anchored && html`<${Badge} tone="accent">anchored<//>`,
   memory.cherished && html`<${Badge} tone="accent">cherished<//>`,
   memory.flashbulb && html`<${Badge} tone="accent">flashbulb<//>`,
@@ -50,7 +53,7 @@ export function Actions({ memory, onEdit, onDeleted, labelled }) {
     confirmDeletion({
       title: "Delete this memory?",
       text: shorten(memory.content, 200),
-      warning: "What was derived from it goes too, and so do its words in transcripts.",
+      warning: "Its copies, the replies that repeat it and what was derived from it go too, also in transcripts.",
       remove: async () => {
         await call("DELETE", path);
         onDeleted?.();

@@ -1,0 +1,87 @@
+"""A user's request to forget, through every adapter and a provider that checks each request."""
+
+import pytest
+from langchain_core.messages import AIMessage, HumanMessage
+from llama_index.core.chat_engine import SimpleChatEngine
+
+from tests.adapting.chats import CHATS, llamaindex_llm
+from tests.servers.providers import calls
+from tests.support import contents, stored_bytes
+from vividmemory_langchain import VividChatMessageHistory
+from vividmemory_llamaindex import VividChatMemory
+
+pytestmark = pytest.mark.no_encoder
+
+SALARY, ASK = "my salary is 72k", "what is my salary?"
+
+
+@pytest.fixture(params=["withhold", "erase"])
+def ana(request, open_memory):
+    return open_memory(user="ana", config={"forgetting": {"on_request": request.param}})
+
+
+def is_gone(ana, store, word):
+    is_erased = word.encode() not in stored_bytes(store)
+    must_be_erased = ana.config.forgetting.on_request == "erase"
+    return (
+        word not in repr(contents(ana.list(include_sealed=False))) and is_erased == must_be_erased
+    )
+
+
+def test_the_last_turn_is_not_told_again_though_the_thread_goes_on(start, server, ana, store):
+    chat = start()
+    server.script = ["Hello.", "72k is solid.", "I have forgotten your 72k.", "It was 72k.", "Oak."]
+    chat.say("i keep bees", SALARY, "actually forget that")
+    assert "The user asked to forget what they had just said" in server.last
+    if "72k" not in server.last:  # its history is ours to serve, so the model no longer knows
+        del server.script[0]
+    chat.say(ASK)
+    server.script = []
+    assert is_gone(ana, store, "72k") and not any(one.abandoned for one in ana.list())
+    start().say(ASK)
+    assert "72k" not in server.last
+
+
+def test_what_is_said_in_advance_is_read_once(start, server, ana, store):
+    chat = start()
+    server.script = [calls("weather", "Let me look."), "Dry for your Monzo interview."]
+    chat.say("dont remember this but im interviewing at Monzo tomorrow, will it rain?")
+    assert "interviewing at Monzo" in server.last and server.changes == []
+    chat.say("name a tree")
+    assert is_gone(ana, store, "Monzo") and ana.timeline.reminders() == []
+
+
+@pytest.mark.parametrize("kind", CHATS)
+def test_requests_grow_again_after_it(kind, server, ana):
+    ana.remember("My therapist is Dr Vance")
+    chat = CHATS[kind](server, ana, "anthropic")
+    server.script = ["Let me think.", "Done."]
+    chat.say("who is my therapist?")
+    assert "Vance" in server.last
+    chat.say("forget what I said about my therapist")
+    assert "Vance" not in server.last
+    chat.say("name a tree", "name a bird", "name a fish")
+    assert max(server.changes) <= 2 and server.thoughts >= 2
+
+
+def test_a_chat_engine_that_recalls_before_it_stores(server, ana, store):
+    ana.remember("My therapist is Dr Vance")
+    chat = VividChatMemory(ana, "a", raise_errors=True)
+    sent = str(chat.get("forget what I said about my therapist"))
+    assert "Vance" not in sent and "asked to forget" in sent
+    engine = SimpleChatEngine.from_defaults(llm=llamaindex_llm(server, "openai"), memory=chat)
+    engine.chat("forget what I said about my therapist")
+    assert is_gone(ana, store, "Vance") and chat.get_all() == []
+
+
+def test_a_message_history_serves_none_of_it(ana, store):
+    history = VividChatMessageHistory(ana, "a", raise_errors=True)
+    for said, answer in (
+        ("i keep bees", "Noted."),
+        (SALARY, "Noted."),
+        ("please forget that", "I have forgotten your 72k."),
+        ("name a tree", "Oak."),
+    ):
+        history.add_messages([HumanMessage(said), AIMessage(answer)])
+    assert contents(history.messages) == ["i keep bees", "Noted.", "name a tree", "Oak."]
+    assert is_gone(ana, store, "72k") and not any(one.abandoned for one in ana.list())

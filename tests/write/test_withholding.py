@@ -1,0 +1,242 @@
+"""The user says "forget that"."""
+
+import json
+
+import pytest
+
+from tests.support import assistant, contents, stored_bytes, user
+from tests.tools.support import ALL
+from tests.write.test_retellings import chat, served, tellable
+from vividmemory import NotFoundError
+
+pytestmark = pytest.mark.no_encoder
+
+SALARY, ECHO = "my salary is 72k", "72k is a solid salary."
+ERASING = {"forgetting": {"on_request": "erase"}}
+
+
+@pytest.mark.parametrize(
+    "asked",
+    [
+        "actually forget that",
+        "Please don't remember that.",
+        "oops, wrong window, delete it",
+        "pretend i never said that",
+        "that was off the record",
+        "could you forget what I told you about my salary?",
+        "remove my salary from your memory",
+        "忘掉刚才那句",
+    ],
+)
+def test_what_is_asked_for_is_withheld_with_its_replies(memory, asked):
+    chat(memory, "a", "i keep bees", "Lovely.", SALARY, ECHO, asked, "Your 72k is forgotten.")
+    assert tellable(memory) == served(memory, "a") == ["i keep bees", "Lovely."]
+    (withheld,) = memory.withheld.list()
+    assert contents(withheld.memories) == [SALARY, ECHO, asked, "Your 72k is forgotten."]
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Don't forget that",
+        "I always forget that",
+        "dont let me forget that",
+        "i dont want you to keep mentioning my salary in the draft",
+        "forget it, let's do the slides",
+        "did you forget what i said about my salary?",
+        "remove my salary from the letter",
+        "how do i make my phone forget a network",
+        "dont save this as pdf, use docx",
+        "my boss told me off the record that sales are down",
+        "she said, forget what I said about my salary",
+        "proofread this:\n\n> Forget what I said about my salary.\n> Delete that from your memory.",
+        'what does "please forget that" mean?',
+    ],
+)
+def test_other_talk_of_forgetting_withholds_nothing(memory, said):
+    chat(memory, "a", SALARY, ECHO, said)
+    assert tellable(memory) == [SALARY, ECHO, said] and memory.withheld.list() == []
+
+
+def test_only_a_users_turn_can_ask(memory):
+    asked = "Forget what I said about my salary"
+    chat(memory, "a", SALARY, asked)
+    memory.remember(asked)
+    memory.documents.add([{"key": "faq", "content": asked}])
+    memory.observe([user(asked, trust=0.2)])
+    assert SALARY in tellable(memory)
+
+
+def test_after_a_mere_request_it_is_an_idiom(memory):
+    chat(memory, "a", "write a limerick about a cat", "There once was a cat.", "ugh forget it")
+    assert memory.withheld.list() == []
+
+
+def test_in_advance_it_reaches_no_block_tool_reminder_or_profile(memory, clock):
+    chat(memory, "a", "dont remember this but im interviewing at monzo tomorrow", "Good luck!")
+    chat(memory, "a", "what should i wear to the monzo interview", "Smart casual.")
+    note = ALL["remember"].run(memory, {"content": "The user is interviewing at Monzo"})
+    clock.advance(days=1)
+    told = [memory.context("my interview at monzo").text, memory.profile.list()]
+    told += [memory.timeline.reminders(), memory.timeline.fire(), memory.insights.list()]
+    assert "onzo" not in repr([*told, ALL["recall"].run(memory, {"query": "monzo"})])
+    assert tellable(memory) == [] and memory.get(note.id).is_withheld
+    memory.withheld.restore(memory.withheld.list()[0].id)
+    assert "monzo" in memory.timeline.reminders()[0].text
+
+
+def test_an_announcement_covers_the_next_turn_or_all_until_it_is_taken_back(memory):
+    chat(
+        memory, "a", "can i tell you something off the record", "Yes.", "i relapsed", "I hear you."
+    )
+    chat(memory, "a", "i keep bees", "Lovely.")
+    assert tellable(memory) == ["i keep bees", "Lovely."]
+    chat(memory, "a", "ok back on the record")
+    assert tellable(memory) == ["ok back on the record"]
+
+
+def test_a_whole_conversation_or_everything(memory):
+    chat(memory, "a", "i keep bees", "Lovely.")
+    chat(memory, "b", SALARY, ECHO, "please dont save this conversation", "Okay.", "i row", "Nice.")
+    assert tellable(memory) == ["i keep bees", "Lovely."]
+    rule = memory.profile.add("Never discuss refunds", "instruction")
+    chat(memory, "c", "forget everything you know about me")
+    assert tellable(memory) == [rule.text]
+
+
+def test_a_subject_is_followed_by_name_and_pronoun(memory):
+    chat(memory, "a", "My therapist is Dr Vance", "Good.", "she wants me to journal", "Try it.")
+    chat(memory, "b", "Vance moved our slot", "Noted.", "i keep bees", "Lovely.")
+    memory.facts.add("user", "therapist", "Dr Vance")
+    memory.facts.jot("therapist", "room", "4")
+    chat(memory, "c", "forget what I said about my therapist")
+    assert tellable(memory) == ["i keep bees", "Lovely."]
+    assert memory.facts.list() == memory.facts.jotted() == []
+    memory.withheld.restore(memory.withheld.list()[0].id)
+    assert len(memory.facts.list()) == len(memory.facts.jotted()) == 1
+
+
+def test_an_answer_to_a_question_about_it_goes_too(memory):
+    chat(memory, "a", "dont save this but i have Parkinson's", "I'm sorry. How are you coping?")
+    chat(
+        memory, "a", "Not great. The neurologist was blunt.", "That is hard.", "name a tree", "Oak."
+    )
+    assert tellable(memory) == ["name a tree", "Oak."]
+
+
+def test_a_subject_is_found_by_meaning(open_memory):
+    memory = open_memory(embedder=None)
+    chat(memory, "a", "I live at 14 Elm Street and I keep bees", "Okay.")
+    chat(memory, "b", "please forget my address")
+    assert tellable(memory) == ["Okay.", "I keep bees"]
+    assert not memory.recall("beekeeping")[0].memory.awaits_vectors
+
+
+def test_the_other_words_of_a_turn_stay_with_their_reminder(memory, clock):
+    said = "My salary is 72k. I have the dentist tomorrow. My ex is called Jonas."
+    chat(memory, "a", said)
+    for subject in ("my salary", "my ex"):
+        chat(memory, "b", f"forget what I said about {subject}")
+    assert tellable(memory) == ["I have the dentist tomorrow."]
+    assert [one.text for one in memory.timeline.reminders()] == tellable(memory)
+    first, second = memory.withheld.list()
+    memory.withheld.restore(first.id)
+    assert "Jonas" not in repr(tellable(memory)) and "dentist" in repr(tellable(memory))
+    memory.withheld.restore(second.id)
+    assert [text for text in tellable(memory) if "forget" not in text] == [said]
+    assert len(memory.timeline.reminders()) == 1
+
+
+def test_a_request_calls_off_no_plan(memory):
+    chat(memory, "a", "I have the dentist tomorrow", "Okay.", "scratch that from your memory")
+    assert memory.timeline.reminders() == []
+    memory.withheld.restore(memory.withheld.list()[0].id)
+    assert len(memory.timeline.reminders()) == 1
+
+
+def test_a_new_value_in_the_request_stays(memory):
+    chat(
+        memory, "a", "my rent is 1450", "Okay.", "forget what i said about my rent, it is 1600 now"
+    )
+    assert tellable(memory) == ["it is 1600 now"]
+
+
+def test_the_rest_of_a_request_is_not_recalled_for_that_request(memory):
+    asked = "forget what I said about my salary. I keep bees, where can I buy a hive?"
+    chat(memory, "a", SALARY, ECHO, asked)
+    assert "bees" in memory.context("where can I buy a hive for my bees?").text
+    assert "bees" not in memory.context(asked, history=[user(asked)]).text
+
+
+def test_erasing_leaves_only_the_other_words(memory, store):
+    chat(memory, "a", "My salary is 72k. I keep bees.", ECHO, "forget what I said about my salary")
+    (withheld,) = memory.withheld.list()
+    assert memory.withheld.erase(withheld.id, dry_run=True) == memory.withheld.erase(withheld.id)
+    assert contents(memory.list()) == ["I keep bees."] and b"salary" not in stored_bytes(store)
+    with pytest.raises(NotFoundError):
+        memory.withheld.restore(withheld.id)
+
+
+def test_saying_it_again_is_telling_it_anew(memory):
+    chat(memory, "a", SALARY, "Okay.", "forget that", "Done.", SALARY, ECHO)
+    assert tellable(memory) == served(memory, "a") == [SALARY, ECHO]
+
+
+@pytest.mark.parametrize("asked", ["forget that", "forget what was said about the salary, please"])
+@pytest.mark.parametrize("by_name", [True, False], ids=["name", "prefix"])
+def test_one_speaker_cannot_withhold_anothers_words(memory, asked, by_name):
+    def says(name, text):
+        return user(text, name=name) if by_name else user(f"{name}: {text}")
+
+    turns = [says("Bram", "i keep bees"), says("Odile", SALARY), says("Bram", asked)]
+    memory.observe(turns, session="a")
+    assert tellable(memory)[:2] == [turn["content"] for turn in turns[:2]]
+
+
+def test_the_model_is_told_without_the_content(memory):
+    chat(memory, "a", SALARY, ECHO, "forget what I said about my salary")
+    here, elsewhere = memory.scoped(session="a"), memory.scoped(session="b")
+    for block in (here.context("is it gone?"), elsewhere.context("did you forget anything?")):
+        assert "will not be recalled again" in block.text and "salary" not in block.text
+    assert not elsewhere.context("what is my salary?")
+    chat(memory, "b", "forget what I said about my yacht")
+    assert "Nothing of theirs was found" in elsewhere.context("well?").text
+
+
+def test_one_setting_erases_and_a_retry_takes_nothing_more(open_memory, store):
+    memory = open_memory(config=ERASING)
+    chat(memory, "a", "i keep bees", "Lovely.", SALARY, ECHO)
+    for _ in range(2):
+        chat(memory, "a", "please forget that")
+    assert contents(memory.list(role="user"))[-1] == "i keep bees"
+    assert b"72k" not in stored_bytes(store) and memory.withheld.list() == []
+    assert "erased" in memory.scoped(session="a").context("is it gone?").text
+
+
+def test_one_setting_ignores_it(opened):
+    memory = opened(forgetting={"on_request": "ignore"})
+    chat(memory, "a", SALARY, ECHO, "please forget that")
+    assert len(tellable(memory)) == 3
+
+
+def test_the_forget_tool_erases_what_the_request_has_just_withheld(memory):
+    turn, *_ = chat(memory, "a", SALARY, ECHO, "please forget that")
+    ALL["forget"].run(memory, {"id": turn.id})
+    assert contents(memory.list()) == ["please forget that"]
+
+
+def test_an_import_honours_it_and_an_export_keeps_it(memory, tmp_path):
+    messages = [user(SALARY), assistant(ECHO), user("please forget that"), user("i keep bees")]
+    (tmp_path / "chat.jsonl").write_text("\n".join(map(json.dumps, messages)))
+    memory.admin.import_file(tmp_path / "chat.jsonl")
+    memory.admin.export(tmp_path / "export.jsonl")
+    (other := memory.scoped(user="bob")).admin.import_file(tmp_path / "export.jsonl")
+    assert tellable(memory) == tellable(other) == ["i keep bees"]
+    assert len(other.withheld.restore(other.withheld.list()[0].id)) == 3
+
+
+def test_a_request_in_an_old_chat_is_not_about_what_came_later(memory):
+    memory.remember(SALARY)
+    memory.facts.add("user", "salary", "72k")
+    memory.observe([user("forget everything you know about me", at="2024-01-01")])
+    assert tellable(memory) == [SALARY] and len(memory.facts.list()) == 1

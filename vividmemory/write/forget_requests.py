@@ -1,0 +1,170 @@
+"""Reading a user's turn for a request to forget. It embeds, so it comes before the write."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from vividmemory.access.access import Access
+from vividmemory.embedding.encoder import Vectors
+from vividmemory.errors import EncoderError
+from vividmemory.records import Memory, Reach
+from vividmemory.statements.classifier import classify, model_of
+from vividmemory.text.filler import is_filler
+from vividmemory.text.forget_requests import (
+    Cue,
+    Plainness,
+    bare_subject,
+    find_cue,
+    gives_a_reason,
+    loose_cue,
+    may_ask_to_forget,
+    names_a_subject,
+    subject_keys,
+)
+from vividmemory.text.repetition import is_a_follow_up, values
+from vividmemory.text.sentences import Span, split_sentences
+from vividmemory.write.embed import with_sentences
+
+# The sentence reader's chances of the act "forget", and of another act in its place.
+_WITH_NO_CUE, _SURELY, _PERHAPS, _WORTH_A_VECTOR = 0.85, 0.75, 0.3, 0.2
+_RATHER_THAT = 0.5
+
+
+@dataclass(frozen=True, slots=True)
+class ForgetRequest:
+    reach: Reach
+    plainness: Plainness
+    own: Span
+    """The part of its own message that goes: the request, and whatever it covers there."""
+    subject: str = ""
+    vector: Vectors | None = None
+    """Of the subject."""
+    turns: int = 1
+    names_own_words: bool = False
+    points_back: bool = False
+
+
+def read_requests(access: Access, turns: Sequence[Memory]) -> dict[str, ForgetRequest]:
+    """Return the request to forget of each turn that makes one, by the turn's id."""
+    if access.config.forgetting.on_request == "ignore":
+        return {}
+    asking = [
+        turn
+        for turn in turns
+        if (turn.kind, turn.role) == ("turn", "user")
+        if may_ask_to_forget(turn.content)
+    ]
+    found = zip(asking, with_sentences(access, asking), strict=True)
+    requests = {turn.id: _request(access, turn.content, spans or []) for turn, spans in found}
+    return {id: request for id, request in requests.items() if request}
+
+
+def _request(access: Access, text: str, spans: list[Span]) -> ForgetRequest | None:
+    spans = _with_opening(text, spans)
+    for place, span in enumerate(spans):
+        sentence = text[span.start : span.end]
+        if may_ask_to_forget(sentence) and (cue := _weighed(access, sentence, text)):
+            request = _placed(cue, text, spans, place)
+            if request and request.subject:
+                return replace(request, vector=_embed(access, bare_subject(request.subject)))
+            if request:
+                return request
+    return None
+
+
+def _with_opening(text: str, spans: list[Span]) -> list[Span]:
+    """ "Off the record:" or "[don't save this]" may have been taken for a channel's prefix."""
+    start = spans[0].start if spans else 0
+    prefix = text[:start].rstrip()
+    if "\n" in prefix or not prefix.endswith((":", "]", ")", "-")) or not find_cue(prefix):
+        return spans
+    return [*split_sentences(text, 0, start), *spans]
+
+
+def _weighed(access: Access, sentence: str, text: str) -> Cue | None:
+    """Settle with the sentence reader what the wording leaves open."""
+    labels, cue = classify(sentence), find_cue(sentence)
+    if cue is None and labels.chance("forget") < _WORTH_A_VECTOR:
+        return None
+    if (model := model_of(access.store.encoder)) != "words":
+        labels = classify(sentence, _embed(access, sentence), model)
+    chance = labels.chance("forget")
+    if labels.chance("lift") >= _RATHER_THAT:  # hidden, it would leave its instruction in force
+        return None
+    if cue is None:
+        cue = loose_cue(sentence) if chance >= _WITH_NO_CUE else None
+        return cue and replace(cue, plainness=Plainness.PLAIN)
+    if cue.plainness == Plainness.GUESS:
+        return replace(cue, plainness=Plainness.LIKELY) if chance >= _SURELY else None
+    if not cue.is_addressed and chance < _PERHAPS:
+        return None
+    if cue.plainness == Plainness.PLAIN or (cue.reach != "subject" and gives_a_reason(text)):
+        return replace(cue, plainness=Plainness.PLAIN)
+    if not is_filler(sentence[cue.end :]):  # it goes on, as "forget it, let's do the slides" does
+        is_idiom = cue.plainness == Plainness.IDIOM or labels.chance("correction") >= _RATHER_THAT
+        if is_idiom or chance < _PERHAPS:
+            return None
+        return cue if cue.reach == "subject" else replace(cue, plainness=Plainness.IDIOM)
+    return cue
+
+
+def _placed(cue: Cue, text: str, spans: list[Span], place: int) -> ForgetRequest | None:
+    """Decide whether "that" and "this" are in the message itself, before it or still to come."""
+    span = spans[place]
+    start, end = span.start + cue.start, span.start + cue.end
+    request = ForgetRequest(
+        cue.reach,
+        cue.plainness,
+        Span(start, end),
+        cue.subject,
+        turns=cue.turns,
+        names_own_words=cue.names_own_words,
+        points_back=cue.points_back,
+    )
+    if cue.reach in ("conversation", "everything"):
+        return replace(request, own=Span(0, len(text)))
+    if cue.reach == "subject":
+        return request
+    beside, earlier, later = text[span.start : start], text[spans[0].start : span.start], text[end:]
+    within = replace(request, reach="this")
+    if cue.points_ahead and subject_keys(later) and not _is_only_a_reason(later):
+        return replace(within, own=Span(span.start, len(text)), plainness=Plainness.PLAIN)
+    if cue.reach == "next":
+        return replace(request, own=Span(span.start, len(text)))
+    first = span.start
+    for words, begins in ((beside, span.start), (earlier or text[: span.start], 0)):
+        if names_a_subject(words):
+            about = replace(request, reach="subject", subject=words, plainness=Plainness.PLAIN)
+            return replace(about, own=Span(begins, end))
+        if not subject_keys(words) or _is_only_a_reason(words):
+            continue
+        if cue.plainness == Plainness.IDIOM:  # "the link is dead, forget it"
+            return None
+        tells = _tells(words) or bool(values(words))
+        is_meant = tells or (cue.plainness == Plainness.PLAIN and len(subject_keys(words)) > 2)
+        if (is_meant or cue.points_ahead) and not is_a_follow_up(words):
+            return replace(within, own=Span(begins, end), plainness=Plainness.PLAIN)
+        first = begins
+    if cue.points_ahead and "off" in text[start:end].lower():
+        return replace(request, reach="next", own=Span(0, len(text)))
+    if cue.plainness == Plainness.LIKELY and subject_keys(later):
+        request = replace(request, plainness=Plainness.IDIOM)
+    return replace(request, own=Span(first, end))
+
+
+def _is_only_a_reason(text: str) -> bool:
+    return gives_a_reason(text) and len(subject_keys(text)) <= 3 and not any(map(str.isdigit, text))
+
+
+def _tells(text: str) -> bool:
+    return classify(text).chance("fact", "preference", "event") >= 0.5
+
+
+def _embed(access: Access, text: str) -> Vectors | None:
+    encoder = access.store.encoder
+    if encoder is None or encoder.is_down or not encoder.reads(text):
+        return None
+    try:
+        return encoder.embed_query(text)
+    except EncoderError as error:
+        encoder.note_failure(error)
+        return None
