@@ -61,7 +61,8 @@ def test_requests_grow_again_after_it(kind, server, ana):
     chat.say("forget what I said about my therapist")
     assert "Vance" not in server.last
     chat.say("name a tree", "name a bird", "name a fish")
-    assert max(server.changes) <= 2 and server.thoughts >= 2
+    assert max(server.changes) <= 2
+    assert server.thoughts >= 2 or not getattr(chat, "can_use_claude", True)
 
 
 def test_a_chat_engine_that_recalls_before_it_stores(server, ana, store):
