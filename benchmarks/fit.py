@@ -56,7 +56,14 @@ FOLDS = 4
 CONFIG = Config()
 # What one question counts, so that the large sets do not drown the small ones.
 WEIGHTS = defaultdict(
-    lambda: 1.0, locomo=2.5, realtalk=2.5, everyday=1.5, longmemeval=3.0, memora=2.0, changes=2.0
+    lambda: 1.0,
+    locomo=2.5,
+    realtalk=2.5,
+    everyday=1.5,
+    longmemeval=3.0,
+    memora=2.0,
+    changes=2.0,
+    lone=0.4,
 )
 # The chance of being evidence that is worth a line. Without vectors, a guess is a poor one.
 CUT = {"hybrid": 0.005, "keyword": 0.03}

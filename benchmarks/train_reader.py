@@ -88,12 +88,12 @@ def ordinary_talk() -> Iterator[list[str]]:
             for one in store.questions
             if one.kind != "recommending"
         )
-        for number, turn in enumerate(store.turns):
+        for turn in store.turns:
             if turn["role"] == "user":
                 is_small_talk = store.data_set == "memora" and "memory" not in turn
                 if not is_small_talk:
                     yield from _sentences(turn["text"], f"{passing}|preference|fact|cancel", "?")
-                elif number % 3 != 1:
+                else:
                     yield from _sentences(turn["text"], f"{passing}|fact", "-")
     for store in load_conversations(EVERYDAY):
         yield from (["request", "?", "?", "recall,?", one.question] for one in store.questions)

@@ -45,7 +45,7 @@ def linear_map(encoder: Encoder, texts: Sequence[tuple[str, str]]) -> Vectors:
 
 def maps(encoder: Encoder) -> tuple[Vectors, Vectors]:
     needs = [(ask, row[2]) for row in pairs("needs") for ask in row[3:]]
-    needs += [(row[3], answer) for row in pairs("updates") for answer in row[:2]]
+    needs += [(row[3], row[0]) for row in pairs("updates")]
     needs += [(ask, row[0]) for row in pairs("conditions") for ask in row[1:3]]
     successors = [(row[0], row[1]) for row in pairs("updates")]
     successors += [(row[0], later) for row in pairs("rules") for later in row[1:3]]

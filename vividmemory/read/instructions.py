@@ -16,7 +16,8 @@ from vividmemory.storage.replica.replica import Replica
 _VAGUE = ("misc", "format", "tone", "name")  # a lift in these says nothing without its rule
 _ONE_AT_A_TIME = ("name", "language")  # so the slot alone nearly settles it
 _MOST_COMPARED = 8
-_ENDS, _LIFTS_THE_LIKELIEST = 0.5, 0.08  # a lift was meant for some rule
+_ENDS_WITH_A_CONDITION = 0.93
+_ENDS, _LIFTS_THE_LIKELIEST = 0.5, 0.15  # a lift was meant for some rule
 
 
 @dataclass(slots=True)
@@ -107,12 +108,15 @@ def _chances_of_ending(replica: Replica, olds: list[int], new: int) -> dict[int,
     """The sentence before may be the one that says so: "The lists feel choppy. Write in prose."."""
     statements, relations = replica.statements, relations_of(model_of(replica.signature))
     rule, own = statements.records[new], statements.of_memory[replica.memory_of(new).id]
-    has_reason = new - 1 in own and not statements.records[new - 1].is_a_rule
+    before = statements.records[new - 1]
+    has_reason = new - 1 in own and before.outdates >= 0.5 and not before.is_a_rule
     later = [said(replica, number) for number in range(new - has_reason, new + 1)] if olds else []
     chances = {}
     for old in olds:
         earlier = said(replica, old)
         chances[old] = max(relations.ends(earlier, later))
+        if "when" in rule.flags and not rule.revises:  # "For recipes, …" adds a rule of its own
+            chances[old] *= chances[old] >= _ENDS_WITH_A_CONDITION
         is_same_slot = earlier.statement.slot == rule.slot and rule.slot in _ONE_AT_A_TIME
         if is_same_slot and "when" not in (*rule.flags, *earlier.statement.flags):
             chances[old] **= 1 / 4

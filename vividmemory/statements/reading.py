@@ -26,8 +26,8 @@ _LONGEST_INLINE_VALUE = 100  # more text after a request's colon is material, an
 _LEAST_FOR_A_CORRECTION, _LONGEST_QUICK_CORRECTION = 0.25, 80
 # A false instruction would be in every block, and most sentences are none, so it needs more.
 _RULES: tuple[Act, ...] = ("instruction", "lift")
-_LEAST_FOR_A_RULE = 0.6
-_LEAST_FOR_A_LIFT = 0.4  # a missed one would leave its instruction in force
+_LEAST_FOR_A_RULE, _SURELY_A_RULE = 0.77, 0.85
+_LEAST_FOR_A_LIFT = 0.65  # a missed one would leave its instruction in force
 _FLAGS: dict[Flag, float] = {"change": 0.35, "when": 0.5, "vital": 0.3}
 _IN_AREA = 0.15
 _ABOUT_US = re.compile(
@@ -40,8 +40,7 @@ _LIFTS_ALL = re.compile(
 ).match
 _SETS_SLOT = 0.35
 _PLAIN_WORDS = re.compile(r"[\w',]+(?: [\w',]+)+").fullmatch
-_NEXT_CLAUSE = re.compile(r",? (?=(?:so|but) )|, |，")
-_SHORTEST_CLAUSE, _MOST_CUTS, _SURELY_A_RULE = 12, 3, 0.7
+_SO, _SHORTEST_CLAUSE = re.compile(r",? (?=so )"), 12
 
 
 def own_sentences(text: str, senders: Container[str] = ()) -> list[Span]:
@@ -65,17 +64,13 @@ def own_sentences(text: str, senders: Container[str] = ()) -> list[Span]:
 
 def _with_rule_apart(text: str, span: Span) -> list[Span]:
     """Cut "I'm back in Leeds, so British spelling from now on": its reason would drown the rule."""
-    cuts = list(
-        _NEXT_CLAUSE.finditer(text, span.start + _SHORTEST_CLAUSE, span.end - _SHORTEST_CLAUSE)
-    )
-    if (
-        cuts
-        and not classify(text[span.start : span.end]).chance(*_RULES, "handover")
-        > _LEAST_FOR_A_RULE
-    ):
-        for cut in cuts[:_MOST_CUTS]:
-            if classify(text[cut.end() : span.end]).chance(*_RULES) >= _SURELY_A_RULE:
-                return [Span(span.start, cut.start()), Span(cut.end(), span.end)]
+    cut = _SO.search(text, span.start + _SHORTEST_CLAUSE, span.end - _SHORTEST_CLAUSE)
+    if cut and classify(text[cut.end() : span.end]).chance(*_RULES) >= _SURELY_A_RULE:
+        is_whole = (
+            classify(text[span.start : span.end]).chance(*_RULES, "handover") > _SURELY_A_RULE
+        )
+        if not is_whole:
+            return [Span(span.start, cut.start()), Span(cut.end(), span.end)]
     return [span]
 
 
@@ -112,7 +107,7 @@ def label(
 
 def _is_a_rule(sentence: str, labels: Labels) -> bool:
     """On unusual text the vector misleads more often than the wording, so both must agree."""
-    if (chance := labels.chance(*_RULES)) < _LEAST_FOR_A_LIFT:
+    if (chance := labels.chance(*_RULES)) < 0.5:
         return False
     own = without_quotations(sentence)  # what it quotes instructs nobody
     by_words = classify(own).chance(*_RULES)

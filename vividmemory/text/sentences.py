@@ -119,7 +119,7 @@ def split_sentences(text: str, start: int, end: int) -> Iterator[Span]:
 
 
 def split_clauses(text: str, sentence: Span) -> list[Span]:
-    """Cut a sentence at its commas and dashes, into parts that are long enough to mean something."""
+    """Cut a sentence at its commas and dashes, into parts long enough to mean something."""
     starts = [sentence.start]
     for pause in _PAUSE.finditer(text, sentence.start, sentence.end - _SHORTEST_CLAUSE):
         if pause.start() - starts[-1] >= _SHORTEST_CLAUSE:

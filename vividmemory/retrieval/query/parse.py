@@ -49,7 +49,7 @@ _ABOUT_SELF = re.compile(
     r"\W*(?:so far\W*)?$|关于我[，,]?你|你(?:了解|记得|知道)(?:关于)?我的?(?:什么|哪些|多少)|我是谁"
 )
 _CITES_USER = re.compile(
-    r"(?i)\bi(?:'ve| have)? (?:\w+ )?(?:said|told|ask|mention|raise|brought|shared|wrote)|我[说提问告]"
+    r"(?i)\bi(?:'ve| have)? (?:\w+ )?(?:said|told|ask|mention|raise|brought|shared)|我[说提问告]"
 ).search
 _ABOUT_ASKING = re.compile(r"(?i)\b(?:ask|question|talk|discuss|chat|le(?:ave|ft) off)|问|聊|谈")
 _OWN_LIFE = re.compile(
