@@ -64,7 +64,8 @@ def test_the_doctor_suggests_it_only_where_it_would_help(memory, stand_in):
 @pytest.mark.slow
 def test_the_real_model_finds_by_meaning_across_languages(memory):
     pytest.importorskip("sentence_transformers")
-    memory.observe(map(user, FRENCH))
+    for number, text in enumerate(FRENCH):
+        memory.scoped(session=str(number)).observe([user(text)])
     memory.admin.reindex("multilingual")
     for query, answer in [
         ("Welches Musikinstrument?", FRENCH[0]),
