@@ -71,11 +71,10 @@ OFF_TOPIC_COST = 5.0  # a line for a prompt that needs no memory, against one th
 GROUPS = {
     "keywords": ("keyword", "glossed_words", "nearby_words"),
     "topic lists": ("topic", "glossed_topic"),
-    "sentences": ("sentence", "told"),
     "needs": ("need", "lasting", "constraint"),
     "labels": ("slot", "someone_else"),
     "areas": ("area", "same_area", "vital"),
-    "same chat": ("said_in_passing", "same_chat"),
+    "same chat": ("same_chat",),
     "replies": ("answers", "short_answer"),
     "dates": ("in_period", "near_period", "mentions_date"),
     "kinds of answer": ("tells_when", "tells_name"),

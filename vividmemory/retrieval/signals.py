@@ -52,14 +52,7 @@ class Signals:
     def meaning(self) -> Scores:
         return np.sqrt(self._meaning)
 
-    def sentence(self) -> Scores:
-        """Its best sentence's meaning, on its own scale."""
-        return self._found.sentence_meaning
-
     # What its statements tell of the user
-
-    def told(self) -> Scores:
-        return self._found.told_meaning
 
     def need(self) -> Scores:
         """It tells the kind of thing that such a query needs, perhaps in quite other words."""
@@ -94,10 +87,6 @@ class Signals:
         is_own = 1 - found.replica.statements.of_another.values[statements.numbers]
         against = found.best_of(share * is_own) - (best := found.best_of(share))
         return against / (best + 1e-9) * self._query.intent.of_oneself
-
-    def said_in_passing(self) -> Scores:
-        """It is a constraint or a taste that came up in a chat on the query's subject."""
-        return self._found.constraint_in_chat
 
     def same_chat(self) -> Scores:
         return self._found.chat_meaning * self._found.tells
