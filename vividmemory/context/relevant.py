@@ -16,7 +16,7 @@ from vividmemory.retrieval.ranking import Ranked
 from vividmemory.storage.column import Mask
 from vividmemory.text.traits import NOT_A_STATEMENT, Trait
 
-_CROWDED = 0.8  # log-odds
+_CROWDED = 1.0  # log-odds
 _FAINTEST_LASTING, _FAINTEST, _FAINTEST_REQUEST = 0.05, 0.2, 0.3  # in meaning
 _CUE = 0.35
 _MEANT, _MEANT_BY_WORDS = 0.45, 0.33

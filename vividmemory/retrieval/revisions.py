@@ -25,7 +25,7 @@ _NUMBER = re.compile(r"\d").search
 _LONGEST_ANSWER = 40  # passages between a turn and its correction
 _WORTH_COMPARING = 0.45
 # The chance of being an update at which it is shown beside one of the best hits, and beside others.
-_BESIDE_THE_BEST, _BESIDE_OTHERS = 0.12, 0.4
+_BESIDE_THE_BEST, _BESIDE_OTHERS = 0.15, 0.5
 _SURE = 0.7
 _SECOND_THOUGHT = 0.3
 
