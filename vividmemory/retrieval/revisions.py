@@ -23,7 +23,7 @@ _MOST_SCANNED = 400  # of the latest changes; older ones count if they match the
 _MOST_SKIPPED = 2  # of the speaker's turns, between one and its correction
 _NUMBER = re.compile(r"\d").search
 _LONGEST_ANSWER = 40  # passages between a turn and its correction
-_WORTH_COMPARING = 0.45
+_WORTH_COMPARING, _WORTH_A_LOOK = 0.45, 0.6  # for one of the best hits, and for others
 # The chance of being an update at which it is shown beside one of the best hits, and beside others.
 _BESIDE_THE_BEST, _BESIDE_OTHERS = 0.15, 0.5
 _SURE = 0.7
@@ -126,12 +126,17 @@ def _updates(found: Candidates, olds: Rows, best: set[int]) -> dict[int, list[Re
     likeness = _likeness(found, olds, news)
     claims = possible * (likeness + 0.2 * same_slot + 0.35 * statements.outdates.values[news])
 
+    is_best = np.array([old in best for old in olds.tolist()])[:, None]
+    # For a lesser line, only what lasts or is called off is worth the time.
+    may_end = (statements.lasting.values[olds, None] >= 0.2) | statements.does(news, "cancel")
+    claims *= np.where(is_best, claims >= _WORTH_COMPARING, may_end & (claims >= _WORTH_A_LOOK))
+
     updates: dict[int, list[Revision]] = {}
     centre = None if found.vector is None else found.centre
-    for i in ((claims >= _WORTH_COMPARING) | same_slot).any(axis=1).nonzero()[0].tolist():
+    for i in ((claims > 0) | same_slot).any(axis=1).nonzero()[0].tolist():
         old, in_slot = olds.item(i), same_slot[i].nonzero()[0]
-        likeliest = claims[i].argsort()[-_MOST_COMPARED:]
-        chosen = set(likeliest[claims[i, likeliest] >= _WORTH_COMPARING].tolist())
+        likeliest = claims[i].argsort()[-(_MOST_COMPARED if old in best else 1) :]
+        chosen = set(likeliest[claims[i, likeliest] > 0].tolist())
         chosen.update(in_slot[new_at[in_slot].argsort()[-1:]].tolist())
         numbers = news[sorted(chosen)].tolist()
         earlier, *later = (said(replica, number, centre) for number in (old, *numbers))
