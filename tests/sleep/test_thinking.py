@@ -72,7 +72,7 @@ def test_a_bad_reply_changes_nothing(opened, store, call, reply):
 @pytest.mark.parametrize("call", ["reflect", "infer", "summarise"])
 def test_what_is_forgotten_during_the_call_leaves_no_trace(opened, call):
     reply = {**RELATED, "reflection": "Thawed.", "memories": [1], "summary": "Thawed."}
-    memory = opened(Model(lambda _: memory.forget(thaw.id) or reply))
+    memory = opened(Model(lambda _: (memory.forget(thaw.id), reply)[1]))
     storm, thaw = notes(memory, STORM, THAW)
     memory.categories.add("home", thaw.id)
     if call == "infer":

@@ -73,7 +73,10 @@ def test_what_is_handed_over_is_not_the_writers(text, sentences):
 
 def test_each_sentence_gets_its_act():
     text = "Always answer in bullet points. What is a glacier?"
-    assert [one.act for one in label(text, own_sentences(text), None)] == ["instruction", "request"]
+    assert [one.act for one in label(text, own_sentences(text), None, "words")] == [
+        "instruction",
+        "request",
+    ]
 
 
 @given(

@@ -94,13 +94,17 @@ def _read(replica: Replica, state: Instructions, number: int) -> None:
     earlier = _rivals(replica, [old for old in state.in_force if rows[old] != rows[number]], number)
     chances = _chances_of_ending(replica, earlier, number)
     likeliest = max(chances.values(), default=0.0)
-    least = max(_LIFTS_THE_LIKELIEST, min(_ENDS, likeliest)) if new.act == "lift" else _ENDS
+    is_sure = "doubtful" not in new.flags
+    least = _ENDS
+    if new.act == "lift" and is_sure:
+        least = max(_LIFTS_THE_LIKELIEST, min(_ENDS, likeliest))
     ended = [old for old, chance in chances.items() if chance >= max(least, likeliest / 1.5)]
     for old in ended:
         state.in_force.remove(old)
         state.ended_by[old] = number
     # "No more emojis" lifts nothing that was asked for, so it asks for something itself.
-    if new.act == "instruction" or not (ended or (new.slot in _VAGUE and new.outdates > 0.5)):
+    is_vague = new.slot in _VAGUE and new.outdates > 0.5
+    if new.act == "instruction" or (is_sure and not (ended or is_vague)):
         state.in_force.append(number)
 
 
@@ -118,7 +122,7 @@ def _chances_of_ending(replica: Replica, olds: list[int], new: int) -> dict[int,
         if "when" in rule.flags and not rule.revises:  # "For recipes, …" adds a rule of its own
             chances[old] *= chances[old] >= _ENDS_WITH_A_CONDITION
         is_same_slot = earlier.statement.slot == rule.slot and rule.slot in _ONE_AT_A_TIME
-        if is_same_slot and "when" not in (*rule.flags, *earlier.statement.flags):
+        if is_same_slot and not {"when", "doubtful"} & {*rule.flags, *earlier.statement.flags}:
             chances[old] **= 1 / 4
     return chances
 

@@ -12,8 +12,9 @@ Area: TypeAlias = Literal[
     "study", "money", "style", "gadgets", "music", "screen", "books", "games", "hobbies",
     "schedule",
 ]  # fmt: skip
-Flag: TypeAlias = Literal["change", "when", "vital"]
+Flag: TypeAlias = Literal["change", "when", "vital", "doubtful"]
 EVERY_SLOT = "all"  # of a statement that lifts every instruction
+_MAY_MOVE = 0.35
 CORRECTING_ACTS: tuple[Act, ...] = ("correction", "cancel")
 
 
@@ -38,7 +39,7 @@ class Statement:
     slot: str | None = None
     """What it sets, of which there is one at a time: an employer, or the language to answer in."""
     flags: tuple[Flag, ...] = ()
-    """Whether it tells of a change, has a condition, or is vital to heed."""
+    """Whether it tells of a change, has a condition, is vital to heed, or may be no lift at all."""
     retired: bool = False
     """The application has said that it no longer holds."""
     replaced_by: str | None = None
@@ -55,6 +56,11 @@ class Statement:
     def tells(self) -> bool:
         """Whether it says something of its writer's life. A request may do so on the side."""
         return self.act not in ("request", "handover", "filler", "other") or self.lasting >= 0.15
+
+    @property
+    def may_move_a_plan(self) -> bool:
+        """A plan moves only if it is named and given a new day, so a guess will do here."""
+        return self.revises or self.outdates >= _MAY_MOVE
 
     @property
     def revises(self) -> bool:

@@ -117,7 +117,7 @@ def _current_first(found: Candidates, best: list[ScoredHit], scores: Scores) -> 
         for revision in sorted(later, key=lambda one: one.memory.last_said, reverse=True):
             new = by_id.get(revision.memory.id)
             if revision.memory.at.date() > end:
-                if new and revision.is_sure and old.memory.at.date() <= end:
+                if new and revision.chance >= _LIKELY and old.memory.at.date() <= end:
                     old.shift("of_that_time", max(0, new.score + _JUST_PAST - old.score))
                 continue
             if old not in best[:_REVISED] or (

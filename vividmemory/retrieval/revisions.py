@@ -61,10 +61,11 @@ def corrections_of(replica: Replica, memory: Memory) -> Iterator[Revision]:
 
 def _second_thoughts(replica: Replica, memory: Memory) -> Iterator[Revision]:
     """Yield what in its speaker's next turn may put it right, though it reads as no correction."""
-    statements, later = replica.statements, next(_next_turns(replica, memory), None)
-    for number in statements.of_memory.get(later.id, ())[:2] if later else ():
-        if later and statements.records[number].outdates >= _SECOND_THOUGHT:
-            yield Revision(later, number, _BESIDE_THE_BEST)
+    if memory.kind == "turn" and (later := next(_next_turns(replica, memory), None)):
+        for number in replica.statements.of_memory.get(later.id, ())[:2]:
+            statement = replica.statements.records[number]
+            if statement.outdates >= _SECOND_THOUGHT and statement.act != "request":
+                yield Revision(later, number, _BESIDE_THE_BEST)
 
 
 def _next_turns(replica: Replica, memory: Memory) -> Iterator[Memory]:

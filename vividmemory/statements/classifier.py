@@ -14,7 +14,7 @@ import numpy as np
 
 from vividmemory.embedding import minilm, multilingual
 from vividmemory.embedding.encoder import Encoder, Signature, Vectors
-from vividmemory.records.statements import Act, Area, Flag
+from vividmemory.records.statements import Act, Area
 from vividmemory.text.languages import is_foreign
 from vividmemory.text.scripts import CJK
 from vividmemory.text.words import STOP_WORDS
@@ -34,7 +34,7 @@ FACT_SLOTS = (
     *("-", "employer", "residence", "vehicle", "phone", "partner", "diet", "school", "age"),
     "fullname",
 )
-FLAGS = (*get_args(Flag), "other", "outdates", "past", "overview", "recall", "personal")
+FLAGS = ("change", "when", "vital", "other", "outdates", "past", "overview", "recall", "personal")
 # Each group of outputs, and whether exactly one of it is true.
 GROUPS = ((ACTS, True), (RULE_SLOTS, True), (FACT_SLOTS, True), (AREAS, False), (FLAGS, False))
 COLUMNS = [slice(*ends) for ends in pairwise(accumulate((len(g) for g, _ in GROUPS), initial=0))]

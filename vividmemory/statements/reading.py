@@ -15,7 +15,9 @@ from vividmemory.statements.classifier import (
     Model,
     classify,
 )
+from vividmemory.text.languages import is_foreign, language_of
 from vividmemory.text.sentences import Span, split_message, without_quotations
+from vividmemory.text.terms import tokens
 
 _HANDS_OVER = 0.4  # with a colon or a line break to bear it out
 _SURELY_HANDS_OVER = 0.8
@@ -26,7 +28,8 @@ _LONGEST_INLINE_VALUE = 100  # more text after a request's colon is material, an
 _LEAST_FOR_A_CORRECTION, _LONGEST_QUICK_CORRECTION = 0.25, 80
 # A false instruction would be in every block, and most sentences are none, so it needs more.
 _RULES: tuple[Act, ...] = ("instruction", "lift")
-_LEAST_FOR_A_RULE, _SURELY_A_RULE = 0.77, 0.85
+_LEAST_FOR_A_RULE, _SURELY_A_RULE, _LEAST_FOR_A_FOREIGN_RULE = 0.77, 0.85, 0.97
+_LEAST_FOR_A_DOUBT = 0.55  # it may then end an instruction, but never becomes one
 _LEAST_FOR_A_LIFT = 0.65  # a missed one would leave its instruction in force
 _FLAGS: dict[Flag, float] = {"change": 0.35, "when": 0.5, "vital": 0.3}
 _IN_AREA = 0.15
@@ -105,31 +108,49 @@ def label(
     return tuple(statements)
 
 
-def _is_a_rule(sentence: str, labels: Labels) -> bool:
-    """On unusual text the vector misleads more often than the wording, so both must agree."""
-    if (chance := labels.chance(*_RULES)) < 0.5:
-        return False
-    own = without_quotations(sentence)  # what it quotes instructs nobody
-    by_words = classify(own).chance(*_RULES)
-    if own != sentence:
-        return by_words >= _SURELY_A_RULE
-    return chance + by_words >= 2 * _LEAST_FOR_A_RULE or labels.chance("lift") >= _LEAST_FOR_A_LIFT
+def _act(sentence: str, labels: Labels, opens_turn: bool) -> tuple[Act, bool]:
+    """Return its act, and whether that is a doubtful lift.
+
+    On unusual text the vector misleads more often than the wording, so where much hangs on it,
+    both are asked.
+    """
+    if (chance := labels.chance(*_RULES)) >= _LEAST_FOR_A_DOUBT:
+        own = without_quotations(sentence)  # what it quotes instructs nobody
+        by_words = classify(own).chance(*_RULES)
+        if own != sentence:
+            is_a_rule = by_words >= _SURELY_A_RULE
+        elif by_words == chance and is_foreign(language_of(own, tokens(own))):
+            is_a_rule = chance >= _LEAST_FOR_A_FOREIGN_RULE  # few of its words are known
+        else:
+            is_a_rule = chance + by_words >= 2 * _LEAST_FOR_A_RULE
+            is_a_rule |= labels.chance("lift") >= _LEAST_FOR_A_LIFT
+        if is_a_rule:
+            return max(_RULES, key=labels.chance), False
+        if own == sentence:
+            return "lift", True
+    is_quick = opens_turn and len(sentence) <= _LONGEST_QUICK_CORRECTION
+    chance = labels.chance(*CORRECTING_ACTS) if is_quick else labels.chance("cancel")
+    if chance >= _LEAST_FOR_A_CORRECTION:
+        words = classify(sentence)
+        return max(CORRECTING_ACTS, key=lambda act: labels.chance(act) + words.chance(act)), False
+    return max((act for act in ACTS if act not in _RULES), key=labels.chance), False
 
 
 def _statement(span: Span, sentence: str, labels: Labels, opens_turn: bool) -> Statement:
-    is_quick = opens_turn and len(sentence) <= _LONGEST_QUICK_CORRECTION
-    chance = labels.chance(*CORRECTING_ACTS) if is_quick else labels.chance("cancel")
-    corrects, is_a_rule = chance >= _LEAST_FOR_A_CORRECTION, _is_a_rule(sentence, labels)
-    others = [act for act in ACTS if act not in _RULES]
-    act = max(_RULES if is_a_rule else CORRECTING_ACTS if corrects else others, key=labels.chance)
+    act, is_doubtful = _act(sentence, labels, opens_turn)
     slot: str | None = RULE_SLOTS[labels.rule_slots.argmax()]
-    if not is_a_rule:
+    if act not in _RULES:
         best = 1 + int(labels.fact_slots[1:].argmax())
         is_set = labels.fact_slots[best] >= _SETS_SLOT and act not in ("request", "filler")
         slot = FACT_SLOTS[best] if is_set else None
     least_area = _IN_AREA
     if act == "preference":  # without an area it would never come
         least_area = min(_IN_AREA, float(labels.areas.max()) / 2)
+    flags = tuple(
+        flag
+        for flag, least in _FLAGS.items()
+        if labels.flag(flag) >= least and (flag != "when" or act == "instruction")
+    )
     return Statement(
         span.start,
         span.end,
@@ -142,11 +163,7 @@ def _statement(span: Span, sentence: str, labels: Labels, opens_turn: bool) -> S
             AREAS[at] for at in (-labels.areas).argsort().tolist() if labels.areas[at] >= least_area
         ),
         slot=slot,
-        flags=tuple(
-            flag
-            for flag, least in _FLAGS.items()
-            if labels.flag(flag) >= least and (flag != "when" or act == "instruction")
-        ),
+        flags=(*flags, "doubtful") if is_doubtful else flags,
     )
 
 
@@ -197,6 +214,6 @@ def _without_leading_paste(text: str, spans: list[Span]) -> list[Span]:
     line = text.rstrip().rfind("\n")
     last = [span for span in spans if span.start > line]
     if 0 < len(last) < len(spans) and not text[last[-1].end :].strip():
-        is_handover = classify(text[last[0].start :]).chance("handover") >= _HANDS_OVER
+        is_handover = classify(text[last[0].start :]).chance("handover") >= _HANDS_OVER / 2
         return last if is_handover else spans
     return spans

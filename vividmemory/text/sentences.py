@@ -49,7 +49,7 @@ _QUOTATION = re.compile(
 )
 # What makes a quotation someone's words. A title or a term stays part of the writer's sentence.
 _IS_SPEECH = re.compile(
-    r"(?i)\b(?:i|im|me|my|we|our|you|your)\b|[.!?]\s|\n|[^\x00-\u024f‘’“”–—]|.{120}"
+    r"(?i)\b(?:i|im|me|my|we|our|you|your)\b|[.!?]\s|\n|[^\x00-\u024f‘’“”–—]|^[«„]|.{120}"
 ).search
 _LINE = re.compile(r"[^\n]+")
 _MACHINE_LINE = re.compile(

@@ -1,19 +1,22 @@
 """Giving every memory of a store the vectors of another encoder."""
 
 from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
 
 from vividmemory.embedding.encoder import Encoder, Vectors
 from vividmemory.embedding.multilingual import Multilingual
 from vividmemory.records import Memory
-from vividmemory.storage.store import Store
 from vividmemory.text.sentences import Span
 from vividmemory.write.embed import embed, labelled
+
+if TYPE_CHECKING:
+    from vividmemory.storage.store import Store
 
 _BATCH = 64  # memories between two reports of progress
 
 
 def reindex(
-    store: Store, encoder: Encoder | None, progress: Callable[[int, int], object] | None = None
+    store: "Store", encoder: Encoder | None, progress: Callable[[int, int], object] | None = None
 ) -> int:
     """Return how many memories there were. `progress` is given how many are done, and of all."""
     done, total = 0, store.journal.count_memories()
