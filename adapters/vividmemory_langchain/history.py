@@ -58,7 +58,8 @@ class VividChatMessageHistory(BaseChatMessageHistory):
 
     @property
     def _memory(self) -> VividMemory:
-        return with_run_options(self._own_memory, run_options(current_runtime()))
+        memory = self._own_memory
+        return with_run_options(memory, run_options(current_runtime(), memory.user))
 
     @property
     def messages(self) -> list[BaseMessage]:

@@ -193,7 +193,8 @@ class MemoryMiddleware(AgentMiddleware[MemoryState, Any, Any]):
     def _lending_session(self, request: ToolCallRequest) -> AbstractContextManager[None]:
         if (turn := request.state.get(TURN)) is None:
             return nullcontext()
-        return calling_from(self._turns.step(turn, None)[1], turn.get("options", {}))
+        memory = self._turns.step(turn, None)[1]
+        return calling_from(memory, turn.get("options", {}), request.runtime.context)
 
 
 def _outline_of(tool: BaseTool | dict[str, Any]) -> object:

@@ -85,8 +85,8 @@ class VividRetriever(BaseRetriever, DocumentKeeper):
         return await super().ainvoke(input, config, view=view, **options)
 
     def _view(self, config: RunnableConfig | None) -> VividMemory:
-        memory = with_run_options(self.memory, run_options(current_runtime(), config=config))
-        return placed(memory, config=config)
+        options = run_options(current_runtime(), self.memory.user, config=config)
+        return placed(with_run_options(self.memory, options), config=config)
 
     def _get_relevant_documents(
         self,

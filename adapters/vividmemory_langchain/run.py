@@ -16,15 +16,18 @@ from vividmemory.adapting import RUN_OPTIONS, BridgeOptions, agreed_workspace, f
 class _Caller(NamedTuple):
     memory: VividMemory
     options: BridgeOptions
+    context: object
+    configured_spaces: object
 
 
 _caller: ContextVar[_Caller | None] = ContextVar("vividmemory_caller", default=None)
 
 
 @contextmanager
-def calling_from(memory: VividMemory, options: BridgeOptions) -> Iterator[None]:
+def calling_from(memory: VividMemory, options: BridgeOptions, context: object) -> Iterator[None]:
     """Make any agent that runs inside this block a sub-agent, with this session and options."""
-    token = _caller.set(_Caller(memory, options))
+    spaces = ensure_config()["configurable"].get("shared_spaces")
+    token = _caller.set(_Caller(memory, options, context, spaces))
     try:
         yield
     finally:
@@ -42,16 +45,27 @@ def is_time_travel() -> bool:
 
 def run_options(
     runtime: Runtime[Any] | None,
+    user: str | None,
     pinned: BridgeOptions | None = None,
     config: RunnableConfig | None = None,
 ) -> BridgeOptions:
-    """Return the run's options, over those of an open turn and of a calling agent."""
+    """Return the run's options, over those of an open turn and of the same user's calling agent."""
     caller, configurable = _caller.get(), ensure_config(config)["configurable"]
-    options: dict[str, Any] = {**(caller.options if caller else {}), **(pinned or {})}
+    context = runtime.context if runtime else None
+    given = {key: [configurable.get(key), from_context(context, key)] for key in RUN_OPTIONS}
+    options: dict[str, Any] = {**(pinned or {})}
+    if caller and caller.memory.user == user:
+        options = {**caller.options, **options}
+    elif caller:  # LangGraph itself hands a caller's config and context down
+        configured, named = given["shared_spaces"]
+        given["shared_spaces"] = [
+            None if configured is caller.configured_spaces else configured,
+            None if context is caller.context else named,
+        ]
     if caller and caller.memory.incognito:
         options["incognito"] = True
     for key, option in RUN_OPTIONS.items():
-        for value in (configurable.get(key), from_context(runtime and runtime.context, key)):
+        for value in given[key]:
             if value is not None and not (option == "incognito" and options.get(option)):
                 options[option] = value
     return cast(BridgeOptions, options)

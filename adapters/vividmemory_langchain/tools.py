@@ -52,12 +52,13 @@ def _adapt(tool: Tool, memory: VividMemory, identity: Identity, bridge: Bridge) 
         **arguments: Any,
     ) -> str:
         run, turn = get_runtime() or Runtime(), _turn(runtime)
-        options = run_options(run, turn.get("options") if turn else None)
-        scoped = with_run_options(memory, options)
+        pinned = turn.get("options") if turn else None
+        scoped = with_run_options(memory, run_options(run, None, pinned))
         if not scoped.incognito:  # or the tool only tells the model that memory is off
             user = identity.resolve(run, started_by=turn["user"] if turn else None)
             workspace = turn.get("workspace") if turn else None
-            scoped = placed(scoped.scoped(user=user), run, started_in=workspace)
+            scoped = with_run_options(memory.scoped(user=user), run_options(run, user, pinned))
+            scoped = placed(scoped, run, started_in=workspace)
         arguments.update(zip(tool.arguments.model_fields, bare_input, strict=False))
         try:
             return bridge.run_tool(scoped, tool, arguments)

@@ -67,9 +67,9 @@ class Turns:
     def begin(
         self, runtime: Runtime[Any], messages: Sequence[BaseMessage], previous: Turn | None
     ) -> Turn:
-        options = run_options(runtime)
-        is_incognito = self.bridge.with_options(**options).bind(self.memory).incognito
-        user = self.identity.resolve(runtime, is_optional=is_incognito)
+        anyones = self.bridge.with_options(**run_options(runtime, None))
+        user = self.identity.resolve(runtime, is_optional=anyones.bind(self.memory).incognito)
+        options = run_options(runtime, user)
         if is_inside_tool() if self._subagent is None else self._subagent:
             options["sync"] = False  # its prompt was written by a model
         others_until = None
@@ -92,7 +92,7 @@ class Turns:
         return turn.copy()
 
     def step(self, turn: Turn, runtime: Runtime[Any] | None) -> tuple[Bridge, VividMemory]:
-        bridge = self.bridge.with_options(**run_options(runtime, turn.get("options")))
+        bridge = self.bridge.with_options(**run_options(runtime, turn["user"], turn.get("options")))
         view = placed(self._of(turn["user"]), runtime, started_in=turn.get("workspace"))
         return bridge, bridge.bind(view)
 

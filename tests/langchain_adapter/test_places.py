@@ -7,7 +7,15 @@ from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command, interrupt
 
-from tests.langchain_adapter.support import ASK_CAT, CAT, ScriptedModel, as_user, call, say
+from tests.langchain_adapter.support import (
+    ASK_CAT,
+    CAT,
+    ScriptedModel,
+    as_user,
+    call,
+    prompt_text,
+    say,
+)
 from tests.support import wait_until
 from vividmemory import IdentityError, InvalidInputError
 from vividmemory_langchain import (
@@ -85,6 +93,29 @@ def test_a_subagent_shares_its_roots_session_and_workspace(memory, ana, run):
     run(root, say("Find out"), as_user(), context={"workspace_id": "shop"})
     (note,) = ana.scoped(workspace="shop").list(kind="note")
     assert CAT in inner.last_block and (note.session, note.workspace) == ("t1", "shop")
+
+
+@pytest.mark.parametrize("by_context", [False, True])
+def test_a_run_for_another_user_inherits_none_of_the_callers_spaces(memory, run, by_context):
+    memory.space("home").remember(CAT)
+    inner, found = ScriptedModel(), []
+
+    @tool
+    def delegate() -> str:
+        """Ask the subagents."""
+        for user in ("ana", "bob"):
+            agent_with(inner, memory.scoped(user=user)).invoke(say(ASK_CAT))
+            found.append(bool(VividRetriever(memory=memory.scoped(user=user)).invoke(ASK_CAT)))
+        bobs = agent_with(inner, memory.scoped(user="bob"))
+        bobs.invoke(say(ASK_CAT), context={"shared_spaces": ["home"]})
+        return "Done"
+
+    outer, spaces = ScriptedModel(script=[call("delegate")]), {"shared_spaces": ["home"]}
+    root = create_agent(outer, [delegate], middleware=[MemoryMiddleware(memory.scoped(user="ana"))])
+    config, context = ({}, spaces) if by_context else ({"configurable": spaces}, None)
+    run(root, say("Find out"), config, context=context)
+    assert [CAT in prompt_text(request) for request in inner.requests] == [True, False, True]
+    assert found == [True, False]
 
 
 @pytest.mark.parametrize("mode", ["chat", "coding"])
