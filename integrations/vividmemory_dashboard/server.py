@@ -5,10 +5,11 @@ import secrets
 import socket
 import threading
 import webbrowser
-from collections.abc import Callable
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import uvicorn
 
@@ -36,11 +37,20 @@ def serve(
         config = uvicorn.Config(
             create_app(workbench, token), log_level="warning", access_log=False, ws="none"
         )
-        with suppress(KeyboardInterrupt):
+        with suppress(KeyboardInterrupt), _shown_in_a_browser(url) if browser else nullcontext():
             announce(url)
-            if browser:  # a terminal's browser does not return until it is closed
-                threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
             uvicorn.Server(config).run([listener])
+
+
+@contextmanager
+def _shown_in_a_browser(url: str) -> Iterator[None]:
+    """Open the URL by way of a private file, since other users can read a command line."""
+    with TemporaryDirectory(prefix="vividmemory-") as folder:
+        page = Path(folder, "dashboard.html")
+        page.write_text(f'<meta http-equiv="refresh" content="0; url={url}">', encoding="utf-8")
+        # A terminal's browser does not return until it is closed.
+        threading.Thread(target=webbrowser.open, args=(page.as_uri(),), daemon=True).start()
+        yield
 
 
 def _listen(port: int) -> socket.socket:

@@ -3,8 +3,12 @@ import signal
 import socket
 import subprocess
 import sys
+import webbrowser
+from pathlib import Path
+from queue import Queue
 
 import httpx
+import uvicorn
 from typer.testing import CliRunner
 
 from tests.dashboard.support import ok, texts
@@ -31,6 +35,23 @@ def test_it_prints_a_url_that_works_and_stops_cleanly(agent, store):
             server.kill()
     assert (server.returncode, rest) == (0, "")
     assert token not in errors and "Traceback" not in errors
+
+
+def test_the_browser_gets_the_token_from_a_private_file(agent, store, monkeypatch):
+    agent.remember("I keep bees")
+    arguments, seen = Queue(), []
+
+    def look(server, sockets):
+        page = Path(arguments.get(timeout=PATIENCE).removeprefix("file://"))
+        seen.extend([page, page.read_text(), page.parent.stat().st_mode & 0o077])
+
+    monkeypatch.setattr(webbrowser, "open", arguments.put)
+    monkeypatch.setattr(uvicorn.Server, "run", look)
+    options = f"--store={store}", "--user=ana", "--embedder=none", "--port=0"
+    url = CliRunner().invoke(app, ["dashboard", *options], catch_exceptions=False).stdout.strip()
+    page, text, rights_of_others = seen
+    assert "token=" in url and f'url={url}"' in text
+    assert (rights_of_others, page.exists()) == (0, False)
 
 
 def test_a_taken_port_or_a_missing_store_is_explained(store):
