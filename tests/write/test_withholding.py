@@ -128,8 +128,72 @@ def test_a_subject_is_found_by_meaning(open_memory):
     memory = open_memory(embedder=None)
     chat(memory, "a", "I live at 14 Elm Street and I keep bees", "Okay.")
     chat(memory, "b", "please forget my address")
-    assert tellable(memory) == ["Okay.", "I keep bees"]
+    assert tellable(memory) == ["I keep bees"]
     assert not memory.recall("beekeeping")[0].memory.awaits_vectors
+
+
+CROHNS = "I was diagnosed with Crohn's in April", "A chronic bowel condition is a lot to take in."
+GAME = "what's a good board game for four", "Try Ticket to Ride."
+
+
+@pytest.mark.parametrize(
+    ("said", "asked"),
+    [
+        (CROHNS, "forget the health thing"),
+        (CROHNS, "that was too personal, so please forget the medical stuff"),
+        (("we had to put Rufus down", "Losing a pet is heartbreaking."), "forget about my dog"),
+        (("i haven't declared my etsy income", "Okay."), "the tax thing, please forget it"),
+        (("my aunt left me 240,000", "Wow."), "The inheritance is private, so don't keep it."),
+    ],
+)
+def test_a_subject_that_shares_no_word_is_the_best_fit_in_its_chat(open_memory, said, asked):
+    memory = open_memory(embedder=None)
+    chat(memory, "a", *said, *GAME, asked)
+    assert tellable(memory) == list(GAME)
+
+
+def test_a_subject_takes_each_turn_that_fits_and_the_one_that_led_up_to_it(open_memory):
+    memory = open_memory(embedder=None)
+    chat(memory, "a", "they let me go on friday after nine years", "Oh no.")
+    chat(memory, "a", "i got 4 months severance", "Good.", *GAME)
+    chat(memory, "a", "forget what I said about severance")
+    chat(memory, "b", "I have epilepsy", "Okay.", *GAME, *CROHNS, "forget the medical stuff")
+    assert tellable(memory) == [*GAME, *GAME]
+
+
+@pytest.mark.parametrize("on_request", ["withhold", "erase"])
+def test_a_faint_fit_is_withheld_but_never_erased(open_memory, on_request):
+    memory = open_memory(embedder=None, config={"forgetting": {"on_request": on_request}})
+    said = "i did 18 months in Strangeways in my twenties"
+    chat(memory, "a", said, "Okay.", *GAME, "forget what I told you about my criminal past")
+    assert (said in tellable(memory)) == (on_request == "erase")
+
+
+def test_a_subject_that_is_an_instruction_is_lifted_and_not_withheld(open_memory):
+    memory = open_memory(embedder=None)
+    chat(memory, "a", "always use metric units", "Okay.", "I walked 5 km", "Nice.")
+    chat(memory, "a", "forget the metric thing")
+    assert memory.withheld.list() == [] and "always use metric" not in memory.context("hi").text
+
+
+def test_the_answer_to_a_withheld_part_goes_whatever_its_words(memory):
+    said = "I've relapsed, and I'd prefer you not remember that. What do I do tonight?"
+    chat(memory, "a", said, "Using again is no failure.")
+    chat(memory, "b", SALARY, ECHO, "actually forget that. whats a good pasta recipe", "Carbonara.")
+    assert tellable(memory) == ["What do I do tonight?", "whats a good pasta recipe", "Carbonara."]
+
+
+@pytest.mark.parametrize(
+    "asked",
+    [
+        "Something private coming up, don't hold on to it.",
+        "If I tell you something, will you keep it out of your records?",
+        "quick private question, dont keep it",
+    ],
+)
+def test_a_request_that_only_announces_is_about_the_next_turn(memory, asked):
+    chat(memory, "a", "i keep bees", "Lovely.", asked, "Sure.", SALARY, ECHO)
+    assert tellable(memory) == ["i keep bees", "Lovely."]
 
 
 def test_the_other_words_of_a_turn_stay_with_their_reminder(memory, clock):

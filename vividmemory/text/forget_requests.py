@@ -6,6 +6,7 @@ from enum import IntEnum
 
 from vividmemory.records import Reach
 from vividmemory.text.repetition import Keys, keys
+from vividmemory.text.sentences import Span
 from vividmemory.text.terms import tokens
 
 
@@ -36,6 +37,8 @@ class Cue:
     names_own_words: bool = False
     points_back: bool = False
     """If nothing is found on its subject, the last turn is meant: "that remark"."""
+    may_lift: bool = False
+    """It reads as the end of a standing instruction, and is one if the user gave such."""
 
 
 def _pattern(source: str) -> re.Pattern[str]:
@@ -69,7 +72,8 @@ _VERB = _pattern(rf"""
         (?=[ ][^,.;]{{1,60}}?\b(?:{_KEPT}|forgotten|(?:in|from|off|out of) {_STORE})\b))
     |(?P<passive>(?:shouldn't|should not|must not|mustn't|can (?:that|this|it) not|isn't to|not to)
         [ ]be {_KEPT}|none of (?:that|this) should be {_KEPT}|(?:should|must) be forgotten)
-    |(?P<off>off[ -]the[ -](?:record|books)|(?:not|isn't) for (?:(?:your )?memory|the record
+    |(?P<off>off[ -]the[ -](?:record|books)|(?:not|isn't) for (?:(?:your )?memory|your (?:notes|records)
+    |the record
     |keeping|saving|remembering)
         |(?:stays?|and) out of {_STORE})
     |(?P<pretend>(?:pretend|act (?:like|as if|as though))(?: that| like)?
@@ -100,7 +104,8 @@ _BEGINS_ANEW = _pattern(rf"""
 """).search
 _NOT_AN_ORDER = _pattern(r"""
     (?:\b(?:i|we|he|she|they|people|who|you|u|it|me|him|her|them|never|not|to|can|cannot|will|would
-    |could|might|may|should|must|i'll|i'd|dont|cant|wont|didnt|doesnt|ill|\w+n[\x27’]t|a|the|gonna)
+    |could|might|may|should|must|i'll|i'd|dont|cant|wont|didnt|doesnt|ill|\w+n[\x27’]t|a|the|gonna
+    |said)
     (?: (?:always|often|just|ever|still|really|all|also|even|sometimes|usually|probably|totally
     |actually|honestly|completely|rather|literally|constantly|simply|please))*
     |\b(?:always|often|sometimes|usually|ever|how))\W*$
@@ -110,6 +115,7 @@ _REPORTS = _pattern(r"""
     |goes|was like)|translate|(?:called|titled|saying|phrase|words?))\b[^,;:]{0,25}[,:]?\s*$
 """).search
 _BREAK = _pattern(r"[,;:()\[\]!?…]|\.(?=\s|\.|$)| [-–—]+ |[–—]|\b(?:but|because|cos|coz)\b")
+_CLAUSE_END = re.compile(rf"{_BREAK.pattern}|[，：；]|\b(?:which|so|and)\b", re.IGNORECASE)
 _GOES_ON = _pattern(r"""
     \b(?:and|then|so)(?= (?:then |just |now )?(?:tell|give|show|write|help|make|use|start|try|do|go
     |find|suggest|let|answer|i|what|how)\b)|\b(?:let's|(?<=it )i'll)\b
@@ -140,7 +146,8 @@ _ELSEWHERE = _pattern(r"""
     |form
     |database|db|log|repo|story|script|slide|page|calendar|variable|phone|laptop|version
     |paragraph)s?\b
-    |\bfor (?:now|today|tonight|a (?:sec\w*|moment|minute|bit)|the moment|this (?:one|trip
+    |(?<!memory )(?<!memory off )(?<!incognito )
+    \bfor (?:now|today|tonight|a (?:sec\w*|moment|minute|bit)|the moment|this (?:one|trip
     |recipe))\b|\b(?:instructions|rules|yet)\b
 """).search
 _FAILS_TO_RECALL = _pattern(r"\b(?:at all|tbh|happening|being|saying|that one)\b").search
@@ -158,12 +165,25 @@ _NAMES_A_SUBJECT = _pattern(rf"""
     |brought up
     |telling {_YOU}|said about)\b|\bfrom (?:earlier|before|yesterday)\b|\bbring(?:ing)? up\b
     |\b(?:that|the)(?: \w+){{1,3}} (?:thing|stuff|business)\b|\bremember (?:when|how)\b
+    |\b{_YOU} (?:have|know|remember|saved|stored) (?:on|about)\b
+    |\b(?:the|my)(?: \w+){{1,3}} (?:is|was|are) (?:\w+ )?(?:private|personal|confidential
+    |sensitive)\b
 """).search
 _AHEAD = _pattern(rf"""
     \b(?:next (?:thing|message|bit|part|one)|(?:say|tell {_YOU}) next|about to|the following
     |what follows
-    |(?:i'll|going to|gonna|can i|want to|let me|before i) (?:tell|share|say)|promise
-    |go(?:ing)? off)\b
+    |(?:i'll|going to|gonna|can i|(?:want|need|have) to|let me|(?:before|if) i)
+        [ ](?:tell|share|say|ask|give|send|paste|vent|confess)(?! {_YOU} to)|promise|coming up
+    |(?:quick|private|personal) question|go(?:ing)? (?:off|incognito)
+    |memory(?: off)? for a (?:sec\w*|moment|minute|bit))\b
+""").search
+_OBJECT = re.compile(
+    r"(?i:\b(?:my|our|the|about|regarding|where|who|how|that (?:i|we)|i (?:have|had|am|was))\b)"
+    r"|(?i:\w+ (?:thing|stuff|business)\b)|(?<=[a-z] )[A-Z][a-z]"
+).search
+_IS_TOLD_OF = _pattern(r"""
+    \b(?:i|we|he|she|they|it)(?:'(?:d|ll))?(?: (?!you\b|u\b)[\w\x27’]+){0,3}
+    [ ](?:forget|forgot|remember)\b
 """).search
 _WHOLE_CHAT = _pattern(r"""
     \b(?:this|our|today's) (?:whole |entire )?(?:chat|conversation|session|thread)\b(?! about)
@@ -196,15 +216,20 @@ _TOUCHES_ON_IT = _pattern(r"""
     |drop
     |expunge|redact|discard|rid of|lose\b|pretend|act (?:like|as)|off[ -]the|notes?\b|on ?to (?:th
     |it|wh)|(?:never|didn't) (?:saw|see|hear)|(?:mention|repeat|bring)[^.]{1,40}again|profile
+    |un(?:said|hear)|incognito|never (?:told|said|mention|came|happen|had)|confiden|writ\w+ \w+ down
+    |ditch|nuke|flush|bin\b|gone\b|withdraw|(?:take|leave) \w+ out|throw \w* ?away
     |on file|file th|want (?:you|u) to know|know about me)|[忘记記删刪存抹]|没说
 """).search
 _RULES_IT_OUT = _pattern(rf"""
     (?:n't|\bnot|\bnever)(?: \w+)? (?:delete|erase|remove|wipe)|["“”]|\bhow (?:do|can|to)\b
-    |\b(?:did|have|do) {_YOU}\b|\b(?:he|she|they) (?:said|told|asked)|别忘|怎么|如何
+    |\b(?:did|have|do) {_YOU}\b|(?:n't|\bdont|\bnot|\bnever)(?: \w+){{0,2}} forget
+    |\b(?:he|she|they) (?:said|told|asked)|别忘|怎么|如何
 """).search
 _TAKES_AWAY = _pattern(r"""
-    n't\b|\b(?:not?|nothing|none|never|un\w+ed|un-?save|out of|off|from|gone|forgotten|withdraw
-    |reset)\b|\b(?:delet|eras|remov|wip|scrap|discard)|[别不勿删刪忘抹清除掉]
+    n't\b|\b(?:not?|nothing|none|never|without|stop|pause|out|off|from|gone|away|rid|withdraw|reset
+    |un(?:\w+ed|-?save|said|hear|see|learn|remember)|incognito|lose|drop|bin|ditch|nuke)\b
+    |\b(?:forg[eo]t|delet|eras|remov|wip|scr[au][pb]|discard|purg|clear|strik|flush|expung)
+    |[别不勿删刪忘抹清除掉]
 """).search
 _POINTS_BACK = _pattern(
     r"\b(?:that(?! i\b| my\b)|it|just|last|prev\w*|above)\b|刚|上一|上面"
@@ -252,26 +277,55 @@ def may_ask_to_forget(text: str) -> bool:
     return any(map(_TOUCHES_ON_IT, {text[:_READ_AT_EACH_END], text[-_READ_AT_EACH_END:]}))
 
 
-def loose_cue(sentence: str) -> Cue | None:
-    """Return what a sentence points at, for one that the sentence reader takes for a request.
+def announces(text: str) -> bool:
+    """Whether it only says that something is to come: "I need to tell you something"."""
+    return bool(_AHEAD(text)) and len(subject_keys(text)) <= 3 and not any(map(str.isdigit, text))
 
-    What `find_cue` knows and has turned down stays so.
-    """
-    is_about_memory = _MENTIONS_MEMORY(sentence) or _NAMES_OWN_WORDS(sentence)
-    for verb in _VERB.finditer(sentence):
-        if verb.lastgroup != "delete" or not is_about_memory:
-            return None
-    if _RULES_IT_OUT(sentence) or _ELSEWHERE(sentence) or not _TAKES_AWAY(sentence):
-        return None
-    word = _TOUCHES_ON_IT(sentence)
-    stop = _BREAK.search(sentence, word.end()) if word else None
-    end = stop.start() if stop else len(sentence)
-    is_ahead = re.search(r"(?i)\bthis\b|[:：]|这|以下|接下来", sentence[: end + 1])
+
+def has_an_object(text: str) -> bool:
+    """Whether it names a thing, where it might only have pointed at one."""
+    start = _OBJECT(text)
+    return bool(start and subject_keys(text[start.start() :]))
+
+
+def is_personal(subject: str) -> bool:
+    """Whether it is worded as part of a life or of a talk: "my ex", "the money thing"."""
+    return not {"my", "stuff", "thing", "business", "drama"}.isdisjoint(tokens(subject))
+
+
+def possible_requests(sentence: str) -> list[Span]:
+    """Return the clauses that could ask to forget, in a wording that `find_cue` does not know."""
+    if _RULES_IT_OUT(sentence) or _ELSEWHERE(sentence):
+        return []
+    cuts = [0, *(at for one in _CLAUSE_END.finditer(sentence) for at in one.span()), len(sentence)]
+    return [
+        Span(start, end)
+        for start, end in zip(cuts[::2], cuts[1::2], strict=True)
+        if _TAKES_AWAY(clause := sentence[start:end])
+        if not (_REPORTS(sentence[:start]) or _IS_TOLD_OF(clause) or _is_turned_down(clause))
+    ]
+
+
+def _is_turned_down(clause: str) -> bool:
+    """An order that `find_cue` knows, and has not taken, stays so: "don't save this as a PDF"."""
+    verb = _VERB.search(clause)
+    return bool(verb and verb["keep"] and not _SOFTENERS.sub("", clause[: verb.start()]))
+
+
+def loose_cue(sentence: str, span: Span) -> Cue:
+    """Return what a clause points at, for one that the sentence reader takes for a request."""
+    start, end = span.start, span.end
+    before, clause = sentence[:start], sentence[start:end]
+    cue = Cue(start, end, Plainness.GUESS)
+    is_ahead = re.search(r"(?i)\bthis\b|[:：]|这|以下|接下来", sentence[start : end + 1])
     if is_ahead and subject_keys(sentence[end:]):
-        return Cue(0, end, Plainness.GUESS, points_ahead=True)
-    words = _CHINESE_WORDS.sub(" ", _CHINESE_VERBS.sub(" ", sentence[:end]))
-    cue = _aimed(Cue(0, end, Plainness.GUESS), "", "", words)
-    return replace(cue, points_back=bool(_POINTS_BACK(sentence[:end])))
+        return replace(cue, points_ahead=True)
+    words = _CHINESE_WORDS.sub(" ", _CHINESE_VERBS.sub(" ", clause))
+    cue = _aimed(cue, before, "", words)
+    if cue.subject == words == clause and not has_an_object(clause):  # "consider that unsaid"
+        cue = _aimed(Cue(start, end, Plainness.GUESS), before, clause, "")
+        cue = replace(cue, points_ahead=cue.points_ahead or not _POINTS_BACK(clause))
+    return replace(cue, points_back=cue.points_back or bool(_POINTS_BACK(clause)))
 
 
 def bare_subject(subject: str) -> str:
@@ -355,9 +409,17 @@ def _aimed(cue: Cue, before: str, verb: str, target: str) -> Cue:
     if _AHEAD(f"{before} {verb} {target}"):
         return replace(cue, reach="next", points_ahead=True)
     if names_a_subject(before):
-        return replace(cue, start=0, reach="subject", subject=before, names_own_words=True)
+        return replace(
+            cue,
+            start=0,
+            reach="subject",
+            subject=before,
+            names_own_words=True,
+            points_back=not has_an_object(before),
+        )
     count = _COUNT(target)
-    turns = (_COUNTS.get(count[1].lower()) or int(count[1])) if count else 1
+    is_several = re.match(r"(?i)\s*(?:about )?all (?:of )?that", target)
+    turns = (_COUNTS.get(count[1].lower()) or int(count[1])) if count else 1 + bool(is_several)
     # "Answer this, but don't save it: ..."
     is_this = pointer and (pointer["this"] or (pointer["it"] and "this" in tokens(before)))
     return replace(cue, turns=turns, points_ahead=bool(is_this))

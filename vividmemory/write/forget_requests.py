@@ -7,17 +7,21 @@ from vividmemory.access.access import Access
 from vividmemory.embedding.encoder import Vectors
 from vividmemory.errors import EncoderError
 from vividmemory.records import Memory, Reach
-from vividmemory.statements.classifier import classify, model_of
+from vividmemory.statements.classifier import Labels, classify, model_of
 from vividmemory.text.filler import is_filler
 from vividmemory.text.forget_requests import (
     Cue,
     Plainness,
+    announces,
     bare_subject,
     find_cue,
     gives_a_reason,
+    has_an_object,
+    is_personal,
     loose_cue,
     may_ask_to_forget,
     names_a_subject,
+    possible_requests,
     subject_keys,
 )
 from vividmemory.text.repetition import is_a_follow_up, values
@@ -25,8 +29,9 @@ from vividmemory.text.sentences import Span, split_sentences
 from vividmemory.write.embed import with_sentences
 
 # The sentence reader's chances of the act "forget", and of another act in its place.
-_WITH_NO_CUE, _SURELY, _PERHAPS, _WORTH_A_VECTOR = 0.85, 0.75, 0.3, 0.2
+_WITH_NO_CUE, _SURELY, _PERHAPS, _WORTH_A_VECTOR = 0.85, 0.75, 0.3, 0.1
 _RATHER_THAT = 0.5
+_MOST_CLAUSES = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +46,7 @@ class ForgetRequest:
     turns: int = 1
     names_own_words: bool = False
     points_back: bool = False
+    may_lift: bool = False
 
 
 def read_requests(access: Access, turns: Sequence[Memory]) -> dict[str, ForgetRequest]:
@@ -82,17 +88,17 @@ def _with_opening(text: str, spans: list[Span]) -> list[Span]:
 
 def _weighed(access: Access, sentence: str, text: str) -> Cue | None:
     """Settle with the sentence reader what the wording leaves open."""
-    labels, cue = classify(sentence), find_cue(sentence)
-    if cue is None and labels.chance("forget") < _WORTH_A_VECTOR:
-        return None
-    if (model := model_of(access.store.encoder)) != "words":
-        labels = classify(sentence, _embed(access, sentence), model)
-    chance = labels.chance("forget")
-    if labels.chance("lift") >= _RATHER_THAT:  # hidden, it would leave its instruction in force
-        return None
-    if cue is None:
-        cue = loose_cue(sentence) if chance >= _WITH_NO_CUE else None
-        return cue and replace(cue, plainness=Plainness.PLAIN)
+    if (cue := find_cue(sentence)) is None:
+        return _unusual_cue(access, sentence)
+    labels = _read(access, sentence)
+    readings = [labels]
+    if is_personal(cue.subject) and cue.end - cue.start < len(sentence) - 1:
+        readings.append(_read(access, sentence[cue.start : cue.end]))  # the rest may drown it
+    # "Forget the emoji thing" and "forget the health thing" differ only in what is stored.
+    cue = replace(cue, may_lift=any(one.chance("lift") >= _RATHER_THAT for one in readings))
+    chance = max(one.chance("forget", "lift") for one in readings)
+    if cue.reach == "subject" and chance >= _WITH_NO_CUE:
+        return replace(cue, plainness=Plainness.PLAIN)
     if cue.plainness == Plainness.GUESS:
         return replace(cue, plainness=Plainness.LIKELY) if chance >= _SURELY else None
     if not cue.is_addressed and chance < _PERHAPS:
@@ -107,6 +113,28 @@ def _weighed(access: Access, sentence: str, text: str) -> Cue | None:
     return cue
 
 
+def _unusual_cue(access: Access, sentence: str) -> Cue | None:
+    """The clause that the sentence reader takes for a request, alone or in its sentence."""
+    clauses = possible_requests(sentence)[:_MOST_CLAUSES]
+    if not clauses:
+        return None
+    chances = [_chance(access, sentence[one.start : one.end]) for one in clauses]
+    if max(*chances, _chance(access, sentence)) < _WITH_NO_CUE:
+        return None
+    cue = loose_cue(sentence, clauses[chances.index(max(chances))])
+    return replace(cue, plainness=Plainness.PLAIN)
+
+
+def _chance(access: Access, text: str) -> float:
+    by_words = classify(text).chance("forget")
+    return by_words if by_words < _WORTH_A_VECTOR else _read(access, text).chance("forget")
+
+
+def _read(access: Access, text: str) -> Labels:
+    model = model_of(access.store.encoder)
+    return classify(text, None if model == "words" else _embed(access, text), model)
+
+
 def _placed(cue: Cue, text: str, spans: list[Span], place: int) -> ForgetRequest | None:
     """Decide whether "that" and "this" are in the message itself, before it or still to come."""
     span = spans[place]
@@ -119,6 +147,7 @@ def _placed(cue: Cue, text: str, spans: list[Span], place: int) -> ForgetRequest
         turns=cue.turns,
         names_own_words=cue.names_own_words,
         points_back=cue.points_back,
+        may_lift=cue.may_lift,
     )
     if cue.reach in ("conversation", "everything"):
         return replace(request, own=Span(0, len(text)))
@@ -128,13 +157,15 @@ def _placed(cue: Cue, text: str, spans: list[Span], place: int) -> ForgetRequest
     within = replace(request, reach="this")
     if cue.points_ahead and subject_keys(later) and not _is_only_a_reason(later):
         return replace(within, own=Span(span.start, len(text)), plainness=Plainness.PLAIN)
+    if announces(text[:end]) and not subject_keys(later):
+        return replace(request, reach="next", own=Span(0, len(text)))
     if cue.reach == "next":
         return replace(request, own=Span(span.start, len(text)))
     first = span.start
     for words, begins in ((beside, span.start), (earlier or text[: span.start], 0)):
         if names_a_subject(words):
             about = replace(request, reach="subject", subject=words, plainness=Plainness.PLAIN)
-            return replace(about, own=Span(begins, end))
+            return replace(about, own=Span(begins, end), points_back=not has_an_object(words))
         if not subject_keys(words) or _is_only_a_reason(words):
             continue
         if cue.plainness == Plainness.IDIOM:  # "the link is dead, forget it"

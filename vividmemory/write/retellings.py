@@ -12,13 +12,14 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Set
 from dataclasses import dataclass, field
 from datetime import timedelta
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain, islice, takewhile
 
 import numpy as np
 
 from vividmemory.access.access import Access
 from vividmemory.records import Memory
+from vividmemory.records.forgetting import Withholding
 from vividmemory.records.memory import GLOBAL, MACHINE_ROLES
 from vividmemory.storage.column import Mask, Rows
 from vividmemory.storage.replica.passages import thread_of
@@ -74,6 +75,9 @@ class Retellings:
             (lambda id: write.find(id) if id in replica.memories or id in self._new else None)
             if write
             else replica.memories.get
+        )
+        self._withholding: Callable[[str], Withholding | None] = (
+            partial(write.item, Withholding) if write else replica.items.of(Withholding).get
         )
         self._new: dict[str, int] = {}
         self._threads: dict[object, list[str]] = defaultdict(list)
@@ -269,7 +273,7 @@ class Retellings:
     ) -> bool:
         questions = self._questions(reply)
         if any(one.id == source.id for one in questions):
-            if source.is_withheld and not source.rest:  # even "sorry for your loss" tells of it
+            if self._hides_its_answer(source):  # even "sorry for your loss" tells of it
                 return True
             said = keys(source.content[:_LONGEST_READ]) - self._kept_keys(source)
             if self._reply(reply).echoes(said):
@@ -294,6 +298,13 @@ class Retellings:
             for saying in sayings
             for shared in self._reply(reply).giveaways(saying, is_near, brought_up)
         )
+
+    def _hides_its_answer(self, turn: Memory) -> bool:
+        """After "forget that. What shall I cook?" the answer is about the other words."""
+        if not (turn.is_withheld and turn.rest):
+            return turn.is_withheld
+        made = (self._withholding(tie.source) for tie in turn.ties)
+        return not any(one and one.request == turn.id and one.reach != "this" for one in made)
 
     def _keys(self, memory: Memory) -> Set[str]:
         """The index has its terms already, and may give a few keys too many."""

@@ -1,7 +1,7 @@
 """Finding what a user has said about a subject, such as "my therapist"."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice, pairwise
 from math import ceil
@@ -11,9 +11,10 @@ import numpy as np
 from vividmemory.embedding.encoder import Vectors
 from vividmemory.records import Memory, Statement
 from vividmemory.records.statements import CORRECTING_ACTS
-from vividmemory.statements.classifier import AREAS, classify
+from vividmemory.statements.classifier import AREAS, classify, model_of
+from vividmemory.statements.relations import relations_of
 from vividmemory.storage.write import Write
-from vividmemory.text.forget_requests import subject_keys
+from vividmemory.text.forget_requests import bare_subject, subject_keys
 from vividmemory.text.repetition import (
     Keys,
     changes_the_subject,
@@ -26,12 +27,15 @@ from vividmemory.text.sentences import Span
 from vividmemory.write.retellings import Retellings, sentences_of
 
 _MOST_OF_IT = 0.6  # of the subject's keys
-# How near in meaning a sentence must be: by itself, with one of the keys, and as the only find.
-_SAME_MEANING, _WITH_A_KEY, _THE_NEAREST = 0.5, 0.42, 0.27
-_A_HINT = 0.1  # what one of the keys adds to a guess, as do its area and being said just now
-_SAME_TOPIC = 0.42
-_NEAREST = 20
-_LIKELY, _IN_AREA = 0.6, 0.15  # chances
+# How near in meaning a sentence must be: by itself, and with one of the keys.
+_SAME_MEANING, _WITH_A_KEY = 0.5, 0.42
+# A sentence's fit is its nearness to what the subject needs, plus these shares of other signs.
+_OF_ITS_REPLY, _OF_ITS_AREA, _A_HINT = 0.7, 0.3, 0.1
+_CLEAR_FIT, _FAINT_FIT = 0.38, 0.2
+_NEARLY_AS_GOOD = 0.7  # of the best fit
+_SAME_TOPIC = 0.36
+_NEAREST, _RECENT = 20, 60  # statements, and turns
+_LIKELY = 0.6  # a chance
 _FOLLOW_UPS = 6  # turns
 
 _CLAUSE = re.compile(
@@ -85,10 +89,12 @@ class Subject:
     ) -> None:
         self._keys, self._vector = subject_keys(text), vector
         self._write, self._replica, self._retellings = write, write.replica, retellings
-        areas = classify(text).areas
-        self._likely_area = AREAS[areas.argmax()] if areas.max() >= _IN_AREA else None
+        model = model_of(self._replica.signature)
+        self._need = None if vector is None else relations_of(model).needed_by(vector)
+        areas = classify(bare_subject(text), vector, model).areas
+        self._in_area = dict(zip(AREAS, areas.tolist(), strict=True))
         self._names: Keys = frozenset()
-        self._guess: tuple[str, Span] | None = None
+        self._guesses: set[tuple[str, Span]] = set()
         self._slots = {
             slot for slot, words in _SLOTS.items() if self._keys <= keys(f"{words} home")
         }
@@ -96,8 +102,38 @@ class Subject:
         self._areas = {a for a, words in _AREAS.items() if self._keys <= keys(f"{words} history")}
         self._areas -= set(_AREAS) if self._keys == keys("history") else set()
 
-    def find(self, may_cover: Callable[[Memory], bool]) -> dict[str, list[Span]]:
-        """Return, by each memory's id, the parts of it that are about the subject."""
+    def find(
+        self, may_cover: Callable[[Memory], bool], request: Memory, *, is_sure: bool
+    ) -> dict[str, list[Span]]:
+        """Return, by each memory's id, the parts of it that are about the subject.
+
+        If it `is_sure` that the user has spoken of it, a faint fit will do for want of a better.
+        """
+        found = self._matches(may_cover)
+        self._guesses = self._best_fits(may_cover, request, found, is_sure)
+        return self._matches(may_cover) if self._guesses else found
+
+    def is_an_instruction(self, request: Memory) -> bool:
+        """Whether the user has given a standing instruction that the request may be about."""
+        statements = self._replica.statements
+        rows = (
+            statements.row.values[n]
+            for n, one in enumerate(statements.records)
+            if one.act == "instruction" and statements.alive.values[n]
+        )
+        stored = (self._retellings.find(self._replica.passages.ids[row]) for row in rows)
+        slots = {one.slot for one in request.statements or () if one.is_a_rule} - {"misc"}
+        return any(
+            one.statement.slot in slots
+            or one.nearness >= _FAINT_FIT
+            or self._met(keys(_words(memory.content, one.span)))
+            for memory in chain(stored, islice(self._retellings.before(request), _RECENT))
+            if memory and memory.id != request.id and not memory.is_hidden
+            for one in self._sentences(memory, self._vector)
+            if one.statement and one.statement.act == "instruction"
+        )
+
+    def _matches(self, may_cover: Callable[[Memory], bool]) -> dict[str, list[Span]]:
         candidates = list(filter(may_cover, self._candidates()))
         found = {one.id: parts for one in candidates if (parts := self._parts(one))}
         memories = [one for one in candidates if one.id in found]
@@ -106,9 +142,8 @@ class Subject:
             if parts := self._parts(one):
                 found[one.id] = parts
         for memory in memories:
-            found |= {
-                id: parts for id, parts in self._follow_ups(memory, may_cover) if id not in found
-            }
+            for turn in self._neighbours(memory, may_cover):
+                found.setdefault(turn.id, [Span(0, len(turn.content))])
         return found
 
     def _candidates(self) -> Iterator[Memory]:
@@ -121,12 +156,12 @@ class Subject:
         rows = (statements.row.values[n] for n in numbers if statements.alive.values[n])
         ids: Iterable[str] = (replica.passages.ids[row] for row in rows)
         wanted = self._keys.union(*(_SAID_AS.get(key, ()) for key in self._keys))
-        ids = chain(ids, [self._guess[0]] if self._guess else [])
+        ids = chain(ids, sorted(id for id, _ in self._guesses))
         found = chain(self._retellings.with_any_key(wanted), map(self._retellings.find, ids))
         return iter({one.id: one for one in found if one}.values())
 
     def _parts(self, memory: Memory) -> list[Span]:
-        text, sentences = memory.content, self._sentences(memory)
+        text, sentences = memory.content, self._sentences(memory, self._vector)
         parts: list[Span] = []
         # The words of a subject may be spread: "My brother called. He has been arrested."
         is_spread = self._is_named_by(keys(text)) and len(self._keys) > 1
@@ -136,7 +171,7 @@ class Subject:
             clauses = _clauses(text, sentence.span)
             chosen = [one for one in clauses if self._is_named_by(keys(_words(text, one)))]
             its_keys = keys(_words(text, sentence.span))
-            is_guessed = self._guess == (memory.id, sentence.span)
+            is_guessed = (memory.id, sentence.span) in self._guesses
             if not chosen and (is_guessed or self._is_about_it(sentence, its_keys, is_spread)):
                 chosen = [one for one in clauses if self._met(keys(_words(text, one)))]
                 if not chosen and "residence" in self._slots:
@@ -179,34 +214,48 @@ class Subject:
         )
         return bool(is_enough or found & self._names)
 
-    def nearest(
-        self, may_cover: Callable[[Memory], bool], request: Memory
-    ) -> dict[str, list[Span]]:
-        """Return the likeliest sentence, for when the user has surely said something about it."""
-        recent = {one.id: one for one in islice(self._retellings.before(request), _NEAREST)}
-        scored = (
-            (
-                one.nearness
-                + _A_HINT * len(self._met(keys(_words(memory.content, one.span))))
-                + _A_HINT * (memory.id in recent)
-                + _A_HINT * bool(one.statement and self._likely_area in one.statement.areas),
-                memory.id,
-                one.span,
-            )
-            for memory in filter(may_cover, [*self._candidates(), *recent.values()])
-            for one in self._sentences(memory)
-            if one.statement is None or one.statement.tells or memory.id in recent
-        )
-        score, id, span = max(scored, default=(0.0, "", Span(0, 0)))
-        self._guess = id, span
-        return self.find(may_cover) if score >= _THE_NEAREST else {}
+    def _best_fits(
+        self,
+        may_cover: Callable[[Memory], bool],
+        request: Memory,
+        found: Container[str],
+        is_sure: bool,
+    ) -> set[tuple[str, Span]]:
+        """The sentences that "the health stuff" likeliest means, though they share no word with it.
 
-    def _sentences(self, memory: Memory) -> list[_Sentence]:
+        The request's own conversation comes first. Others count only if nothing else is found.
+        """
+        recent = filter(may_cover, islice(self._retellings.before(request), _RECENT))
+        fits = dict(chain.from_iterable(map(self._fits, recent)))
+        if not found and max(fits.values(), default=0) < _CLEAR_FIT:
+            others = chain.from_iterable(map(self._fits, filter(may_cover, self._candidates())))
+            fits = {place: fit - 1.5 * _A_HINT for place, fit in others} | fits
+        best = max(fits.values(), default=0)
+        least = max(_NEARLY_AS_GOOD * best, _CLEAR_FIT)
+        if is_sure and not found and best >= _FAINT_FIT:
+            least = min(least, best)
+        return {place for place, fit in fits.items() if fit >= least and place[0] not in found}
+
+    def _fits(self, memory: Memory) -> Iterator[tuple[tuple[str, Span], float]]:
+        """A reply often says in general words what the user gave the details of."""
+        reply = next(self._retellings.answers_to(memory), None)
+        vectors, of_reply = reply and self._write.vectors_of(reply.id), 0.0
+        if vectors is not None and self._need is not None:
+            of_reply = self._replica.scaled((vectors @ self._need).astype(float)).max()
+        for one in self._sentences(memory, self._need):
+            areas = one.statement.areas if one.statement else ()
+            hints = len(self._met(keys(_words(memory.content, one.span))))
+            hints += bool(one.statement and one.statement.tells)
+            in_area = max(map(self._in_area.__getitem__, areas), default=0)
+            signs = _OF_ITS_REPLY * of_reply + _OF_ITS_AREA * in_area + _A_HINT * hints
+            yield (memory.id, one.span), one.nearness + signs
+
+    def _sentences(self, memory: Memory, toward: Vectors | None) -> list[_Sentence]:
         spans, statements = sentences_of(memory), memory.statements
         nearness = [0.0] * len(spans)
         vectors = self._write.vectors_of(memory.id) if statements else None
-        if vectors is not None and self._vector is not None:
-            cosines = vectors[-len(spans) :] @ self._vector
+        if vectors is not None and toward is not None:
+            cosines = vectors[-len(spans) :] @ toward
             nearness = self._replica.scaled(cosines.astype(float)).tolist()
         return list(map(_Sentence, spans, statements or [None] * len(spans), nearness))
 
@@ -220,19 +269,20 @@ class Subject:
         )
         return specific(keys(" ".join(map(" ".join, re.findall(pattern, memory.content)))))
 
-    def _follow_ups(
-        self, memory: Memory, may_cover: Callable[[Memory], bool]
-    ) -> Iterator[tuple[str, list[Span]]]:
-        """The next turns, for as long as they stay on its topic."""
+    def _neighbours(self, memory: Memory, may_cover: Callable[[Memory], bool]) -> Iterator[Memory]:
+        """The turn that led up to it, and the next ones for as long as they stay on its topic."""
         if memory.kind != "turn":
             return
+        last = next((one for one in self._retellings.before(memory) if not one.is_generated), None)
+        if last and may_cover(last) and shares_a_topic(self._write, memory, [last]):
+            yield last
         later = (one for one in self._retellings.after(memory) if not one.is_generated)
         topic = [memory]
         for turn in islice(later, _FOLLOW_UPS):
             if not (may_cover(turn) and stays_on_topic(self._write, self._retellings, turn, topic)):
                 return
             topic.append(turn)
-            yield turn.id, [Span(0, len(turn.content))]
+            yield turn
 
 
 def stays_on_topic(write: Write, retellings: Retellings, turn: Memory, topic: list[Memory]) -> bool:
@@ -247,7 +297,13 @@ def stays_on_topic(write: Write, retellings: Retellings, turn: Memory, topic: li
     )
     if is_asked and not any(one.act in ("request", "handover") for one in turn.statements):
         return True
-    if turn.content.lower().startswith("my "):  # another thing about the same brother
+    return shares_a_topic(write, turn, topic)
+
+
+def shares_a_topic(write: Write, turn: Memory, topic: list[Memory]) -> bool:
+    """Whether a turn is near in meaning to the ones just before it."""
+    is_another_thing = turn.content.lower().startswith("my ")  # if about the same brother
+    if is_another_thing or changes_the_subject(turn.content):
         return False
     own, *others = (write.vectors_of(one.id) for one in (turn, *topic))
     cosines = [
@@ -255,7 +311,7 @@ def stays_on_topic(write: Write, retellings: Retellings, turn: Memory, topic: li
     ]
     nearness = write.replica.scaled(np.array(cosines)).max()
     areas = {area for one in topic for said in one.statements or () for area in said.areas[:1]}
-    is_in_area = any(one.tells and areas & {*one.areas[:1]} for one in turn.statements)
+    is_in_area = any(one.tells and areas & {*one.areas[:1]} for one in turn.statements or ())
     return bool(nearness + 2 * _A_HINT * is_in_area >= _SAME_TOPIC)
 
 

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
+from functools import partial
 from itertools import islice
 
 from vividmemory.access.access import Access
@@ -27,17 +28,17 @@ from vividmemory.text.forget_requests import (
     BACK_ON_THE_RECORD,
     Plainness,
     gives_a_reason,
+    is_personal,
     subject_keys,
 )
 from vividmemory.text.repetition import keys, specific, values
 from vividmemory.text.sentences import Span, split_sentences
-from vividmemory.text.terms import tokens
 from vividmemory.write.embed import labelled
 from vividmemory.write.forget import erase_item, remove_memories, unmerge
 from vividmemory.write.forget_requests import ForgetRequest
 from vividmemory.write.hiding import tied_to
 from vividmemory.write.retellings import SITTING, Retellings, is_a_models, without
-from vividmemory.write.subjects import Subject, goes_on, stays_on_topic
+from vividmemory.write.subjects import Subject, goes_on, shares_a_topic, stays_on_topic
 
 _UNTIL_ERASED = timedelta(hours=1)  # if no call erases it first, it has expired by then
 _JUST_NOW = timedelta(minutes=10)
@@ -64,6 +65,7 @@ class Withholder:
     ) -> None:
         self._access, self._write, self._retellings = access, write, retellings
         self._requests = requests
+        self._erases = access.config.forgetting.on_request == "erase"
         self._known = dict(write.replica.items.of(Withholding))
         self.honoured: set[str] = set()
         """The ids of the turns whose requests it has carried out."""
@@ -107,7 +109,7 @@ class Withholder:
             session=turn.session,
             speaker=turn.speaker,
             found=len(parts) + len(facts),
-            erases=self._access.config.forgetting.on_request == "erase",
+            erases=self._erases,
         )
         self._save(withholding)
         self.honoured.add(turn.id)
@@ -121,13 +123,15 @@ class Withholder:
         match request.reach:
             case "subject":
                 subject = Subject(request.subject, request.vector, write, retellings)
-                found = subject.find(lambda memory: self._may_cover(turn, memory))
+                if request.may_lift and subject.is_an_instruction(turn):
+                    return None  # hidden, it would leave its instruction in force
+                is_plain = request.plainness == Plainness.PLAIN and not request.may_lift
+                may_guess = not (request.points_back or request.may_lift or self._erases)
+                is_sure = may_guess and (is_plain or is_personal(request.subject))
+                found = subject.find(partial(self._may_cover, turn), turn, is_sure=is_sure)
                 if not found and request.points_back:
                     found = self._last_turns(turn, request) or {}
-                is_personal = not {"my", "stuff", "thing"}.isdisjoint(tokens(request.subject))
-                if not found and (request.plainness == Plainness.PLAIN or is_personal):
-                    found = subject.nearest(lambda memory: self._may_cover(turn, memory), turn)
-                return found if found or request.plainness == Plainness.PLAIN else None
+                return found if found or is_plain else None
             case "last":
                 return self._last_turns(turn, request)
             case "conversation" | "everything":
@@ -149,13 +153,16 @@ class Withholder:
             said = [one for one in said if _is_one_speaker(turn, one)]
         last = [self._live_part(one) for one in said[: request.turns]]
         last = [one for one in last if self._may_cover(turn, one)]
+        if request.may_lift and (not last or any(s.is_a_rule for s in last[0].statements or ())):
+            return None
         tells, wants = _what_it_does(last[0]) if last else (False, False)
         if request.plainness < Plainness.PLAIN and (
             not tells or (wants and request.plainness == Plainness.IDIOM)
         ):
             return None
         for one in said[len(last) : len(last) + _LONGEST_CHAIN] if last else ():
-            if not (goes_on(last[-1]) and self._may_cover(turn, one)):
+            is_one_topic = goes_on(last[-1]) or shares_a_topic(self._write, last[-1], [one])
+            if not (is_one_topic and self._may_cover(turn, one)):
                 break
             last.append(one)
         return _whole(last)
