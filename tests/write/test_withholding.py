@@ -169,6 +169,14 @@ def test_a_faint_fit_is_withheld_but_never_erased(open_memory, on_request):
     assert (said in tellable(memory)) == (on_request == "erase")
 
 
+def test_another_conversation_needs_a_better_fit(open_memory):
+    memory = open_memory(embedder=None)
+    chat(memory, "a", "I keep bees", "Nice.", *CROHNS)
+    chat(memory, "b", "forget what I said about my yacht")
+    chat(memory, "c", "forget what I said about my illness")
+    assert tellable(memory) == ["I keep bees", "Nice."]
+
+
 def test_a_subject_that_is_an_instruction_is_lifted_and_not_withheld(open_memory):
     memory = open_memory(embedder=None)
     chat(memory, "a", "always use metric units", "Okay.", "I walked 5 km", "Nice.")

@@ -14,6 +14,7 @@ from vividmemory.records.statements import CORRECTING_ACTS
 from vividmemory.statements.classifier import AREAS, classify, model_of
 from vividmemory.statements.relations import relations_of
 from vividmemory.storage.write import Write
+from vividmemory.text.filler import is_filler
 from vividmemory.text.forget_requests import bare_subject, subject_keys
 from vividmemory.text.repetition import (
     Keys,
@@ -32,6 +33,7 @@ _SAME_MEANING, _WITH_A_KEY = 0.5, 0.42
 # A sentence's fit is its nearness to what the subject needs, plus these shares of other signs.
 _OF_ITS_REPLY, _OF_ITS_AREA, _A_HINT = 0.7, 0.3, 0.1
 _CLEAR_FIT, _FAINT_FIT = 0.38, 0.2
+_ELSEWHERE = 0.25  # off the fit in another conversation: of very many, some fit by chance
 _NEARLY_AS_GOOD = 0.7  # of the best fit
 _SAME_TOPIC = 0.36
 _NEAREST, _RECENT = 20, 60  # statements, and turns
@@ -229,7 +231,7 @@ class Subject:
         fits = dict(chain.from_iterable(map(self._fits, recent)))
         if not found and max(fits.values(), default=0) < _CLEAR_FIT:
             others = chain.from_iterable(map(self._fits, filter(may_cover, self._candidates())))
-            fits = {place: fit - 1.5 * _A_HINT for place, fit in others} | fits
+            fits = {place: fit - _ELSEWHERE for place, fit in others} | fits
         best = max(fits.values(), default=0)
         least = max(_NEARLY_AS_GOOD * best, _CLEAR_FIT)
         if is_sure and not found and best >= _FAINT_FIT:
@@ -238,7 +240,8 @@ class Subject:
 
     def _fits(self, memory: Memory) -> Iterator[tuple[tuple[str, Span], float]]:
         """A reply often says in general words what the user gave the details of."""
-        reply = next(self._retellings.answers_to(memory), None)
+        replies = self._retellings.answers_to(memory)
+        reply = next((one for one in replies if not is_filler(one.content)), None)
         vectors, of_reply = reply and self._write.vectors_of(reply.id), 0.0
         if vectors is not None and self._need is not None:
             of_reply = self._replica.scaled((vectors @ self._need).astype(float)).max()
