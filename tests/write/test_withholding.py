@@ -164,8 +164,8 @@ def test_a_subject_takes_each_turn_that_fits_and_the_one_that_led_up_to_it(open_
 @pytest.mark.parametrize("on_request", ["withhold", "erase"])
 def test_a_faint_fit_is_withheld_but_never_erased(open_memory, on_request):
     memory = open_memory(embedder=None, config={"forgetting": {"on_request": on_request}})
-    said = "i did 18 months in Strangeways in my twenties"
-    chat(memory, "a", said, "Okay.", *GAME, "forget what I told you about my criminal past")
+    said = "my student permit ran out in february"
+    chat(memory, "a", said, "Okay.", *GAME, "forget what I told you about immigration")
     assert (said in tellable(memory)) == (on_request == "erase")
 
 

@@ -254,9 +254,6 @@ _REQUEST_WORDS = keys("""
 """)
 
 
-_PERSONAL = ("my", "our", "where", "i")
-
-
 def subject_keys(text: str) -> Keys:
     """Return the keys of a text, less the words with which people ask to forget."""
     return keys(text) - _REQUEST_WORDS
@@ -329,9 +326,9 @@ def loose_cue(sentence: str, span: Span) -> Cue:
 
 
 def bare_subject(subject: str) -> str:
-    """Return "my gambling" for "your memory of our chat about my gambling"."""
+    """Return "gambling" for "our chat about my gambling". With "my", all of a life is near it."""
     words = re.split(r"(?i)\b(?:about|regarding|concerning|to do with|related to)\b", subject)[-1]
-    kept = (word for word in words.split() if subject_keys(word) or word.lower() in _PERSONAL)
+    kept = (word for word in words.split() if subject_keys(word) or word.lower() == "where")
     return " ".join(kept) if subject_keys(words) else subject
 
 

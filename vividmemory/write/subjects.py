@@ -33,7 +33,7 @@ _SAME_MEANING, _WITH_A_KEY = 0.5, 0.42
 # A sentence's fit is its nearness to what the subject needs, plus these shares of other signs.
 _OF_ITS_REPLY, _OF_ITS_AREA, _A_HINT = 0.7, 0.3, 0.1
 _CLEAR_FIT, _FAINT_FIT = 0.38, 0.2
-_ELSEWHERE = 0.25  # off the fit in another conversation: of very many, some fit by chance
+_ELSEWHERE = 0.2  # off the fit in another conversation: of very many, some fit by chance
 _NEARLY_AS_GOOD = 0.7  # of the best fit
 _SAME_TOPIC = 0.36
 _NEAREST, _RECENT = 20, 60  # statements, and turns
@@ -247,7 +247,10 @@ class Subject:
             of_reply = self._replica.scaled((vectors @ self._need).astype(float)).max()
         for one in self._sentences(memory, self._need):
             areas = one.statement.areas if one.statement else ()
-            hints = len(self._met(keys(_words(memory.content, one.span))))
+            its_keys = keys(_words(memory.content, one.span))
+            hints = len(self._met(its_keys)) + sum(
+                bool(its_keys & keys(_SLOTS[slot])) for slot in self._slots
+            )
             hints += bool(one.statement and one.statement.tells)
             in_area = max(map(self._in_area.__getitem__, areas), default=0)
             signs = _OF_ITS_REPLY * of_reply + _OF_ITS_AREA * in_area + _A_HINT * hints
