@@ -116,6 +116,19 @@ def test_a_subject_is_followed_by_name_and_pronoun(memory):
     assert len(memory.facts.list()) == len(memory.facts.jotted()) == 1
 
 
+@pytest.mark.parametrize(
+    "asked",
+    [
+        "forget what I said about my salary and my therapist",
+        "Forget what I said about my salary. Also remove my therapist from your memory.",
+    ],
+)
+def test_each_subject_of_a_message_is_withheld(memory, asked):
+    chat(memory, "a", SALARY, ECHO, "i keep bees", "Lovely.", "My therapist is Dr Vance", "Good.")
+    chat(memory, "b", asked)
+    assert tellable(memory) == ["i keep bees", "Lovely."] and len(memory.withheld.list()) == 1
+
+
 def test_an_answer_to_a_question_about_it_goes_too(memory):
     chat(memory, "a", "dont save this but i have Parkinson's", "I'm sorry. How are you coping?")
     chat(

@@ -325,6 +325,14 @@ def loose_cue(sentence: str, span: Span) -> Cue:
     return replace(cue, points_back=cue.points_back or bool(_POINTS_BACK(clause)))
 
 
+def split_subjects(subject: str) -> list[str]:
+    """Return both things of "my salary and my address"."""
+    parts = re.split(
+        r"(?i) (?:and|or|plus) (?=(?:also )?(?:my|our|the|about|what|where) )", subject
+    )
+    return list(filter(subject_keys, parts)) or [subject]
+
+
 def bare_subject(subject: str) -> str:
     """Return "gambling" for "our chat about my gambling". With "my", all of a life is near it."""
     words = re.split(r"(?i)\b(?:about|regarding|concerning|to do with|related to)\b", subject)[-1]

@@ -1,7 +1,8 @@
 """Reading a user's turn for a request to forget. It embeds, so it comes before the write."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from vividmemory.access.access import Access
 from vividmemory.embedding.encoder import Vectors
@@ -22,6 +23,7 @@ from vividmemory.text.forget_requests import (
     may_ask_to_forget,
     names_a_subject,
     possible_requests,
+    split_subjects,
     subject_keys,
 )
 from vividmemory.text.repetition import is_a_follow_up, values
@@ -31,7 +33,7 @@ from vividmemory.write.embed import with_sentences
 # The sentence reader's chances of the act "forget", and of another act in its place.
 _WITH_NO_CUE, _SURELY, _PERHAPS, _WORTH_A_VECTOR = 0.85, 0.75, 0.3, 0.1
 _RATHER_THAT = 0.5
-_MOST_CLAUSES = 4
+_MOST_CLAUSES, _MOST_REQUESTS = 4, 6
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +49,8 @@ class ForgetRequest:
     names_own_words: bool = False
     points_back: bool = False
     may_lift: bool = False
+    others: tuple["ForgetRequest", ...] = ()
+    """For the further subjects that its message names."""
 
 
 def read_requests(access: Access, turns: Sequence[Memory]) -> dict[str, ForgetRequest]:
@@ -65,16 +69,26 @@ def read_requests(access: Access, turns: Sequence[Memory]) -> dict[str, ForgetRe
 
 
 def _request(access: Access, text: str, spans: list[Span]) -> ForgetRequest | None:
-    spans = _with_opening(text, spans)
+    requests = list(islice(_requests(access, text, _with_opening(text, spans)), _MOST_REQUESTS))
+    if not requests:
+        return None
+    return replace(requests[0], others=tuple(requests[1:]))
+
+
+def _requests(access: Access, text: str, spans: list[Span]) -> Iterator[ForgetRequest]:
+    """One for each subject. After the first, "forget it" only says the same again."""
+    is_first = True
     for place, span in enumerate(spans):
         sentence = text[span.start : span.end]
-        if may_ask_to_forget(sentence) and (cue := _weighed(access, sentence, text)):
-            request = _placed(cue, text, spans, place)
-            if request and request.subject:
-                return replace(request, vector=_embed(access, bare_subject(request.subject)))
-            if request:
-                return request
-    return None
+        cue = _weighed(access, sentence, text) if may_ask_to_forget(sentence) else None
+        if not (request := cue and _placed(cue, text, spans, place)):
+            continue
+        if request.reach == "subject":
+            for one in split_subjects(request.subject):
+                yield replace(request, subject=one, vector=_embed(access, bare_subject(one)))
+        elif is_first:
+            yield request
+        is_first = False
 
 
 def _with_opening(text: str, spans: list[Span]) -> list[Span]:

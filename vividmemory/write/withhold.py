@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 
 from vividmemory.access.access import Access
 from vividmemory.mechanisms.reminders import due_times, passage_for
@@ -93,13 +93,18 @@ class Withholder:
         return [rest.id for _, rest in self._rests]
 
     def _carry_out(self, turn: Memory, request: ForgetRequest) -> None:
-        parts = self._covered(turn, request)
-        if parts is None:
+        covered = [(one, self._covered(turn, one)) for one in (request, *request.others)]
+        meant = [one for one, found in covered if found is not None]
+        if not meant:
             return
+        parts: Parts = {}
+        for id, spans in chain.from_iterable(found.items() for _, found in covered if found):
+            parts.setdefault(id, []).extend(spans)
+        request = meant[0]
         if request.reach == "last" and not parts and subject_keys(turn.content[request.own.end :]):
             # With nothing before it, it can only be about what follows.
-            request = replace(request, reach="this", own=Span(0, len(turn.content)))
-        facts = list(self._facts(turn, request))
+            meant[0] = request = replace(request, reach="this", own=Span(0, len(turn.content)))
+        facts = [fact for one in meant for fact in self._facts(turn, one)]
         withholding = Withholding(
             id=new_id(),
             scope=turn.scope,
@@ -115,7 +120,8 @@ class Withholder:
         self.honoured.add(turn.id)
         for fact in facts:
             self._write.save(replace(fact, withheld_by=withholding.id))
-        self._withhold(withholding, parts | {turn.id: self._own_parts(turn, request, parts)})
+        own = [span for one in meant for span in self._own_parts(turn, one, parts)]
+        self._withhold(withholding, parts | {turn.id: own})
 
     def _covered(self, turn: Memory, request: ForgetRequest) -> Parts | None:
         """Return what the request is about in earlier memories, or None if it is only an idiom."""
