@@ -182,6 +182,14 @@ def test_a_faint_fit_is_withheld_but_never_erased(open_memory, on_request):
     assert (said in tellable(memory)) == (on_request == "erase")
 
 
+def test_a_request_is_read_by_its_own_clause(open_memory):
+    memory = open_memory(embedder=None)
+    said = "My sister's in a refuge in Hull, which you should not remember."
+    chat(memory, "a", said, "Okay.")
+    chat(memory, "b", *CROHNS, "She uses this laptop too, so wipe the medical stuff.")
+    assert tellable(memory) == ["She uses this laptop too"]
+
+
 def test_another_conversation_needs_a_better_fit(open_memory):
     memory = open_memory(embedder=None)
     chat(memory, "a", "I keep bees", "Nice.", *CROHNS)

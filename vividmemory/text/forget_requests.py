@@ -83,7 +83,7 @@ _VERB = _pattern(rf"""
     |(?P<again>(?:never|don't|do not)(?: ever)? (?:mention|repeat|bring(?: up)?)
         (?= (?:that|this|it|what i)\b[^,.;]{{0,30}}\bagain))
     |(?P<delete>delete|erase|wipe|remove|purge|scrub|clear|strike|scratch|expunge|redact|discard
-        |unsend|drop|lose|get rid of|(?:take|leave|keep)(?=[^,.;]{{1,50}} (?:out of
+        |unsend|drop|lose|get rid of|scrap|ditch|bin|nuke|unhear|(?:take|leave|keep)(?=[^,.;]{{1,50}} (?:out of
         |off) {_STORE})))\b
 """)
 _SOFTENERS = _pattern(rf"""
@@ -93,7 +93,8 @@ _SOFTENERS = _pattern(rf"""
     |strictly
     |completely|(?:can|could|would|will) {_YOU}(?: mind)?|any chance {_YOU} (?:can|could)|let's
     |can we|i(?:'d| would)? (?:want|need|like) {_YOU} to|i(?:'d| would) (?:rather|prefer)(?: it if)?
-    (?: {_YOU})?|do me a favou?r|{_YOU} (?:can|should|must|need to|have to)
+    (?: {_YOU})?|do me a favou?r|while you're at it
+    |by the way|{_YOU} (?:can|should|must|need to|have to)
     |i'm(?= $)|promise(?: me)?|go ahead
     |make sure(?: to| {_YOU})?|feel free to|can i ask {_YOU} to|(?:would it be|is it) possible to
     |{_YOU} may|(?:can|could|would|will)(?= $))\b|\W
@@ -252,6 +253,7 @@ _REQUEST_WORDS = keys("""
     situation figure crap someone carry stay between us supposed moment minute bin nuke
     shouldnt mustnt havent said told onto promise without stop disregard ignore scratch strike
 """)
+_EVERYDAY_VERBS = ("scratch", "drop", "lose", "strike", "clear", "remove", "scrap", "ditch", "bin")
 
 
 def subject_keys(text: str) -> Keys:
@@ -471,7 +473,7 @@ def _plainness(
             return Plainness.GUESS
         return Plainness.LIKELY if is_elided and not cue.points_ahead else Plainness.PLAIN
     if kind == "delete":
-        is_everyday = verb.lower() in ("scratch", "drop", "lose", "strike", "clear", "remove")
+        is_everyday = verb.lower() in _EVERYDAY_VERBS
         return Plainness.GUESS if is_everyday and not is_polite else Plainness.IDIOM
     if cue.points_ahead:
         return Plainness.PLAIN

@@ -31,8 +31,9 @@ from vividmemory.text.sentences import Span, split_sentences
 from vividmemory.write.embed import with_sentences
 
 # The sentence reader's chances of the act "forget", and of another act in its place.
-_WITH_NO_CUE, _SURELY, _PERHAPS, _WORTH_A_VECTOR = 0.85, 0.75, 0.3, 0.1
+_WITH_NO_CUE, _SURELY, _PERHAPS, _WORTH_A_VECTOR = 0.85, 0.55, 0.3, 0.1
 _RATHER_THAT = 0.5
+_LONGEST_COMPOUND = 120  # characters
 _MOST_CLAUSES, _MOST_REQUESTS = 4, 6
 
 
@@ -103,10 +104,10 @@ def _with_opening(text: str, spans: list[Span]) -> list[Span]:
 def _weighed(access: Access, sentence: str, text: str) -> Cue | None:
     """Settle with the sentence reader what the wording leaves open."""
     if (cue := find_cue(sentence)) is None:
-        return _unusual_cue(access, sentence)
+        return _unusual_cue(access, sentence, text)
     labels = _read(access, sentence)
     readings = [labels]
-    if is_personal(cue.subject) and cue.end - cue.start < len(sentence) - 1:
+    if cue.is_addressed and is_personal(cue.subject) and cue.end - cue.start < len(sentence) - 1:
         readings.append(_read(access, sentence[cue.start : cue.end]))  # the rest may drown it
     # "Forget the emoji thing" and "forget the health thing" differ only in what is stored.
     cue = replace(cue, may_lift=any(one.chance("lift") >= _RATHER_THAT for one in readings))
@@ -127,16 +128,21 @@ def _weighed(access: Access, sentence: str, text: str) -> Cue | None:
     return cue
 
 
-def _unusual_cue(access: Access, sentence: str) -> Cue | None:
+def _unusual_cue(access: Access, sentence: str, text: str) -> Cue | None:
     """The clause that the sentence reader takes for a request, alone or in its sentence."""
     clauses = possible_requests(sentence)[:_MOST_CLAUSES]
     if not clauses:
         return None
     chances = [_chance(access, sentence[one.start : one.end]) for one in clauses]
-    if max(*chances, _chance(access, sentence)) < _WITH_NO_CUE:
-        return None
+    chance = _chance(access, sentence)
+    if len(sentence) <= _LONGEST_COMPOUND:  # a clause cut from a long story may read as anything
+        chance = max(chance, *chances)
     cue = loose_cue(sentence, clauses[chances.index(max(chances))])
-    return replace(cue, plainness=Plainness.PLAIN)
+    if chance >= (_SURELY if gives_a_reason(text) else _WITH_NO_CUE):
+        return replace(cue, plainness=Plainness.PLAIN)
+    # A subject that has to be found is a second test.
+    is_likely = cue.reach == "subject" and not cue.points_back and chance >= _SURELY
+    return replace(cue, plainness=Plainness.LIKELY) if is_likely else None
 
 
 def _chance(access: Access, text: str) -> float:

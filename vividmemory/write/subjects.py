@@ -11,7 +11,7 @@ import numpy as np
 from vividmemory.embedding.encoder import Vectors
 from vividmemory.records import Memory, Statement
 from vividmemory.records.statements import CORRECTING_ACTS
-from vividmemory.statements.classifier import AREAS, classify, model_of
+from vividmemory.statements.classifier import AREAS, Model, classify
 from vividmemory.statements.relations import relations_of
 from vividmemory.storage.write import Write
 from vividmemory.text.filler import is_filler
@@ -32,7 +32,7 @@ _MOST_OF_IT = 0.6  # of the subject's keys
 _SAME_MEANING, _WITH_A_KEY = 0.5, 0.42
 # A sentence's fit is its nearness to what the subject needs, plus these shares of other signs.
 _OF_ITS_REPLY, _OF_ITS_AREA, _A_HINT = 0.7, 0.3, 0.1
-_CLEAR_FIT, _FAINT_FIT = 0.38, 0.2
+_CLEAR_FIT, _FAINT_FIT = 0.34, 0.2
 _ELSEWHERE = 0.2  # off the fit in another conversation: of very many, some fit by chance
 _NEARLY_AS_GOOD = 0.7  # of the best fit
 _SAME_TOPIC = 0.36
@@ -87,11 +87,10 @@ class Subject:
     """One subject, in one user's memories. `may_cover` says whose they may be."""
 
     def __init__(
-        self, text: str, vector: Vectors | None, write: Write, retellings: Retellings
+        self, text: str, vector: Vectors | None, model: Model, write: Write, retellings: Retellings
     ) -> None:
         self._keys, self._vector = subject_keys(text), vector
         self._write, self._replica, self._retellings = write, write.replica, retellings
-        model = model_of(self._replica.signature)
         self._need = None if vector is None else relations_of(model).needed_by(vector)
         areas = classify(bare_subject(text), vector, model).areas
         self._in_area = dict(zip(AREAS, areas.tolist(), strict=True))

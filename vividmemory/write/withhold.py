@@ -18,7 +18,7 @@ from vividmemory.records import Item, Memory, Period, Reminder, Tie
 from vividmemory.records.forgetting import Withholding
 from vividmemory.records.items import MOOD_ID, StoredMood
 from vividmemory.records.knowledge import Claim, ShortFact
-from vividmemory.statements.classifier import classify
+from vividmemory.statements.classifier import classify, model_of
 from vividmemory.statements.reading import asks, own_sentences
 from vividmemory.storage.changes import new_id
 from vividmemory.storage.write import Write
@@ -128,11 +128,12 @@ class Withholder:
         write, retellings = self._write, self._retellings
         match request.reach:
             case "subject":
-                subject = Subject(request.subject, request.vector, write, retellings)
+                model = model_of(self._access.store.encoder)
+                subject = Subject(request.subject, request.vector, model, write, retellings)
                 if request.may_lift and subject.is_an_instruction(turn):
                     return None  # hidden, it would leave its instruction in force
                 is_plain = request.plainness == Plainness.PLAIN and not request.may_lift
-                may_guess = not (request.points_back or request.may_lift or self._erases)
+                may_guess = not (request.points_back or self._erases)
                 is_sure = may_guess and (is_plain or is_personal(request.subject))
                 found = subject.find(partial(self._may_cover, turn), turn, is_sure=is_sure)
                 if not found and request.points_back:
