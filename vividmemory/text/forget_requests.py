@@ -72,7 +72,8 @@ _VERB = _pattern(rf"""
         (?=[ ][^,.;]{{1,60}}?\b(?:{_KEPT}|forgotten|(?:in|from|off|out of) {_STORE})\b))
     |(?P<passive>(?:shouldn't|should not|must not|mustn't|can (?:that|this|it) not|isn't to|not to)
         [ ]be {_KEPT}|none of (?:that|this) should be {_KEPT}|(?:should|must) be forgotten)
-    |(?P<off>off[ -]the[ -](?:record|books)|(?:not|isn't) for (?:(?:your )?memory|your (?:notes|records)
+    |(?P<off>off[ -]the[ -](?:record|books)|(?:not|isn't) for (?:(?:your )?memory
+    |your (?:notes|records)
     |the record
     |keeping|saving|remembering)
         |(?:stays?|and) out of {_STORE})
@@ -83,7 +84,8 @@ _VERB = _pattern(rf"""
     |(?P<again>(?:never|don't|do not)(?: ever)? (?:mention|repeat|bring(?: up)?)
         (?= (?:that|this|it|what i)\b[^,.;]{{0,30}}\bagain))
     |(?P<delete>delete|erase|wipe|remove|purge|scrub|clear|strike|scratch|expunge|redact|discard
-        |unsend|drop|lose|get rid of|scrap|ditch|bin|nuke|unhear|(?:take|leave|keep)(?=[^,.;]{{1,50}} (?:out of
+        |unsend|drop|lose|get rid of|scrap|ditch|bin|nuke|unhear|(?:take|leave
+        |keep)(?=[^,.;]{{1,50}} (?:out of
         |off) {_STORE})))\b
 """)
 _SOFTENERS = _pattern(rf"""

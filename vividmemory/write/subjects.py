@@ -241,7 +241,7 @@ class Subject:
         """A reply often says in general words what the user gave the details of."""
         replies = self._retellings.answers_to(memory)
         reply = next((one for one in replies if not is_filler(one.content)), None)
-        vectors, of_reply = reply and self._write.vectors_of(reply.id), 0.0
+        vectors, of_reply = self._write.vectors_of(reply.id) if reply else None, 0.0
         if vectors is not None and self._need is not None:
             of_reply = self._replica.scaled((vectors @ self._need).astype(float)).max()
         for one in self._sentences(memory, self._need):
