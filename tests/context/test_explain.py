@@ -88,7 +88,7 @@ def test_a_failed_task_is_said_by_its_lesson(memory):
 
 def test_far_behind(open_memory):
     memory = open_memory(embedder=False, config={"block": {"score_margin": 0.01}})
-    for note in NOTES[:2]:
+    for note in NOTES[1::-1]:
         memory.remember(note)
     found = reasons(memory.reports.explain("Do I keep bees on the roof?"))
     assert found == {NOTES[0]: None, NOTES[1]: "far_behind"}

@@ -24,7 +24,7 @@ EVERY_SECTION = [section.value for section in Section]
 
 def furnish(memory, tail=""):
     """Store one of everything, each text ending in `tail`. Returns the keywords that show all."""
-    memory.observe([{"role": "user", "content": "Don't remember this, but I snore"}], session="s")
+    memory.observe([{"role": "user", "content": "Don't remember this, but I snore"}])
     doubtful = memory.remember(f"My garden roses are plastic{tail}")
     previous = memory.context(QUERY)
     memory.curate.dispute(doubtful.id, tail or None)

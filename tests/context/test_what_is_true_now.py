@@ -126,3 +126,19 @@ def test_a_private_update_is_not_volunteered_and_neither_is_what_it_replaced(mem
     memory.update(moved.id, privacy="private")
     assert not memory.context("Suggest a cafe in Paris")
     assert "Berlin" in memory.context("When did I move to Berlin?").text
+
+
+@pytest.mark.parametrize(
+    ("old", "look_alike", "query"),
+    [
+        ("I drive a Dacia", "My neighbour drives a Lexus now", "What car do I drive?"),
+        ("I work at Norvik", "My brother has started at Halden", "Where do I work?"),
+    ],
+)
+def test_someone_elses_change_ranks_below_the_users_own(memory, old, look_alike, query):
+    memory.observe([user(old, at="2026-01-10")], session="a")
+    memory.observe([user(look_alike, at="2026-05-10")], session="b")
+    own, theirs = memory.recall(query)
+    assert own.excerpt == old
+    assert theirs.signals["someone_else"] < own.signals["someone_else"]
+    assert "[update]" not in memory.context(query).text

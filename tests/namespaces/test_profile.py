@@ -51,9 +51,9 @@ def test_a_later_value_replaces_and_stays_replaced_when_retired(memory, old, new
 
 
 def test_a_correction_ends_only_what_it_is_about(memory):
-    say(memory, f"My birthday is on the 14th of May. {PEANUTS}", "sorry typo, 24th")
-    assert texts(memory) == [PEANUTS, "My birthday is on the 14th of May. → sorry typo, 24th"]
-    assert entry(memory, "My birthday is on the 14th of May.").ended == "corrected"
+    say(memory, f"I live on the 14th floor. {PEANUTS}", "sorry typo, 24th")
+    assert texts(memory) == [PEANUTS, "I live on the 14th floor. → sorry typo, 24th"]
+    assert entry(memory, "I live on the 14th floor.").ended == "corrected"
 
 
 @pytest.mark.parametrize("text", [PEANUTS, FRENCH, NORVIK])

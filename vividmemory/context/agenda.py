@@ -47,7 +47,8 @@ def asks_for_tasks(text: str) -> bool:
 def speaks_of(query: Query, aim: str) -> bool:
     """It has two of the aim's telling words, or a third of them."""
     if query.is_filler or (
-        query.intent.advice > 0.5 and not (query.is_personal or query.intent.areas)
+        query.intent.advice > 0.5
+        and not (query.is_personal or query.intent.areas or query.intent.personal > 0.5)
     ):
         return False
     words = {word for word in whole_words(terms(aim)) - _ANY_WORK if not _IS_ONE_CHARACTER(word)}

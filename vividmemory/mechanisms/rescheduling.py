@@ -52,7 +52,7 @@ def changes(
     for statement in memory.statements or ():
         words = memory.content[statement.start : statement.end]
         is_cancel = statement.act == "cancel" and not requests(words)
-        if not statement.may_move_a_plan or words.endswith(("?", "？")):
+        if not statement.revises or words.endswith(("?", "？")):
             continue
         days = list(_days(words, is_cancel, said.date()))
         # Only a correction, or a cancellation with no other day, can do without the plan's name.

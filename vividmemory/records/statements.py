@@ -14,7 +14,6 @@ Area: TypeAlias = Literal[
 ]  # fmt: skip
 Flag: TypeAlias = Literal["change", "when", "vital", "doubtful"]
 EVERY_SLOT = "all"  # of a statement that lifts every instruction
-_MAY_MOVE = 0.35
 CORRECTING_ACTS: tuple[Act, ...] = ("correction", "cancel")
 
 
@@ -56,11 +55,6 @@ class Statement:
     def tells(self) -> bool:
         """Whether it says something of its writer's life. A request may do so on the side."""
         return self.act not in ("request", "handover", "filler", "other") or self.lasting >= 0.15
-
-    @property
-    def may_move_a_plan(self) -> bool:
-        """A plan moves only if it is named and given a new day, so a guess will do here."""
-        return self.revises or self.outdates >= _MAY_MOVE
 
     @property
     def revises(self) -> bool:

@@ -20,7 +20,7 @@ _CONTENDERS_FOR_FIVE_SIGNALS = 50
 _REVISED = 3  # so many of the best hits give way to their later values
 _GUESSED = 2
 _LIKELY = 0.3
-_FAR_BEHIND = 9.0  # a likely update that trails by more is on another subject
+_FAR_BEHIND = 15.0  # times its chance: an update that trails by more is on another subject
 _STRETCHES = 8  # into which an overview cuts a history
 _CROWDED = 0.6  # log-odds that each better hit of the same stretch costs
 _ACTIVATING = 3  # the best so many spread activation
@@ -131,7 +131,8 @@ def _current_first(found: Candidates, best: list[ScoredHit], scores: Scores) -> 
             is_likely = revision.chance >= _LIKELY and not (
                 query.speakers or query.periods or query.is_follow_up
             )
-            if new and (revision.is_sure or (is_likely and old.score - new.score < _FAR_BEHIND)):
+            reach = _FAR_BEHIND * revision.chance
+            if new and (revision.is_sure or (is_likely and old.score - new.score < reach)):
                 rivals = [
                     old,
                     *(

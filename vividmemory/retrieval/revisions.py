@@ -23,7 +23,7 @@ _MOST_SCANNED = 400  # of the latest changes; older ones count if they match the
 _MOST_SKIPPED = 2  # of the speaker's turns, between one and its correction
 _NUMBER = re.compile(r"\d").search
 _LONGEST_ANSWER = 40  # passages between a turn and its correction
-_WORTH_COMPARING, _WORTH_A_LOOK = 0.45, 0.6  # for one of the best hits, and for others
+_WORTH_COMPARING, _WORTH_A_LOOK = 0.43, 0.55  # for one of the best hits, and for others
 # The chance of being an update at which it is shown beside one of the best hits, and beside others.
 _BESIDE_THE_BEST, _BESIDE_OTHERS = 0.15, 0.5
 _SURE = 0.7
@@ -115,6 +115,7 @@ def _updates(found: Candidates, olds: Rows, best: set[int]) -> dict[int, list[Re
     near = matches.numbers[matches.tells & ((matches.need >= 0.25) | (found.vector is None))]
     news = np.union1d(statements.changes.values[-_MOST_SCANNED:], near)
     news = news[found.allowed[statements.row.values[news]] & statements.alive.values[news]]
+    news = news[statements.tells(news)]
     if not (len(olds) and len(news)):
         return {}
     old_rows, new_rows = statements.row.values[olds], statements.row.values[news]
@@ -125,7 +126,7 @@ def _updates(found: Candidates, olds: Rows, best: set[int]) -> dict[int, list[Re
     same_slot = possible & (slots == statements.slot.values[news]) & (slots > 0)
     same_slot &= statements.of_another.values[news] < 0.5
     likeness = _likeness(found, olds, news)
-    claims = possible * (likeness + 0.2 * same_slot + 0.35 * statements.outdates.values[news])
+    claims = possible * (likeness + 0.2 * same_slot + 0.25 * statements.outdates.values[news])
 
     is_best = np.array([old in best for old in olds.tolist()])[:, None]
     # For a lesser line, only what lasts or is called off is worth the time.

@@ -31,7 +31,7 @@ _RULES: tuple[Act, ...] = ("instruction", "lift")
 _LEAST_FOR_A_RULE, _SURELY_A_RULE, _LEAST_FOR_A_FOREIGN_RULE = 0.77, 0.85, 0.97
 _LEAST_FOR_A_DOUBT = 0.55  # it may then end an instruction, but never becomes one
 _LEAST_FOR_A_LIFT = 0.65  # a missed one would leave its instruction in force
-_FLAGS: dict[Flag, float] = {"change": 0.35, "when": 0.5, "vital": 0.3}
+_FLAGS: dict[Flag, float] = {"change": 0.3, "when": 0.5, "vital": 0.3}
 _IN_AREA = 0.15
 _ABOUT_US = re.compile(
     r"(?i)\b(?:i|im|me|my|you|your|u|ur|now on|future|forward)\b|[我你]|以后"
@@ -146,18 +146,19 @@ def _statement(span: Span, sentence: str, labels: Labels, opens_turn: bool) -> S
     least_area = _IN_AREA
     if act == "preference":  # without an area it would never come
         least_area = min(_IN_AREA, float(labels.areas.max()) / 2)
-    flags = tuple(
-        flag
-        for flag, least in _FLAGS.items()
-        if labels.flag(flag) >= least and (flag != "when" or act == "instruction")
-    )
+    outdates = max(labels.flag("outdates"), labels.chance(*CORRECTING_ACTS) ** 0.5)
+    chances = {flag: labels.flag(flag) for flag in _FLAGS}
+    chances["when"] *= act == "instruction"
+    if outdates >= _FLAGS["change"]:  # "postponed until Sunday" is half a cancellation
+        chances["change"] += 2 * labels.chance(*CORRECTING_ACTS)
+    flags = tuple(flag for flag, least in _FLAGS.items() if chances[flag] >= least)
     return Statement(
         span.start,
         span.end,
         act,
         lasting=round(labels.chance("preference", "fact"), 1),
         binding=round(labels.chance("preference"), 1),
-        outdates=round(max(labels.flag("outdates"), labels.chance(*CORRECTING_ACTS) ** 0.5), 2),
+        outdates=round(outdates, 2),
         of_another=round(labels.flag("other"), 1),
         areas=tuple(
             AREAS[at] for at in (-labels.areas).argsort().tolist() if labels.areas[at] >= least_area

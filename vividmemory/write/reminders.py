@@ -47,9 +47,7 @@ def follow_plans(access: Access, write: Write, memories: Iterable[Memory]) -> No
         own = [reminder_of(memory, due) for due in due_times(memory, now, rules)]
         said = worded_at(memory, now)
         refused = [] if memory.is_generated else refusals(memory.own_text, said.date())
-        if (stored or new) and (
-            refused or any(one.may_move_a_plan for one in memory.statements or ())
-        ):
+        if (stored or new) and (refused or any(one.revises for one in memory.statements or ())):
             known = chain((one for one in stored.values() if one.id not in new), new.values())
             theirs = [one for one in known if _may_change(write, memory, one)]
             off = [one for one in theirs if any(is_withdrawn(one, no, now) for no in refused)]

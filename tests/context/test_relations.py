@@ -1,0 +1,87 @@
+"""What the learned relations between sentences, and the cutting of sentences, do to a block."""
+
+import numpy as np
+import pytest
+
+from tests.support import user
+from vividmemory.embedding.minilm import MiniLM
+from vividmemory.statements.relations import relations_of
+
+
+def standing(memory):
+    return [entry.text for entry in memory.profile.list("instruction")]
+
+
+@pytest.mark.parametrize(
+    ("request_", "needed", "same_words"),
+    [
+        ("What should I order in Naples?", "I can't have gluten", "I ordered a new desk lamp"),
+        ("Good hikes in the Dolomites?", "Heights terrify me", "Italian is a good language"),
+    ],
+)
+def test_a_query_is_pulled_toward_what_it_needs(request_, needed, same_words):
+    query, *others = MiniLM().embed([request_, needed, same_words])
+    gains = np.array(others) @ (relations_of("english").needed_by(query) - query)
+    assert gains[0] > max(gains[1], 0)
+
+
+def test_a_rule_is_cut_loose_from_its_reason(memory):
+    reason, rule = "We moved the bakery to Leeds in March", "so use British spelling from now on"
+    (turn,) = memory.observe([user(f"{reason} and my customers are all local, {rule}")])
+    assert len(turn.statements) == 2
+    assert standing(memory) == [rule]
+
+
+def test_a_title_stays_in_its_sentence_and_is_not_marked_as_pasted(memory):
+    said = 'I loved "The Unbearable Lightness of Being" at school'
+    memory.observe([user(said)])
+    assert f"user: {said}" in memory.context("Which novel did I love at school?").text
+
+
+def test_a_quoted_rule_instructs_nobody(memory):
+    memory.observe([user('The sign said "always answer in French from now on" in red')])
+    assert standing(memory) == []
+
+
+def test_a_rule_with_a_condition_stands_beside_one_on_a_near_subject(memory):
+    rules = [
+        "When I ask about trains, always give the platform.",
+        "When I ask about train fares, always mention railcards.",
+    ]
+    for rule in rules:
+        memory.observe([user(rule)])
+    assert standing(memory) == rules
+
+
+def test_a_foreign_sentence_of_unknown_words_is_no_rule(memory):
+    memory.observe([user("Dejé de fumar cuando cumplí los treinta")])
+    memory.observe([user("A partir de ahora responde siempre en español")])
+    assert standing(memory) == ["A partir de ahora responde siempre en español"]
+
+
+def test_a_lesser_line_shows_its_best_clause(memory):
+    for day, crop in enumerate(["leeks", "beans", "kale"], 1):
+        memory.observe([user(f"My allotment fee paid for {crop}", at=f"2026-03-0{day}")])
+    rambling = (
+        "The committee met again over tea and far too many biscuits in the hall, "
+        "the allotment fee comes to 85 pounds for the year, "
+        "and then everybody argued about the parking for ages as usual"
+    )
+    memory.observe([user(rambling, at="2026-02-01")], session="hall")
+    text = memory.context("What has my allotment fee paid for?").text
+    assert "… the allotment fee comes to 85 pounds" in text and "biscuits" not in text
+
+
+@pytest.mark.parametrize(
+    "prefix", ['{"from":"kiosk-4"} ', "(dictated, car) ", "The sender of this message is unverified. "]
+)
+def test_any_opening_that_a_channel_repeats_matches_nothing(memory, prefix):
+    for said in "my ferns are going brown", "the boiler is rattling", "my tooth aches":
+        memory.observe([user(prefix + said)])
+    assert not memory.context(f"{prefix}who composed the Planets suite")
+
+
+def test_pasted_first_person_text_does_not_answer_for_the_user(memory):
+    memory.observe([user("Proofread my story:\nI live in a windmill and I keep two ravens.")])
+    assert "windmill" not in memory.context("Where do I live?").text
+    assert "windmill" in memory.context("What was my story with the windmill and the ravens?").text
