@@ -70,6 +70,14 @@ def written_pairs(
     for step in range(1, 4):
         others = later[step % 2]
         yield from ((old, others[at - 7 * step], False) for at, old in enumerate(olds))
+    if name == "updates":  # in a store, a fact meets the most alike of many unrelated changes
+        for at, old in enumerate(olds):
+            others = (later[0][at - step] for step in range(1, 100))
+            apart = (
+                one for one in others if not {*one.statement.areas} & {*old.statement.areas[:1]}
+            )
+            alike = sorted(apart, key=lambda one: old.vector @ one.vector)
+            yield from ((old, one, False) for one in alike[-2:])
 
 
 def ordinary_pairs(encoder: Encoder, model: Model) -> Iterator[Pair]:

@@ -63,9 +63,9 @@ def test_a_lesser_line_shows_its_best_clause(memory):
     for day, crop in enumerate(["leeks", "beans", "kale"], 1):
         memory.observe([user(f"My allotment fee paid for {crop}", at=f"2026-03-0{day}")])
     rambling = (
-        "The committee met again over tea and far too many biscuits in the hall, "
+        "The committee meets over tea and far too many biscuits in the hall, "
         "the allotment fee comes to 85 pounds for the year, "
-        "and then everybody argued about the parking for ages as usual"
+        "and everybody argues about the parking for ages as usual"
     )
     memory.observe([user(rambling, at="2026-02-01")], session="hall")
     text = memory.context("What has my allotment fee paid for?").text
@@ -73,7 +73,8 @@ def test_a_lesser_line_shows_its_best_clause(memory):
 
 
 @pytest.mark.parametrize(
-    "prefix", ['{"from":"kiosk-4"} ', "(dictated, car) ", "The sender of this message is unverified. "]
+    "prefix",
+    ['{"from":"kiosk-4"} ', "(dictated, car) ", "Do not reply, this inbox is not monitored. "],
 )
 def test_any_opening_that_a_channel_repeats_matches_nothing(memory, prefix):
     for said in "my ferns are going brown", "the boiler is rattling", "my tooth aches":
