@@ -159,12 +159,12 @@ def test_the_model_remembers_and_recalls_for_its_own_user_and_its_past_stands(
 def test_what_the_model_forgets_leaves_the_request_and_is_not_stored_again(start, server, ana):
     forget = calls("forget", "I will forget Miso.", id=ana.remember(CAT).id)
     server.script = [forget, "I have forgotten Miso.", "You are welcome."]
-    (chat := start(tools=True)).say("Forget my cat", "Thanks")
+    (chat := start(tools=True)).say("Is my cat in your notes?", "Thanks")
     # A LlamaIndex agent keeps the messages of a run in a scratchpad of its own.
     steps = 2 if isinstance(chat, LlamaIndexAgent) else 1
     assert [CAT in str(body) for body in server.bodies] == [True] * steps + [False] * (3 - steps)
     assert server.changes == [steps]
-    assert stored(ana) == ["Forget my cat", "Thanks", "You are welcome."]
+    assert stored(ana) == ["Is my cat in your notes?", "Thanks", "You are welcome."]
 
 
 @pytest.mark.parametrize(

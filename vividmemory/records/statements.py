@@ -38,7 +38,7 @@ class Statement:
     slot: str | None = None
     """What it sets, of which there is one at a time: an employer, or the language to answer in."""
     flags: tuple[Flag, ...] = ()
-    """Whether it tells of a change, has a condition, is vital to heed, or may be no lift at all."""
+    """Whether it tells of a change, has a condition, is vital to heed, or is a doubtful lift."""
     retired: bool = False
     """The application has said that it no longer holds."""
     replaced_by: str | None = None

@@ -151,11 +151,15 @@ class Candidates:
     @cached_property
     def told_meaning(self) -> Scores:
         """The same, among what the user stated or saved, and did not ask or paste."""
+        return self.best_of(self.statements.meaning * self.statements.tells) + self._whole_meaning
+
+    @cached_property
+    def _whole_meaning(self) -> Scores:
+        """The match of the user's own words that have not been read into statements."""
         is_whole = ~self.is_assistant & (self.pasted == 0)
         is_whole[self._owners] = False
-        told: Scores = self.best_of(self.statements.meaning * self.statements.tells)
-        told += self.meaning * is_whole
-        return told
+        meaning: Scores = self.meaning * is_whole
+        return meaning
 
     @cached_property
     def tells(self) -> Scores:
@@ -171,7 +175,7 @@ class Candidates:
     @cached_property
     def need(self) -> Scores:
         """How well the best of what it tells meets the query's need."""
-        return self.best_of(self.statements.need * self.statements.tells)
+        return self.best_of(self.statements.need * self.statements.tells) + self._whole_meaning
 
     @cached_property
     def chat_meaning(self) -> Scores:

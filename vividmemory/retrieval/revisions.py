@@ -122,9 +122,12 @@ def _updates(found: Candidates, olds: Rows, best: set[int]) -> dict[int, list[Re
     old_at, new_at = passages.last_said.values[old_rows, None], passages.last_said.values[new_rows]
     possible = (new_at > old_at) | ((new_at == old_at) & (new_rows > old_rows[:, None]))
     possible &= found.voices(old_rows)[:, None] == found.voices(new_rows)
+    # Someone else's change is not the user's, but their wedding may call off the user's plan.
+    theirs = statements.of_another.values
+    possible &= (theirs[news] - theirs[olds, None] < 0.6) | statements.does(news, "cancel")
     slots = statements.slot.values[olds, None]
     same_slot = possible & (slots == statements.slot.values[news]) & (slots > 0)
-    same_slot &= statements.of_another.values[news] < 0.5
+    same_slot &= np.maximum(theirs[news], theirs[olds, None]) < 0.5
     likeness = _likeness(found, olds, news)
     claims = possible * (likeness + 0.2 * same_slot + 0.25 * statements.outdates.values[news])
 
@@ -140,14 +143,14 @@ def _updates(found: Candidates, olds: Rows, best: set[int]) -> dict[int, list[Re
         likeliest = claims[i].argsort()[-(_MOST_COMPARED if old in best else 1) :]
         chosen = set(likeliest[claims[i, likeliest] > 0].tolist())
         chosen.update(in_slot[new_at[in_slot].argsort()[-1:]].tolist())
-        numbers = news[sorted(chosen)].tolist()
-        earlier, *later = (said(replica, number, centre) for number in (old, *numbers))
-        least = _BESIDE_THE_BEST if old in best else _BESIDE_OTHERS
-        updates[old] = [
-            Revision(replica.memory_of(number), number, chance)
-            for number, chance in zip(numbers, found.relations.ends(earlier, later), strict=True)
-            if chance >= least
-        ]
+        places = sorted(chosen)
+        earlier, *later = (said(replica, one, centre) for one in (old, *news[places].tolist()))
+        updates[old] = []
+        for j, new, chance in zip(places, later, found.relations.ends(earlier, later), strict=True):
+            if same_slot[i, j] and new.statement.revises:  # there is one employer at a time
+                chance = max(chance, _SURE)
+            if chance >= (_BESIDE_THE_BEST if old in best else _BESIDE_OTHERS):
+                updates[old].append(Revision(replica.memory_at(new_rows[j]), news.item(j), chance))
     return updates
 
 
