@@ -14,7 +14,7 @@ from vividmemory.text.escaping import safe_excerpt
 from vividmemory.text.sentences import Span, split_clauses, split_sentences
 
 _SHORT = 110  # bytes, which follow tokens better than characters do
-_ROOM, _ROOM_OF_THE_BEST = 95, 240
+_ROOM, _ROOM_OF_THE_BEST = 80, 240
 _STANDS_ALONE = 45
 _NEARLY_AS_GOOD = 0.7
 _POINTS_BACK = re.compile(
