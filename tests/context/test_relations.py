@@ -1,5 +1,7 @@
 """What the learned relations between sentences, and the cutting of sentences, do to a block."""
 
+from datetime import timedelta
+
 import numpy as np
 import pytest
 
@@ -86,3 +88,16 @@ def test_pasted_first_person_text_does_not_answer_for_the_user(memory):
     memory.observe([user("Proofread my story:\nI live in a windmill and I keep two ravens.")])
     assert "windmill" not in memory.context("Where do I live?").text
     assert "windmill" in memory.context("What was my story with the windmill and the ravens?").text
+
+
+def test_plans_that_nobody_asked_about_give_way_to_what_was_asked(memory, clock):
+    for day, plan in enumerate(["Collect the parcel", "Wash the van", "Ring the bank"]):
+        memory.timeline.remind(plan, clock() + timedelta(hours=20 + day))
+    birds = ["wren", "robin", "jay", "finch", "swift"]
+    for bird in birds:
+        memory.remember(f"I saw a {bird} in the orchard")
+    query = "Which birds did I see in the orchard?"
+    whole = memory.context(query)
+    assert "Ring the bank" in whole.text
+    text = memory.context(query, whole.tokens - 35).text
+    assert all(bird in text for bird in birds) and "parcel" in text and "bank" not in text

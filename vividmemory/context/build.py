@@ -9,7 +9,7 @@ from vividmemory.access import validate
 from vividmemory.access.access import Access
 from vividmemory.access.history import History
 from vividmemory.access.turns import sanitise
-from vividmemory.context.pack import Line, build_block
+from vividmemory.context.pack import Line, Section, build_block
 from vividmemory.context.recalled import recalled_lines
 from vividmemory.context.relevant import relevant_hits
 from vividmemory.context.render import LineRenderer, distinct
@@ -104,7 +104,11 @@ class _CandidateLines:
     def lines(self) -> list[Line]:
         best, rest = self.recalled[:_BEST], self.recalled[_BEST:]
         first = [*self.pins, *self.instructions, *self.called_for, *best]
-        return [*first, *self.late_pins, *self.volunteered, *rest]
+        # Of the plans that nobody asked about, only the next goes before what was asked for.
+        plans = [line for line in self.volunteered if line.section is Section.CALENDAR]
+        later = plans[1:]
+        sooner = [line for line in self.volunteered if not any(line is one for one in later)]
+        return [*first, *self.late_pins, *sooner, *rest, *later]
 
 
 def _split(

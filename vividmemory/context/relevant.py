@@ -14,7 +14,7 @@ from vividmemory.records.reports import Omission
 from vividmemory.retrieval.candidates import Candidates, Question
 from vividmemory.retrieval.ranking import Ranked
 from vividmemory.storage.column import Mask
-from vividmemory.text.traits import NOT_A_STATEMENT, Trait
+from vividmemory.text.traits import Trait
 
 _CROWDED = 1.0  # log-odds
 _FAINTEST_LASTING, _FAINTEST, _FAINTEST_REQUEST = 0.05, 0.2, 0.3  # in meaning
@@ -102,12 +102,11 @@ def _tells_something(found: Candidates, one: Ranked) -> bool:
         if found.query.intent.of_oneself >= 0.5 and found.has(Trait.FIRST_PERSON)[at]:
             return bool(np.count_nonzero(found.exact[at]) > 1 or found.meaning[at] >= _MEANT)
         return bool(found.word_share[at] >= _MEANT_BY_WORDS or found.meaning[at] >= _MEANT)
-    nothing = Trait.FILLER if found.query.asks_about_asking else NOT_A_STATEMENT
-    if not found.traits[one.candidate] & nothing.value:
+    number = found.best_statement(at)
+    act = None if number is None else found.replica.statements.records[number].act
+    if act == "filler" or found.traits[at] & Trait.FILLER.value:
+        return bool(found.is_reply[at] and found.matches_firmly[at])
+    if found.query.asks_about_asking or not found.traits[at] & Trait.ONLY_ASKS.value:
         return True
-    is_filler = found.traits[one.candidate] & Trait.FILLER.value
-    if is_filler:
-        return bool(found.is_reply[one.candidate] and found.matches_firmly[one.candidate])
-    number = found.best_statement(one.candidate)
     # "What can I cook for my coeliac son?" is a question, and tells something all the same.
-    return number is not None and found.replica.statements.records[number].act != "request"
+    return act not in (None, "request")
