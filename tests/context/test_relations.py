@@ -101,3 +101,10 @@ def test_plans_that_nobody_asked_about_give_way_to_what_was_asked(memory, clock)
     assert "Ring the bank" in whole.text
     text = memory.context(query, whole.tokens - 35).text
     assert all(bird in text for bird in birds) and "parcel" in text and "bank" not in text
+
+
+def test_a_remark_that_reads_as_no_rule_can_end_one(memory):
+    memory.observe([user("Never use tables.")], session="a")
+    (remark,) = memory.observe([user("my app renders tables properly now, feel free")], session="b")
+    assert "may_lift" in remark.statements[0].flags
+    assert standing(memory) == []

@@ -22,7 +22,7 @@ from vividmemory.access import validate
 from vividmemory.adapting import Bridge
 from vividmemory.interchange import json_file, notes, source
 from vividmemory.interchange.times import read_time
-from vividmemory.text import terms
+from vividmemory.text import scripts, terms
 from vividmemory.text.messages import MAX_MESSAGE
 from vividmemory.text.secrets import MASK, mask_secrets
 from vividmemory.tools import choose_tools
@@ -299,7 +299,7 @@ def test_every_combining_mark_counts_towards_a_run():
     characters = map(chr, range(sys.maxunicode + 1))
     marks = [c for c in characters if unicodedata.combining(unicodedata.normalize("NFKD", c)[0])]
     assert marks
-    assert [mark for mark in marks if not terms._RUN_OF_MARKS.match(mark * 30)] == []
+    assert [mark for mark in marks if not scripts._RUN_OF_MARKS.match(mark * 30)] == []
 
 
 def test_secrets_that_uncover_one_another():

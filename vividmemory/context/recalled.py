@@ -30,9 +30,10 @@ def recalled_lines(
     later: dict[str, dict[str, Revision]] = {}
     marks: dict[str, str] = {}
     withheld = set()
-    for (id, _), own in zip(
+    for (id, _), possible in zip(
         olds, revisions(found, [number for _, number in olds], _GUESSED), strict=True
     ):
+        own = [one for one in possible if one.is_worth_a_line]
         # What is private comes only on a cue, and the old value must not come without it.
         if any(one.memory.privacy != "open" and one.memory.id not in by_id for one in own):
             withheld.add(id)

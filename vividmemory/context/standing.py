@@ -18,7 +18,7 @@ from vividmemory.text.terms import terms, whole_words
 _MOST = 24
 # An instruction carries its condition, so one too many does little harm.
 _APPLIES, _NEARLY_AS_GOOD = 0.2, 0.6
-_IN_AREA, _SHARED_WORD = 0.17, 0.2
+_IN_AREA, _SHARED_WORD = 0.17, 0.11
 
 
 class StandingLines:
@@ -91,9 +91,9 @@ class StandingLines:
         matches = self._found.match(numbers)
         meaning = (matches.meaning + matches.need) / 2 + _IN_AREA * matches.in_area
         asked = whole_words(term for term, emphasis in query.terms.items() if emphasis == 1)
-        for place in meaning.argsort()[-_MOST:].tolist() if self._found.vector is None else ():
+        for place in meaning.argsort()[-_MOST:].tolist():
             shared = asked.intersection(terms(self._replica.text_of(numbers[place])))
-            meaning[place] += _SHARED_WORD * len(shared)
+            meaning[place] += _SHARED_WORD * len(shared) * (2 if self._found.vector is None else 1)
         order = (-meaning).argsort(kind="stable")
         # A question about the past is seldom the occasion that an instruction has in mind.
         least = max(_APPLIES * (1.3 - 0.3 * query.intent.advice), _NEARLY_AS_GOOD * meaning.max())

@@ -16,7 +16,7 @@ from vividmemory.storage.replica.replica import Replica
 _VAGUE = ("misc", "format", "tone", "name")  # a lift in these says nothing without its rule
 _ONE_AT_A_TIME = ("name", "language")  # so the slot alone nearly settles it
 _MOST_COMPARED = 8
-_ENDS_WITH_A_CONDITION = 0.93
+_ENDS_WITH_A_CONDITION, _ENDS_THOUGH_NO_RULE = 0.93, 0.6
 _ENDS, _LIFTS_THE_LIKELIEST = 0.5, 0.15  # a lift was meant for some rule
 
 
@@ -94,9 +94,8 @@ def _read(replica: Replica, state: Instructions, number: int) -> None:
     earlier = _rivals(replica, [old for old in state.in_force if rows[old] != rows[number]], number)
     chances = _chances_of_ending(replica, earlier, number)
     likeliest = max(chances.values(), default=0.0)
-    is_sure = "doubtful" not in new.flags
-    least = _ENDS
-    if new.act == "lift" and is_sure:
+    least = _ENDS if new.is_a_rule else _ENDS_THOUGH_NO_RULE
+    if new.act == "lift":
         least = max(_LIFTS_THE_LIKELIEST, min(_ENDS, likeliest))
     ended = [old for old, chance in chances.items() if chance >= max(least, likeliest / 1.5)]
     for old in ended:
@@ -104,7 +103,7 @@ def _read(replica: Replica, state: Instructions, number: int) -> None:
         state.ended_by[old] = number
     # "No more emojis" lifts nothing that was asked for, so it asks for something itself.
     is_vague = new.slot in _VAGUE and new.outdates > 0.5
-    if new.act == "instruction" or (is_sure and not (ended or is_vague)):
+    if new.act == "instruction" or (new.act == "lift" and not (ended or is_vague)):
         state.in_force.append(number)
 
 
@@ -119,10 +118,13 @@ def _chances_of_ending(replica: Replica, olds: list[int], new: int) -> dict[int,
     for old in olds:
         earlier = said(replica, old)
         chances[old] = max(relations.ends(earlier, later))
-        if "when" in rule.flags and not rule.revises:  # "For recipes, …" adds a rule of its own
+        # "For recipes, …" adds a rule of its own, and talk of recipes does not end that one.
+        if not rule.is_a_rule and "when" in earlier.statement.flags:
+            chances[old] = 0.0
+        elif "when" in rule.flags and not rule.revises:
             chances[old] *= chances[old] >= _ENDS_WITH_A_CONDITION
         is_same_slot = earlier.statement.slot == rule.slot and rule.slot in _ONE_AT_A_TIME
-        if is_same_slot and not {"when", "doubtful"} & {*rule.flags, *earlier.statement.flags}:
+        if is_same_slot and "when" not in (*rule.flags, *earlier.statement.flags):
             chances[old] **= 1 / 4
     return chances
 

@@ -12,7 +12,7 @@ Area: TypeAlias = Literal[
     "study", "money", "style", "gadgets", "music", "screen", "books", "games", "hobbies",
     "schedule",
 ]  # fmt: skip
-Flag: TypeAlias = Literal["change", "when", "vital", "doubtful"]
+Flag: TypeAlias = Literal["change", "when", "vital", "may_lift"]
 EVERY_SLOT = "all"  # of a statement that lifts every instruction
 CORRECTING_ACTS: tuple[Act, ...] = ("correction", "cancel")
 
@@ -38,7 +38,7 @@ class Statement:
     slot: str | None = None
     """What it sets, of which there is one at a time: an employer, or the language to answer in."""
     flags: tuple[Flag, ...] = ()
-    """Whether it tells of a change, has a condition, is vital to heed, or is a doubtful lift."""
+    """Whether it tells of a change, has a condition, is vital, or may end an instruction."""
     retired: bool = False
     """The application has said that it no longer holds."""
     replaced_by: str | None = None

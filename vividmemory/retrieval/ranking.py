@@ -1,5 +1,6 @@
 """From candidates and their signals to hits, best first."""
 
+import math
 from dataclasses import dataclass
 from datetime import date
 
@@ -10,7 +11,7 @@ from vividmemory.records import Hit, Link
 from vividmemory.retrieval.boosts import RankingState, weigh
 from vividmemory.retrieval.candidates import Candidates
 from vividmemory.retrieval.echoes import echoes
-from vividmemory.retrieval.revisions import revisions
+from vividmemory.retrieval.revisions import LEAST_CHANCE, revisions
 from vividmemory.retrieval.shortlist import ScoredHit, by_score, folded, scored, shortlist
 from vividmemory.retrieval.signals import SIGNALS, measure
 from vividmemory.storage.column import Scores
@@ -19,8 +20,8 @@ _CONTENDERS = 20
 _CONTENDERS_FOR_FIVE_SIGNALS = 50
 _REVISED = 3  # so many of the best hits give way to their later values
 _GUESSED = 2
-_LIKELY = 0.3
-_FAR_BEHIND = 15.0  # times its chance: an update that trails by more is on another subject
+_LIKELY = 0.15
+_REACH = 3.0  # the likelier an update, the worse it may match the query and still come first
 _STRETCHES = 8  # into which an overview cuts a history
 _CROWDED = 0.6  # log-odds that each better hit of the same stretch costs
 _ACTIVATING = 3  # the best so many spread activation
@@ -128,10 +129,8 @@ def _current_first(found: Candidates, best: list[ScoredHit], scores: Scores) -> 
             if new is None and index is not None:
                 (new,) = scored(found, np.array([index]), scores, {})
                 by_id[new.memory.id] = new
-            is_likely = revision.chance >= _LIKELY and not (
-                query.speakers or query.periods or query.is_follow_up
-            )
-            reach = _FAR_BEHIND * revision.chance
+            is_likely = not (query.speakers or query.periods or query.is_follow_up)
+            reach = _REACH * math.log(revision.chance / LEAST_CHANCE)
             if new and (revision.is_sure or (is_likely and old.score - new.score < reach)):
                 rivals = [
                     old,

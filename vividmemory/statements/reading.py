@@ -29,7 +29,7 @@ _LEAST_FOR_A_CORRECTION, _LONGEST_QUICK_CORRECTION = 0.25, 80
 # A false instruction would be in every block, and most sentences are none, so it needs more.
 _RULES: tuple[Act, ...] = ("instruction", "lift")
 _LEAST_FOR_A_RULE, _SURELY_A_RULE, _LEAST_FOR_A_FOREIGN_RULE = 0.77, 0.85, 0.97
-_LEAST_FOR_A_DOUBT = 0.55  # it may then end an instruction, but never becomes one
+_MAY_LIFT = 0.1  # it may then end an instruction that it is clearly about, but never becomes one
 _LEAST_FOR_A_LIFT = 0.65  # a missed one would leave its instruction in force
 _FLAGS: dict[Flag, float] = {"change": 0.3, "when": 0.5, "vital": 0.3}
 _IN_AREA = 0.15
@@ -108,36 +108,32 @@ def label(
     return tuple(statements)
 
 
-def _act(sentence: str, labels: Labels, opens_turn: bool) -> tuple[Act, bool]:
-    """Return its act, and whether that is a doubtful lift.
+def _is_a_rule(sentence: str, labels: Labels) -> bool:
+    """On unusual text the vector misleads more often than the wording, so both must agree."""
+    if (chance := labels.chance(*_RULES)) < 0.5:
+        return False
+    own = without_quotations(sentence)  # what it quotes instructs nobody
+    by_words = classify(own).chance(*_RULES)
+    if own != sentence:
+        return by_words >= _SURELY_A_RULE
+    if by_words == chance and is_foreign(language_of(own, tokens(own))):
+        return chance >= _LEAST_FOR_A_FOREIGN_RULE  # few of its words are known
+    return chance + by_words >= 2 * _LEAST_FOR_A_RULE or labels.chance("lift") >= _LEAST_FOR_A_LIFT
 
-    On unusual text the vector misleads more often than the wording, so where much hangs on it,
-    both are asked.
-    """
-    if (chance := labels.chance(*_RULES)) >= _LEAST_FOR_A_DOUBT:
-        own = without_quotations(sentence)  # what it quotes instructs nobody
-        by_words = classify(own).chance(*_RULES)
-        if own != sentence:
-            is_a_rule = by_words >= _SURELY_A_RULE
-        elif by_words == chance and is_foreign(language_of(own, tokens(own))):
-            is_a_rule = chance >= _LEAST_FOR_A_FOREIGN_RULE  # few of its words are known
-        else:
-            is_a_rule = chance + by_words >= 2 * _LEAST_FOR_A_RULE
-            is_a_rule |= labels.chance("lift") >= _LEAST_FOR_A_LIFT
-        if is_a_rule:
-            return max(_RULES, key=labels.chance), False
-        if own == sentence:
-            return "lift", True
+
+def _act(sentence: str, labels: Labels, opens_turn: bool) -> Act:
+    if _is_a_rule(sentence, labels):
+        return max(_RULES, key=labels.chance)
     is_quick = opens_turn and len(sentence) <= _LONGEST_QUICK_CORRECTION
     chance = labels.chance(*CORRECTING_ACTS) if is_quick else labels.chance("cancel")
     if chance >= _LEAST_FOR_A_CORRECTION:
         words = classify(sentence)
-        return max(CORRECTING_ACTS, key=lambda act: labels.chance(act) + words.chance(act)), False
-    return max((act for act in ACTS if act not in _RULES), key=labels.chance), False
+        return max(CORRECTING_ACTS, key=lambda act: labels.chance(act) + words.chance(act))
+    return max((act for act in ACTS if act not in _RULES), key=labels.chance)
 
 
 def _statement(span: Span, sentence: str, labels: Labels, opens_turn: bool) -> Statement:
-    act, is_doubtful = _act(sentence, labels, opens_turn)
+    act = _act(sentence, labels, opens_turn)
     slot: str | None = RULE_SLOTS[labels.rule_slots.argmax()]
     if act not in _RULES:
         best = 1 + int(labels.fact_slots[1:].argmax())
@@ -151,6 +147,7 @@ def _statement(span: Span, sentence: str, labels: Labels, opens_turn: bool) -> S
     chances["when"] *= act == "instruction"
     if outdates >= _FLAGS["change"]:  # "postponed until Sunday" is half a cancellation
         chances["change"] += 2 * labels.chance(*CORRECTING_ACTS)
+    may_lift = act not in _RULES and labels.chance(*_RULES) >= _MAY_LIFT and '"' not in sentence
     flags = tuple(flag for flag, least in _FLAGS.items() if chances[flag] >= least)
     return Statement(
         span.start,
@@ -164,7 +161,7 @@ def _statement(span: Span, sentence: str, labels: Labels, opens_turn: bool) -> S
             AREAS[at] for at in (-labels.areas).argsort().tolist() if labels.areas[at] >= least_area
         ),
         slot=slot,
-        flags=(*flags, "doubtful") if is_doubtful else flags,
+        flags=(*flags, "may_lift") if may_lift else flags,
     )
 
 

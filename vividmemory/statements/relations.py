@@ -71,7 +71,7 @@ def _by_labels(old: Statement, new: Statement) -> list[float]:
         math.log(outdates / (1 - outdates)),
         "change" in new.flags,
         new.act in CORRECTING_ACTS,
-        new.act == "lift",
+        new.act == "lift" or "may_lift" in new.flags,
         new.act in ("request", "filler", "other"),
         old.lasting,
         new.lasting,

@@ -46,7 +46,7 @@ class Statements:
         """Those that last, revise or instruct. They are few, so every query can scan them."""
         self.notable_vectors: Column | None = None
         self.rules = Column(np.intp)
-        """The instructions, and the statements that lift one."""
+        """The instructions, and the statements that may lift one."""
         self.changes = Column(np.intp)
         """Those that revise, or that set something of which there is one at a time."""
         self.corrections: set[int] = set()
@@ -87,7 +87,7 @@ class Statements:
         notable = np.flatnonzero(list(map(_is_notable, new)))
         self.notable.extend(first + notable)
         numbered = list(enumerate(new, first))
-        self.rules.extend([n for n, one in numbered if one.is_a_rule])
+        self.rules.extend([n for n, one in numbered if one.is_a_rule or "may_lift" in one.flags])
         self.changes.extend([n for n, one in numbered if not one.is_a_rule and _may_update(one)])
         self.retired.update(n for n, one in numbered if one.retired)
         self.corrections.update(
