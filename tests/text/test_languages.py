@@ -149,3 +149,9 @@ def test_other_quotation_marks_set_text_off(marks):
 
 def test_a_danda_ends_a_sentence():
     assert len(split_message("मैं दिल्ली में रहता हूँ। मुझे चाय पसंद है।")) == 2
+
+
+@pytest.mark.parametrize("other", ["re123456", "xre12345", "12345"])
+def test_a_reference_number_is_no_part_of_a_compound(other):
+    assert not other_forms("re12345", "de", f"\n{other}\n")
+    assert not other_forms("abc12345", "nl", f"\n{other}\n")

@@ -34,13 +34,18 @@ def other_forms(term: str, language: str, vocabulary: str) -> set[str]:
     }
     if language in _PROCLITICS:
         forms.update(_with_other_proclitics(term, _PROCLITICS[language], vocabulary))
-    if language in _COMPOUNDING and len(term) >= _SHORTEST_PART:
+    if language in _COMPOUNDING and len(term) >= _SHORTEST_PART and not _has_digit(term):
         forms.update(_compounds(term, vocabulary))
     return forms - {term}
 
 
+def _has_digit(word: str) -> bool:
+    """Another number is another thing, so such a word is no form of one that is spelled like it."""
+    return any(map(str.isdigit, word))
+
+
 def _share_a_root(first: str, second: str, language: str) -> bool:
-    if any(map(str.isdigit, first + second)):  # another number is another thing
+    if _has_digit(first + second):
         return False
     shorter, longer = sorted([first, second], key=len)
     root = len(shorter) - _SHORTER_ENDING
