@@ -1,5 +1,6 @@
 """One user's documents as a LangChain vector store."""
 
+import asyncio
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Self
@@ -9,6 +10,7 @@ from langchain_core.embeddings import Embeddings
 from langchain_core.vectorstores import VectorStore
 
 from vividmemory import InvalidInputError, VividMemory
+from vividmemory.adapting import read_batch
 from vividmemory.errors import did_you_mean
 from vividmemory_langchain.documents import as_given, drafts_of
 from vividmemory_langchain.filters import DocumentFilter, memory_test
@@ -47,6 +49,11 @@ class VividVectorStore(VectorStore):
             )
         elif embedding is not None:
             warnings.warn("The embedding is not used: the memory has its own.", stacklevel=2)
+        if "transformations" in options:
+            raise InvalidInputError(
+                "Split the documents first, as a text splitter's split_documents does. "
+                "Only LlamaIndex's from_documents takes transformations."
+            )
         _refuse_unknown(options, "memory", "collection")
         store = cls(**options)
         store.add_texts(texts, metadatas, ids=ids)
@@ -60,7 +67,41 @@ class VividVectorStore(VectorStore):
         **options: Any,
     ) -> Self:
         """Like `from_texts`, for documents."""
+        documents = read_batch(documents, "documents")  # the base class reads them three times
         return super().from_documents(documents, embedding, **options)  # type: ignore[arg-type]
+
+    # The base class's twins insist on an embedding.
+
+    @classmethod
+    async def afrom_texts(cls, texts: list[str], *arguments: Any, **options: Any) -> Self:
+        """Like `from_texts`, off the event loop."""
+        return await asyncio.to_thread(cls.from_texts, texts, *arguments, **options)
+
+    @classmethod
+    async def afrom_documents(
+        cls, documents: list[Document], *arguments: Any, **options: Any
+    ) -> Self:
+        """Like `from_documents`, off the event loop."""
+        return await asyncio.to_thread(cls.from_documents, documents, *arguments, **options)
+
+    def add_texts(
+        self,
+        texts: Iterable[str],
+        metadatas: list[dict[str, Any]] | None = None,
+        *,
+        ids: list[str] | None = None,
+        **options: Any,
+    ) -> list[str]:
+        """Like `add_documents`, for texts."""
+        if isinstance(texts, str):
+            raise InvalidInputError("Pass a list of texts, not one text.")
+        texts = read_batch(texts, "texts")  # the base class spends an iterator, and adds nothing
+        metadatas = metadatas or [{} for _ in texts]
+        if len(metadatas) != len(texts):
+            raise InvalidInputError(f"Pass a list of {len(texts)} metadatas, one for each text.")
+        pairs = zip(texts, metadatas, strict=True)
+        documents = [Document(text, metadata=metadata) for text, metadata in pairs]
+        return self.add_documents(documents, ids, **options)
 
     def add_documents(
         self,
@@ -109,6 +150,12 @@ class VividVectorStore(VectorStore):
             raise InvalidInputError(f"lambda_mult must be from 0 to 1, not {lambda_mult!r:.40}.")
         found = self._search(query, k, options, diversity=1 - lambda_mult, pool=fetch_k)
         return [document for document, _ in found]
+
+    def max_marginal_relevance_search_by_vector(
+        self, embedding: list[float], *arguments: Any, **options: Any
+    ) -> list[Document]:
+        """Raise an error, since the search needs the query's words."""
+        return self.similarity_search_by_vector(embedding)
 
     def similarity_search_by_vector(
         self, embedding: list[float], k: int = 4, **options: Any

@@ -146,9 +146,34 @@ def test_an_embedding_beside_the_memory_is_not_dropped_in_silence(ana):
         (lambda store: store.delete(), "ids or a filter"),
         (lambda store: store.delete(where={"year": 1}), "no option 'where'"),
         (lambda store: store.add_texts(["a", "b"], ids=["one", "two", "three"]), "2 ids"),
+        (lambda store: store.add_texts(["a", "b"], [{}]), "2 metadatas"),
+        (lambda store: store.add_texts("hello"), "list of texts"),
+        (lambda store: store.from_documents([], store.memory, transformations=[]), "Split the"),
     ],
 )
 def test_a_mistake_is_refused(pages, mistake, advice):
     with pytest.raises(InvalidInputError, match=advice):
         mistake(pages)
     assert pages.get_by_ids(ids(PAGES)) == PAGES
+
+
+@pytest.mark.no_encoder
+async def test_an_iterator_is_stored_in_full(ana):
+    store = VividVectorStore.from_documents(iter(PAGES), ana)
+    assert store.get_by_ids(ids(PAGES)) == PAGES
+    added = store.add_texts(iter(["one", "two"])) + await store.aadd_texts(iter(["three"]))
+    assert [page.page_content for page in store.get_by_ids(added)] == ["one", "two", "three"]
+
+
+@pytest.mark.no_encoder
+async def test_the_async_constructors_take_the_memory_by_name(ana):
+    await VividVectorStore.afrom_texts(["Dogs are welcome."], memory=ana, ids=["dogs"])
+    store = await VividVectorStore.afrom_documents(PAGES, memory=ana)
+    assert ids(store.similarity_search("", k=9)) == ["dogs", *ids(PAGES)]
+
+
+@pytest.mark.no_encoder
+@pytest.mark.parametrize("search", ["similarity_search", "max_marginal_relevance_search"])
+def test_a_search_by_vector_names_what_to_use(search, pages):
+    with pytest.raises(NotImplementedError, match="query's words"):
+        getattr(pages, f"{search}_by_vector")([1.0])
