@@ -1,4 +1,4 @@
-"""LlamaIndex's tracing: showing a recall in it, and learning from it that a tool is running."""
+"""LlamaIndex's tracing: showing a recall in it, and learning that a tool or a pipeline runs."""
 
 from collections.abc import Callable
 from contextvars import ContextVar
@@ -6,6 +6,8 @@ from typing import Any
 
 from llama_index.core import Settings
 from llama_index.core.base.base_retriever import BaseRetriever
+from llama_index.core.base.embeddings.base import BaseEmbedding
+from llama_index.core.ingestion import IngestionPipeline
 from llama_index.core.instrumentation.span_handlers import NullSpanHandler
 from llama_index.core.schema import NodeWithScore, QueryBundle
 from llama_index.core.tools import BaseTool
@@ -13,6 +15,7 @@ from llama_index_instrumentation import get_dispatcher
 
 from vividmemory import ContextBlock, Hit
 from vividmemory_llamaindex.retriever import as_node
+from vividmemory_llamaindex.vector_store import VividVectorStore
 
 _tool_span: ContextVar[str | None] = ContextVar("vividmemory_tool_span", default=None)
 
@@ -54,4 +57,22 @@ class _ToolSpans(NullSpanHandler):
     span_drop = span_exit
 
 
+class _PipelineSpans(NullSpanHandler):
+    """Ends a pipeline that fills our store with the placeholder, as the pipeline starts to run.
+
+    A pipeline drops the nodes that have no embedding and never calls its store about them, so the
+    store itself can neither take them nor complain.
+    """
+
+    def span_enter(self, *_args: Any, **kwargs: Any) -> None:
+        pipeline = kwargs.get("instance")
+        if not isinstance(pipeline, IngestionPipeline):
+            return
+        store, steps = pipeline.vector_store, pipeline.transformations
+        is_embedded = bool(steps) and isinstance(steps[-1], BaseEmbedding)
+        if isinstance(store, VividVectorStore) and not is_embedded:
+            pipeline.transformations = [*steps, store.embed_model]
+
+
 get_dispatcher().add_span_handler(_ToolSpans())
+get_dispatcher().add_span_handler(_PipelineSpans())

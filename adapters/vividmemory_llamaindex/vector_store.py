@@ -44,6 +44,15 @@ class LeftToTheStore(BaseEmbedding):
     def class_name(cls) -> str:
         return "LeftToTheStore"
 
+    def __call__(self, nodes: Sequence[BaseNode], **_options: Any) -> Sequence[BaseNode]:
+        """Mark nodes as embedded. An embedding that an earlier step gave stays for the caller."""
+        for node in nodes:
+            node.embedding = node.embedding or self._get_text_embedding("")
+        return nodes
+
+    async def acall(self, nodes: Sequence[BaseNode], **_options: Any) -> Sequence[BaseNode]:
+        return self(nodes)
+
     def _get_text_embedding(self, text: str) -> list[float]:
         return [0.0]
 
@@ -59,8 +68,8 @@ class LeftToTheStore(BaseEmbedding):
 class VividVectorStore(BasePydanticVectorStore):
     """Nodes, found by keywords and by the memory's own encoder. A score is a relevance, 0 to 1.
 
-    Give an index or a pipeline its `embed_model`, so that no second model runs. Nodes in a
-    `collection` are kept apart, out of recall and the memory block too. An unsplit document is
+    Give an index its `embed_model`, so that no second model runs. A pipeline needs none. Nodes in
+    a `collection` are kept apart, out of recall and the memory block too. An unsplit document is
     retrieved as the `max_characters` around its match.
     """
 
@@ -114,7 +123,7 @@ class VividVectorStore(BasePydanticVectorStore):
 
     @property
     def embed_model(self) -> BaseEmbedding:
-        """A placeholder for an index's `embed_model`, and for a pipeline's last transformation."""
+        """A placeholder for an index's `embed_model`. It computes nothing."""
         return LeftToTheStore()
 
     def as_index(self, **options: Any) -> VectorStoreIndex:

@@ -1,7 +1,7 @@
 """The vector store under an index, a pipeline and a query engine, and long documents."""
 
 import pytest
-from llama_index.core import Document, StorageContext, VectorStoreIndex
+from llama_index.core import Document, MockEmbedding, StorageContext, VectorStoreIndex
 from llama_index.core.ingestion import DocstoreStrategy, IngestionPipeline
 from llama_index.core.llms import MockLLM
 from llama_index.core.node_parser import TokenTextSplitter
@@ -9,7 +9,12 @@ from llama_index.core.postprocessor import SimilarityPostprocessor
 from llama_index.core.query_engine import RetrieverQueryEngine
 from llama_index.core.schema import TextNode
 from llama_index.core.storage.docstore import SimpleDocumentStore
-from llama_index.core.vector_stores import MetadataFilter, MetadataFilters, VectorStoreQuery
+from llama_index.core.vector_stores import (
+    MetadataFilter,
+    MetadataFilters,
+    SimpleVectorStore,
+    VectorStoreQuery,
+)
 
 from vividmemory import InvalidInputError
 from vividmemory_llamaindex import VividRetriever, VividVectorStore
@@ -109,6 +114,35 @@ async def test_a_pipeline_keeps_it_in_step(ana):
     assert await store.aget_nodes([node.node_id for node in nodes]) == given
     await pipeline.arun(documents=[Document(text="Refunds take a week.", id_="refunds"), PAGES[3]])
     assert stored(ana) == ["Refunds take a week.", "The shop is closed on Mondays."]
+
+
+@pytest.mark.no_encoder
+@pytest.mark.parametrize("steps", [[], [TokenTextSplitter()]])
+async def test_a_pipeline_needs_no_embedding_step(steps, ana):
+    first, second = (
+        IngestionPipeline(transformations=steps, vector_store=VividVectorStore(ana))
+        for _ in range(2)
+    )
+    first.run(documents=PAGES[:1])
+    first.run(documents=PAGES[1:2])
+    await second.arun(documents=PAGES[2:])
+    assert sorted(stored(ana)) == sorted(page.text for page in PAGES)
+    assert len(first.transformations) == len(steps) + 1
+
+
+@pytest.mark.no_encoder
+async def test_a_pipelines_own_embeddings_and_other_pipelines_are_left_alone(ana):
+    steps = [MockEmbedding(embed_dim=2), TokenTextSplitter()]
+    ours = IngestionPipeline(
+        transformations=steps, vector_store=VividVectorStore(ana), disable_cache=True
+    )
+    nodes = [
+        *ours.run(documents=[Document(text="a")]),
+        *await ours.arun(documents=[Document(text="b")]),
+    ]
+    assert [node.embedding for node in nodes] == [[0.5, 0.5]] * 2
+    other = IngestionPipeline(transformations=steps[1:], vector_store=SimpleVectorStore())
+    assert other.run(documents=[Document(text="c")])[0].embedding is None
 
 
 @pytest.mark.no_encoder
