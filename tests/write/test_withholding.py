@@ -328,6 +328,34 @@ def test_an_import_honours_it_and_an_export_keeps_it(memory, tmp_path):
     assert len(other.withheld.restore(other.withheld.list()[0].id)) == 3
 
 
+def import_newest_first(memory, folder, said):
+    messages = [
+        message | {"session": session, "at": f"2024-01-01T10:{minute:02}:00Z"}
+        for minute, (session, message) in enumerate(said)
+    ]
+    (folder / "chat.json").write_text(json.dumps(messages[::-1]))
+    memory.admin.import_file(folder / "chat.json")
+
+
+@pytest.mark.parametrize("between", ["a", "b"])
+def test_an_import_honours_it_in_a_chat_listed_newest_first(memory, tmp_path, between):
+    said = [("a", user(SALARY)), ("a", assistant(ECHO)), (between, assistant("Anything else?"))]
+    said += [("a", user("actually forget that")), ("a", user("i keep bees"))]
+    import_newest_first(memory, tmp_path, said)
+    assert set(tellable(memory)) - {"Anything else?"} == {"i keep bees"}
+
+
+def test_an_import_honours_it_for_an_older_chat_that_is_listed_later(memory, tmp_path):
+    said = [("a", user("i keep bees")), ("b", user(SALARY)), ("b", assistant(ECHO))]
+    said += [("c", user("forget what I said about my salary")), ("d", user("my salary is 90k"))]
+    import_newest_first(memory, tmp_path, said)
+    assert set(tellable(memory)) == {"i keep bees", "my salary is 90k"}
+    (request,) = memory.withheld.list()
+    assert len(memory.withheld.restore(request.id)) == 3
+    import_newest_first(memory, tmp_path, said)
+    assert SALARY in tellable(memory)
+
+
 def test_a_request_in_an_old_chat_is_not_about_what_came_later(memory):
     memory.remember(SALARY)
     memory.facts.add("user", "salary", "72k")

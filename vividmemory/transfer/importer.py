@@ -8,6 +8,8 @@ import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from datetime import datetime
+from itertools import pairwise
 from typing import TypeAlias
 
 from vividmemory.access.access import Access
@@ -21,7 +23,9 @@ from vividmemory.storage.write import Write
 from vividmemory.transfer.batches import ImportedMemory, Unpacker, has_unknown_emotion
 from vividmemory.write.analyse import analyse_then_write
 from vividmemory.write.catch_up import complete
-from vividmemory.write.forget_requests import read_requests
+from vividmemory.write.forget_requests import ForgetRequest, read_requests
+from vividmemory.write.retellings import Retellings
+from vividmemory.write.withhold import Withholder
 from vividmemory.write.writer import add_turns
 
 Progress: TypeAlias = Callable[[ImportReport], object]
@@ -39,6 +43,7 @@ def import_batches(
         run.take(batch)
         if progress:
             progress(run.report())
+    run.withhold_late_arrivals()
     return run.report()
 
 
@@ -51,6 +56,9 @@ class _Importer:
         self._problems: list[ImportProblem] = []
         self._dry_run_ids: set[str] = set()
         """What a dry run would have stored so far."""
+        self._requests: list[tuple[str, ForgetRequest, int]] = []
+        """Each request to forget, with its turn's id and where its batch ends in `_stored`."""
+        self._stored: list[tuple[str, datetime]] = []
 
     def report(self) -> ImportReport:
         return ImportReport(
@@ -64,7 +72,7 @@ class _Importer:
     def take(self, batch: ImportBatch) -> None:
         self._problems += batch.problems
         self._unplaced.update(batch.unplaced)
-        arrivals = self._turns(batch, batch.messages) + self._notes(batch)
+        arrivals = _oldest_first(self._turns(batch, batch.messages)) + self._notes(batch)
         items = self._items(batch, arrivals)
         with self._access.reading() as replica:
             new, counts = self._classify(replica, arrivals, items)
@@ -73,6 +81,23 @@ class _Importer:
         elif new:
             counts = self._store(arrivals, items, new)
         self._counts.update(counts)
+
+    def withhold_late_arrivals(self) -> None:
+        """Apply each request to forget to the older turns that the source lists after it."""
+        access = self._access
+        for id, request, end in self._requests:
+            with access.reading() as replica:
+                turn = replica.memories.get(id)
+            late = {other for other, at in self._stored[end:] if turn and at < turn.at}
+            if not late:
+                continue
+            with access.writing() as write:
+                retellings = Retellings(access, write.replica, write)
+                withholder = Withholder(access, write, retellings, {id: request})
+                if turn := write.find(id):
+                    withholder.follow_again(turn, late)
+                rests = withholder.finish()
+            complete(access, rests)
 
     def _turns(self, batch: ImportBatch, messages: Sequence[Message]) -> list[ImportedMemory]:
         try:
@@ -169,8 +194,18 @@ class _Importer:
                 if item.id in new:
                     write.save(item)
                     new.remove(item.id)
+        if self._requests:
+            self._stored += [(memory.id, memory.at) for memory in drafts]
+        self._requests += [(id, request, len(self._stored)) for id, request in requests.items()]
         complete(access, rests)
         return counts
+
+
+def _oldest_first(turns: list[ImportedMemory]) -> list[ImportedMemory]:
+    """Turn round a chat that is listed newest first, since a turn is read after those before it."""
+    times = [turn.memory.at for turn in turns]
+    is_reversed = len(set(times)) > 1 and all(a >= b for a, b in pairwise(times))
+    return turns[::-1] if is_reversed else turns
 
 
 def _restore_source_fields(write: Write, arrival: ImportedMemory) -> None:

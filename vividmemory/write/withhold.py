@@ -6,7 +6,7 @@ other words are stored again as its `rest`.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
@@ -69,6 +69,7 @@ class Withholder:
         self._known = dict(write.replica.items.of(Withholding))
         self.honoured: set[str] = set()
         """The ids of the turns whose requests it has carried out."""
+        self._late: Collection[str] | None = None
         self._groups: dict[str | None, bool] = {}
         self._rests: list[tuple[Memory, Memory]] = []
 
@@ -80,6 +81,21 @@ class Withholder:
             self._continue_earlier(turn)
         if (request := self._requests.get(turn.id)) and not self._is_repeated(turn):
             self._carry_out(turn, request)
+
+    def follow_again(self, turn: Memory, late: Collection[str]) -> None:
+        """Apply a turn's request to the `late` memories: older ones that were stored after it."""
+        self._late, request = late, self._requests[turn.id]
+        withholding = next((one for one in self._known.values() if one.request == turn.id), None)
+        if withholding is None:
+            self._carry_out(turn, request)
+        elif not (withholding.found and request.reach == "last"):
+            parts = _merged(
+                self._covered(turn, one, may_guess=not withholding.found)
+                for one in (request, *request.others)
+            )
+            self._save(replace(withholding, found=withholding.found + len(parts)))
+            self._withhold(withholding, parts)
+        self._late = None
 
     def finish(self) -> list[str]:
         """Give the rests their reminders, once all turns have theirs. Returns the rests' ids."""
@@ -97,9 +113,7 @@ class Withholder:
         meant = [one for one, found in covered if found is not None]
         if not meant:
             return
-        parts: Parts = {}
-        for id, spans in chain.from_iterable(found.items() for _, found in covered if found):
-            parts.setdefault(id, []).extend(spans)
+        parts = _merged(found for _, found in covered)
         request = meant[0]
         if request.reach == "last" and not parts and subject_keys(turn.content[request.own.end :]):
             # With nothing before it, it can only be about what follows.
@@ -123,7 +137,9 @@ class Withholder:
         own = [span for one in meant for span in self._own_parts(turn, one, parts)]
         self._withhold(withholding, parts | {turn.id: own})
 
-    def _covered(self, turn: Memory, request: ForgetRequest) -> Parts | None:
+    def _covered(
+        self, turn: Memory, request: ForgetRequest, may_guess: bool = True
+    ) -> Parts | None:
         """Return what the request is about in earlier memories, or None if it is only an idiom."""
         write, retellings = self._write, self._retellings
         match request.reach:
@@ -133,7 +149,7 @@ class Withholder:
                 if request.may_lift and subject.is_an_instruction(turn):
                     return None  # hidden, it would leave its instruction in force
                 is_plain = request.plainness == Plainness.PLAIN and not request.may_lift
-                may_guess = not (request.points_back or self._erases)
+                may_guess &= not (request.points_back or self._erases)
                 is_sure = may_guess and (is_plain or is_personal(request.subject))
                 found = subject.find(partial(self._may_cover, turn), turn, is_sure=is_sure)
                 if not found and request.points_back:
@@ -189,6 +205,7 @@ class Withholder:
         )
         return (
             memory.id != turn.id
+            and (self._late is None or (memory.rest_of or memory.id) in self._late)
             and memory.is_from_a_person
             and is_theirs
             and (
@@ -397,6 +414,13 @@ def restore(write: Write, withholding: Withholding) -> list[Memory]:
         write.save(replace(fact, withheld_by=None))
     erase_item(write, withholding)
     return list(filter(None, (write.find(memory.id) for memory in members)))
+
+
+def _merged(found: Iterable[Parts | None]) -> Parts:
+    parts: Parts = {}
+    for id, spans in chain.from_iterable(one.items() for one in found if one):
+        parts.setdefault(id, []).extend(spans)
+    return parts
 
 
 def _whole(memories: Iterable[Memory]) -> Parts:
