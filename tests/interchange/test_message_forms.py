@@ -257,3 +257,17 @@ def test_a_message_keeps_its_time(memory):
 def test_an_unknown_form_is_refused_and_not_passed_over(memory, message, complaint):
     with pytest.raises(InvalidInputError, match=complaint):
         memory.observe([message])
+
+
+def test_langchains_pairs_of_role_and_text_are_messages(plain):
+    turns = plain.observe([("system", "Be brief"), ("human", "I keep bees"), ("ai", "Lovely")])
+    assert [(t.role, t.content) for t in turns] == [
+        ("user", "I keep bees"),
+        ("assistant", "Lovely"),
+    ]
+
+
+def test_one_message_object_in_place_of_a_list_is_refused_by_name(plain):
+    message = pytest.importorskip("langchain_core.messages").HumanMessage("I keep bees")
+    with pytest.raises(InvalidInputError, match=r"Pass a list.*not HumanMessage"):
+        plain.observe(message)

@@ -8,6 +8,8 @@ from datetime import date, datetime, timedelta
 from itertools import groupby, takewhile
 from typing import Any
 
+from pydantic import BaseModel, RootModel
+
 from vividmemory.access import validate
 from vividmemory.access.access import Access
 from vividmemory.access.details import checked
@@ -47,7 +49,9 @@ _FORGET_RESULT = '{"forgotten":'
 
 def message_list(messages: Iterable[Any], *, as_given: bool = False) -> list[Message]:
     """Return messages of any known form as a list, by default in the engine's form."""
-    if isinstance(messages, str | bytes | Mapping) or not isinstance(messages, Iterable):
+    # A framework's message is a pydantic model, which iterates over its fields.
+    is_one = isinstance(messages, BaseModel) and not isinstance(messages, RootModel)
+    if is_one or isinstance(messages, str | bytes | Mapping) or not isinstance(messages, Iterable):
         raise InvalidInputError(
             f'Pass a list of messages such as [{{"role": "user", "content": "..."}}], '
             f"not {type(messages).__name__}."

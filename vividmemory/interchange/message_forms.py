@@ -32,6 +32,8 @@ def as_message(item: Any) -> Any:
     """
     if type(item) is dict and type(item.get("content")) is str and "role" in item:
         return item
+    if type(item) is tuple and len(item) == 2 and isinstance(item[0], str):  # LangChain's shorthand
+        return {"role": item[0], "content": item[1]}
     role, kind = _get(item, "role"), _get(item, "type")
     if _get(item, "kind") in ("request", "response") and _get(item, "parts") is not None:
         return _from_pydantic_ai(item)
