@@ -282,3 +282,10 @@ def test_bad_arguments(memory, bring, tmp_path, store):
     ):
         with pytest.raises(InvalidInputError, match=complaint):
             memory.admin.import_file(path)
+
+
+def test_an_empty_file_is_a_problem_unless_it_is_one_of_a_folder(plain, bring, folder):
+    (problem,) = bring("diary.txt", " \n").problems
+    assert "empty" in problem.reason
+    report = plain.admin.import_file(folder({"bees.md": "I keep bees"}))
+    assert (report.memories, report.problems) == (1, ())

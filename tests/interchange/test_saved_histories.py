@@ -137,8 +137,8 @@ def said(role, *texts):
     return {"type": "message", "role": role, "content": [text(words, kind) for words in texts]}
 
 
-def rollout(*payloads, source="cli"):
-    header = {"type": "session_meta", "payload": {"id": "s", "source": source}}
+def rollout(*payloads, source="cli", **fields):
+    header = {"type": "session_meta", "payload": {"id": "s", "source": source, **fields}}
     kinds = {"user_message": "event_msg", "thread_rolled_back": "event_msg"}
     items = ({"type": kinds.get(one["type"], "response_item"), "payload": one} for one in payloads)
     return lines(*({"timestamp": AT, **one} for one in (header, *items)))
@@ -161,6 +161,24 @@ def test_codex_keeps_only_what_was_typed_and_answered(plain, bring):
     assert turns(plain) == {("user", "Use uv"), ("assistant", "Switching.")}
     assert {(t.session, t.at) for t in plain.list()} == {("s", datetime.fromisoformat(AT))}
     assert bring("rollout.jsonl", session).already_there == 2
+
+
+def test_a_codex_fork_adds_only_its_own_turns(plain, folder):
+    start, more = [said("user", "Use uv"), said("assistant", "Done.")], said("user", "Add tests")
+    files = {
+        "1.jsonl": rollout(*start, said("user", "Ship it")),
+        "2.jsonl": rollout(*start, more, start[1], id="t", forked_from_id="s"),
+        "3.jsonl": rollout(*start, more, said("user", "Lint"), id="u", forked_from_id="t"),
+        "4.jsonl": rollout(said("user", "Use pip"), id="v", forked_from_id="deleted"),
+    }
+    report = plain.admin.import_file(folder(files))
+    assert report.unplaced == {"message copied into a fork": 5}
+    assert sorted((turn.session, turn.content) for turn in plain.list() if turn.session != "s") == [
+        ("t", "Add tests"),
+        ("t", "Done."),
+        ("u", "Lint"),
+        ("v", "Use pip"),
+    ]
 
 
 def test_a_codex_sub_agents_prompt_is_not_the_users(bring):

@@ -1,6 +1,7 @@
 """Codex's rollouts, from ~/.codex/sessions: Responses items, among events that repeat them."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,10 +21,11 @@ def recognises(sample: FileSample) -> bool:
 
 
 def read(path: Path) -> Iterator[ImportBatch]:
-    return read_sessions(path, _session)
+    return read_sessions(path, partial(_session, {}))
 
 
-def _session(member: Member) -> Iterator[Part]:
+def _session(earlier: dict[str, list[int]], member: Member) -> Iterator[Part]:
+    """`earlier` has the hashes of the messages of each session that has been read."""
     header: dict[str, Any] = {}
     parts: list[Part] = []
     for place, line in member.records():
@@ -40,6 +42,19 @@ def _session(member: Member) -> Iterator[Part]:
                 pass
             case _:
                 parts += or_problem(place, _line(line, header))
+    said = {
+        index: hash((part["role"], part["content"]))
+        for index, part in enumerate(parts)
+        if isinstance(part, dict)
+    }
+    # A fork starts with a copy of its parent under new times, so only the words tell it.
+    parent = earlier.get(str(header.get("forked_from_id")), [])
+    for (index, own), inherited in zip(said.items(), parent, strict=False):
+        if own != inherited:
+            break
+        parts[index] = "message copied into a fork"
+    if isinstance(id := header.get("id"), str):
+        earlier[id] = list(said.values())
     yield from parts
 
 

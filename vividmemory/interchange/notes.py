@@ -74,6 +74,8 @@ def _parts(
         raise InvalidInputError(f"{path} is an export for reading. Import a jsonl export instead.")
     if "\0" in text:
         raise InvalidInputError(f"{path} is not text. Save it as UTF-8.")
+    if not (text.strip() or is_one_of_many):
+        yield ImportProblem(name, "It is empty. Check that it was saved or downloaded whole.")
     is_markdown, properties = path.suffix.lower() in _MARKDOWN, {}
     if is_one_of_many and not is_markdown and whatsapp.is_chat(text[:_HEAD], [path.name]):
         raise InvalidInputError("It is a WhatsApp chat, and no note. Import it by itself.")
