@@ -67,7 +67,6 @@ WEIGHTS = defaultdict(
 )
 # The chance of being evidence that is worth a line. Without vectors, a guess is a poor one.
 CUT = {"hybrid": 0.005, "keyword": 0.03}
-OTHERS_SHARE = 0.05  # keeps a weight for what two friends' chats lack, such as notes
 OFF_TOPIC_COST = 5.0  # a line for a prompt that needs no memory, against one that is not evidence
 GROUPS = {
     "keywords": ("keyword", "glossed_words", "nearby_words"),
@@ -157,24 +156,13 @@ def fit_signals(cases: list[Case], start: Scores, without: Iterable[str] = (), s
     return fit_softmax([case.choices for case in cases], start, used, steps)
 
 
-def fit_for_speakers(cases: list[Case], start: Scores) -> Scores:
-    """Refit for questions about a named speaker, whose chats are not with an assistant."""
-    choices = [
-        (case.choices[0], case.choices[1] * (1 if case.found.query.speakers else OTHERS_SHARE))
-        for case in cases
-    ]
-    return fit_softmax(choices, start, np.ones(len(start), bool), 6)
-
-
 def held_out_recall(cases: list[Case], start: Scores, without: Iterable[str] = ()) -> str:
     """Return recall@10 by data set, each store scored with weights that were fitted without it."""
     recalls = defaultdict(list)
     for fold in range(FOLDS):
         weights = fit_signals([case for case in cases if case.fold != fold], start, without, 2)
-        named = fit_for_speakers([case for case in cases if case.fold != fold], weights)
         for case in (case for case in cases if case.fold == fold):
-            own = named if case.found.query.speakers and not without else weights
-            found = (one.hit.memory for one in case.ranked(own, 10))
+            found = (one.hit.memory for one in case.ranked(weights, 10))
             recalls[case.conversation.data_set].append(case.question.recall_of(found))
     return _summary(recalls)
 
@@ -250,7 +238,6 @@ def main() -> None:
             for name, group in GROUPS.items() if options.ablate and model == "hybrid" else ():
                 print(f"  without {name:15} {held_out_recall(asked, weights, group)}")
             text += _table(f"{model}.signals", SIGNALS, weights)
-            text += _table(f"{model}.speaker_signals", SIGNALS, fit_for_speakers(asked, weights))
             need, bar = fit_bar(cases, weights, CUT[model])
             text += _table(f"{model}.need", CLUES, need) + _table(f"{model}.bar", BAR, bar)
     if options.write:

@@ -93,8 +93,7 @@ class Search:
         return self.finished(sorted(hits, key=lambda hit: -hit.score))
 
     def ranked(self, found: Candidates) -> list[Ranked]:
-        table = "speaker_signals" if found.query.speakers else "signals"
-        return rank(found, fitted(found, table, SIGNALS), self._depth, self._state(found))
+        return rank(found, fitted(found, "signals", SIGNALS), self._depth, self._state(found))
 
     def firm_hits(self, found: Candidates) -> list[Hit]:
         """Return those that clearly match and are near the best, where a guess would do harm."""
