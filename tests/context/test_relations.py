@@ -108,3 +108,12 @@ def test_a_remark_that_reads_as_no_rule_can_end_one(memory):
     (remark,) = memory.observe([user("my app renders tables properly now, feel free")], session="b")
     assert "may_lift" in remark.statements[0].flags
     assert standing(memory) == []
+
+
+def test_general_knowledge_has_a_higher_bar(memory, monkeypatch):
+    memory.observe([user("I like reading about old planes and their history")])
+    query = "What started the First World War?"
+    held = memory.reports.explain(query).relevance
+    monkeypatch.setattr("vividmemory.context.bar._GENERAL_KNOWLEDGE", 0)
+    assert held < memory.reports.explain(query).relevance
+    assert not memory.context(query)

@@ -12,6 +12,8 @@ from vividmemory.storage.column import Mask, Scores
 
 _FITTED_MARGIN = 4.5
 _NEARLY_ALL_WORDS = 0.65
+# A long life has something near any subject, which is no reason to tell it. In log-odds.
+_IMPERSONAL, _GENERAL_KNOWLEDGE = 0.25, 1.8
 
 
 class Clues:
@@ -145,6 +147,10 @@ def chances(found: Candidates, ranked: Sequence[Ranked], margin: float) -> list[
     has_the_words = (table[CLUES.index("words")] >= enough) & (behind <= margin)
     behind *= _FITTED_MARGIN / margin
     log_odds = fitted(found, "bar", BAR) @ table
+    intent = found.query.intent
+    is_impersonal = intent.advice > 0.5 and intent.personal < _IMPERSONAL
+    if is_impersonal and not (found.query.is_about_own_life or found.query.is_follow_up):
+        log_odds -= _GENERAL_KNOWLEDGE
     log_odds[has_the_words] = np.maximum(log_odds[has_the_words], 0)
     result: list[float] = (1 / (1 + np.exp(-np.maximum(log_odds, -50)))).tolist()
     return result

@@ -131,6 +131,7 @@ def _current_first(found: Candidates, best: list[ScoredHit], scores: Scores) -> 
                 by_id[new.memory.id] = new
             is_likely = not (query.speakers or query.periods or query.is_follow_up)
             reach = _REACH * math.log(revision.chance / LEAST_CHANCE)
+            reach *= 1 - query.intent.advice / 2  # a request has many answers, and no one current
             if new and (revision.is_sure or (is_likely and old.score - new.score < reach)):
                 rivals = [
                     old,
