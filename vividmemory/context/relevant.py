@@ -104,7 +104,9 @@ def _tells_something(found: Candidates, one: Ranked) -> bool:
         return bool(found.word_share[at] >= _MEANT_BY_WORDS or found.meaning[at] >= _MEANT)
     number = found.best_statement(at)
     act = None if number is None else found.replica.statements.records[number].act
-    if act == "filler" or found.traits[at] & Trait.FILLER.value:
+    if (act == "filler" and found.word_share[at] < _MEANT_BY_WORDS) or found.traits[
+        at
+    ] & Trait.FILLER.value:
         return bool(found.is_reply[at] and found.matches_firmly[at])
     if found.query.asks_about_asking or not found.traits[at] & Trait.ONLY_ASKS.value:
         return True

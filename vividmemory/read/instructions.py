@@ -103,7 +103,8 @@ def _read(replica: Replica, state: Instructions, number: int) -> None:
         state.ended_by[old] = number
     # "No more emojis" lifts nothing that was asked for, so it asks for something itself.
     is_vague = new.slot in _VAGUE and new.outdates > 0.5
-    if new.act == "instruction" or (new.act == "lift" and not (ended or is_vague)):
+    asks_itself = new.act == "lift" and "may_lift" not in new.flags and not (ended or is_vague)
+    if new.act == "instruction" or asks_itself:
         state.in_force.append(number)
 
 

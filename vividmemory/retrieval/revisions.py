@@ -28,7 +28,7 @@ _WORTH_COMPARING, _WORTH_A_LOOK = 0.43, 0.55  # for one of the best hits, and fo
 _BESIDE_THE_BEST, _BESIDE_OTHERS = 0.15, 0.5
 _SURE = 0.7
 _SOMEONE_ELSE = 0.6
-LEAST_CHANCE = 0.03
+LEAST_CHANCE = 0.1
 _SECOND_THOUGHT = 0.3
 
 
@@ -130,9 +130,8 @@ def _updates(found: Candidates, olds: Rows, best: set[int]) -> dict[int, list[Re
     possible &= found.voices(old_rows)[:, None] == found.voices(new_rows)
     # Someone else's change is not the user's, but their wedding may call off the user's plan.
     theirs = statements.of_another.values
-    possible &= (theirs[news] - theirs[olds, None] < _SOMEONE_ELSE) | statements.does(
-        news, "cancel"
-    )
+    is_theirs = theirs[news] - theirs[olds, None] >= _SOMEONE_ELSE
+    is_theirs &= ~statements.does(news, "cancel")
     slots = statements.slot.values[olds, None]
     same_slot = possible & (slots == statements.slot.values[news]) & (slots > 0)
     same_slot &= np.maximum(theirs[news], theirs[olds, None]) < 0.5
@@ -157,7 +156,8 @@ def _updates(found: Candidates, olds: Rows, best: set[int]) -> dict[int, list[Re
         for j, new, chance in zip(places, later, found.relations.ends(earlier, later), strict=True):
             if same_slot[i, j] and new.statement.revises:  # there is one employer at a time
                 chance = max(chance, _SURE)
-            if chance >= (LEAST_CHANCE if old in best else _BESIDE_OTHERS):
+            least = LEAST_CHANCE if old in best else _BESIDE_OTHERS
+            if chance >= (_SURE if is_theirs[i, j] else least):
                 updates[old].append(Revision(replica.memory_at(new_rows[j]), news.item(j), chance))
     return updates
 

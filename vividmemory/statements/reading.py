@@ -118,12 +118,13 @@ def _is_a_rule(sentence: str, labels: Labels) -> bool:
         return by_words >= _SURELY_A_RULE
     if by_words == chance and is_foreign(language_of(own, tokens(own))):
         return chance >= _LEAST_FOR_A_FOREIGN_RULE  # few of its words are known
-    return chance + by_words >= 2 * _LEAST_FOR_A_RULE or labels.chance("lift") >= _LEAST_FOR_A_LIFT
+    return chance + by_words >= 2 * _LEAST_FOR_A_RULE
 
 
 def _act(sentence: str, labels: Labels, opens_turn: bool) -> Act:
-    if _is_a_rule(sentence, labels):
-        return max(_RULES, key=labels.chance)
+    """Return the act of a sentence that is not surely a rule."""
+    if labels.chance("lift") >= _LEAST_FOR_A_LIFT and without_quotations(sentence) == sentence:
+        return "lift"
     is_quick = opens_turn and len(sentence) <= _LONGEST_QUICK_CORRECTION
     chance = labels.chance(*CORRECTING_ACTS) if is_quick else labels.chance("cancel")
     if chance >= _LEAST_FOR_A_CORRECTION:
@@ -133,7 +134,8 @@ def _act(sentence: str, labels: Labels, opens_turn: bool) -> Act:
 
 
 def _statement(span: Span, sentence: str, labels: Labels, opens_turn: bool) -> Statement:
-    act = _act(sentence, labels, opens_turn)
+    is_a_rule = _is_a_rule(sentence, labels)
+    act = max(_RULES, key=labels.chance) if is_a_rule else _act(sentence, labels, opens_turn)
     slot: str | None = RULE_SLOTS[labels.rule_slots.argmax()]
     if act not in _RULES:
         best = 1 + int(labels.fact_slots[1:].argmax())
@@ -147,7 +149,7 @@ def _statement(span: Span, sentence: str, labels: Labels, opens_turn: bool) -> S
     chances["when"] *= act == "instruction"
     if outdates >= _FLAGS["change"]:  # "postponed until Sunday" is half a cancellation
         chances["change"] += 2 * labels.chance(*CORRECTING_ACTS)
-    may_lift = act not in _RULES and labels.chance(*_RULES) >= _MAY_LIFT and '"' not in sentence
+    may_lift = not is_a_rule and labels.chance(*_RULES) >= _MAY_LIFT and '"' not in sentence
     flags = tuple(flag for flag, least in _FLAGS.items() if chances[flag] >= least)
     return Statement(
         span.start,
