@@ -129,7 +129,7 @@ def _current_first(found: Candidates, best: list[ScoredHit], scores: Scores) -> 
             if new is None and index is not None:
                 (new,) = scored(found, np.array([index]), scores, {})
                 by_id[new.memory.id] = new
-            is_likely = not (query.speakers or query.periods or query.is_follow_up)
+            is_likely = not (query.speakers or query.periods or query.is_follow_up or query.is_bare)
             reach = _REACH * math.log(revision.chance / LEAST_CHANCE)
             reach *= 1 - query.intent.advice / 2  # a request has many answers, and no one current
             if new and (revision.is_sure or (is_likely and old.score - new.score < reach)):
