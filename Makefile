@@ -46,11 +46,12 @@ test-second: install-second
 
 install-second: $(SECOND)/installed
 
+# Packages are copied, since NLTK, which LlamaIndex uses, refuses hard-linked data files.
 $(SECOND)/installed: pyproject.toml .ci/lowest_frameworks.py
 	$(SECOND_PYTHON) -m venv --clear $(SECOND)
 	$(SECOND)/bin/python .ci/lowest_frameworks.py >$(SECOND)/pins.txt
 	$(SECOND)/bin/python -m pip install --quiet uv
-	$(SECOND)/bin/python -m uv pip install --quiet --editable ".[all]" -r $(SECOND)/pins.txt \
+	$(SECOND)/bin/python -m uv pip install --quiet --link-mode copy --editable ".[all]" -r $(SECOND)/pins.txt \
 		httpx2 hypothesis langchain-tests pytest pytest-asyncio pytest-xdist
 	@touch $@
 
