@@ -158,3 +158,14 @@ def _is_near(probe: Sequence[float], stored: Sequence[float]) -> bool:
     return len(probe) == len(stored) and bool(
         np.linalg.norm(np.subtract(probe, stored)) < _SAME_MODEL_WITHIN
     )
+
+
+def query_vector(encoder: Encoder | None, text: str) -> Vectors | None:
+    """Return None while the encoder is down or cannot read the text: words alone then serve."""
+    if encoder is None or encoder.is_down or not encoder.reads(text):
+        return None
+    try:
+        return encoder.embed_query(text)
+    except EncoderError as error:
+        encoder.note_failure(error)
+        return None

@@ -5,9 +5,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from vividmemory.access.access import Access
-from vividmemory.embedding.encoder import Encoder, Vectors
+from vividmemory.embedding.encoder import query_vector
 from vividmemory.embedding.minilm import MiniLM
-from vividmemory.errors import EncoderError
 from vividmemory.records import Hit, Preset
 from vividmemory.retrieval.boosts import RankingState
 from vividmemory.retrieval.candidates import Candidates
@@ -58,7 +57,7 @@ class Search:
                 needs_vector = replica.vectors and replica.memories and self.preset != "keyword"
                 is_read = replica.reads(query.language)
                 encoder = access.store.encoder if needs_vector and is_read else None
-            vector, is_default = _embed(encoder, query.text), isinstance(encoder, MiniLM)
+            vector, is_default = query_vector(encoder, query.text), isinstance(encoder, MiniLM)
             model = model_of(None if vector is None else encoder)
             if can_read(query.language, model):
                 intent = intent_of(query.typed, vector, model, bool(query.speakers))
@@ -130,14 +129,3 @@ class Search:
                 return hits
             fit = _STORE_WEIGHT * found.best_match
         return [replace(h, score=h.score + fit, signals={**h.signals, "store": fit}) for h in hits]
-
-
-def _embed(encoder: Encoder | None, text: str) -> Vectors | None:
-    """Keywords alone answer while the encoder is down, or cannot read the text."""
-    if encoder is None or encoder.is_down or not encoder.reads(text):
-        return None
-    try:
-        return encoder.embed_query(text)
-    except EncoderError as error:
-        encoder.note_failure(error)
-        return None

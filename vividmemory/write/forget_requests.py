@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from vividmemory.access.access import Access
-from vividmemory.embedding.encoder import Vectors
-from vividmemory.errors import EncoderError
+from vividmemory.embedding.encoder import Vectors, query_vector
 from vividmemory.records import Memory, Reach
 from vividmemory.statements.classifier import Labels, classify, model_of
 from vividmemory.text.filler import is_filler
@@ -86,7 +85,11 @@ def _requests(access: Access, text: str, spans: list[Span]) -> Iterator[ForgetRe
             continue
         if request.reach == "subject":
             for one in split_subjects(request.subject):
-                yield replace(request, subject=one, vector=_embed(access, bare_subject(one)))
+                yield replace(
+                    request,
+                    subject=one,
+                    vector=query_vector(access.store.encoder, bare_subject(one)),
+                )
         elif is_first:
             yield request
         is_first = False
@@ -152,7 +155,9 @@ def _chance(access: Access, text: str) -> float:
 
 def _read(access: Access, text: str) -> Labels:
     model = model_of(access.store.encoder)
-    return classify(text, None if model == "words" else _embed(access, text), model)
+    return classify(
+        text, None if model == "words" else query_vector(access.store.encoder, text), model
+    )
 
 
 def _placed(cue: Cue, text: str, spans: list[Span], place: int) -> ForgetRequest | None:
@@ -208,14 +213,3 @@ def _is_only_a_reason(text: str) -> bool:
 
 def _tells(text: str) -> bool:
     return classify(text).chance("fact", "preference", "event") >= 0.5
-
-
-def _embed(access: Access, text: str) -> Vectors | None:
-    encoder = access.store.encoder
-    if encoder is None or encoder.is_down or not encoder.reads(text):
-        return None
-    try:
-        return encoder.embed_query(text)
-    except EncoderError as error:
-        encoder.note_failure(error)
-        return None
