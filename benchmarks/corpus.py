@@ -19,6 +19,7 @@ from vividmemory import Memory, VividMemory
 
 EVERYDAY = Path(__file__).parent / "everyday"
 SCENES = Path(__file__).parent / "scenes"
+WEEKS = Path(__file__).parent / "weeks"
 LANGUAGES = Path(__file__).parent / "languages"
 
 Part = Literal["fitted", "unseen"]
@@ -37,6 +38,10 @@ class Question:
     evidence_sessions: list[str] = field(default_factory=list)
     stale: list[str] = field(default_factory=list)
     withdrawn_by: list[str] = field(default_factory=list)
+    useful: list[str] = field(default_factory=list)
+    """Turns that are not needed, and are no junk either."""
+    turn: dict[str, Any] | None = None
+    """The turn that it is, if it was said in the middle of its conversation."""
 
     def recall_of(self, memories: Iterable[Memory]) -> float:
         """The share of its evidence that is among `memories`."""
@@ -66,7 +71,7 @@ class Conversation:
                     for turn in turns:
                         memory.remember(turn["text"], at=turn["at"], metadata={"turn": turn["id"]})
                 else:
-                    memory.observe(map(_message, turns))
+                    memory.observe(map(message_of, turns))
             (path / "filled").touch()
         return memory
 
@@ -192,6 +197,38 @@ def changes(rows: list[list[str]]) -> list[Conversation]:
     return stores
 
 
+def weeks(part: Part, padded: bool = False) -> list[Conversation]:
+    """People's weeks of chat. Each of their turns is a question, though most need nothing.
+
+    `padded` puts unrelated chats before them, as in the store of a user of long standing.
+    """
+    paths = sorted(WEEKS.glob("held_out_*.txt" if part == "unseen" else "person_*.txt"))
+    return [_weeks_of(path, padded) for path in paths]
+
+
+def _weeks_of(path: Path, padded: bool) -> Conversation:
+    turns, questions = [], []
+    for line in filter(None, path.read_text(encoding="utf-8").splitlines()):
+        if line.startswith("@ "):
+            session, at, history = line, datetime.fromisoformat(f"{line[2:]}Z"), []
+            continue
+        head, _, text = line.partition(": ")
+        if head in ("need", "fine"):
+            labels = questions[-1].evidence if head == "need" else questions[-1].useful
+            labels += text.replace(",", " ").split()
+            continue
+        role, text = "user" if head[0] == "u" else "assistant", text.replace("\\n", "\n")
+        at += timedelta(seconds=40)
+        id = head[2:-1] or str(len(turns))
+        turns.append({"id": id, "session": session, "role": role, "text": text, "at": at})
+        if role == "user":
+            questions.append(Question(text, "turn", [], history, turn=turns[-1]))
+        history = [*history, {"role": role, "content": text}]
+    chats = background_chats() if padded else []
+    before = _turns(chats, range(1, len(chats) + 1), turns[0]["at"])
+    return Conversation(f"weeks-of-{path.stem}", before + turns, questions, at)
+
+
 def _turns(
     chats: list[list[list[str]]], days: Sequence[int], now: datetime
 ) -> list[dict[str, Any]]:
@@ -235,7 +272,7 @@ def _part(file: str, part: Part) -> list[Any]:
     return list(json.loads((EVERYDAY / file).read_text(encoding="utf-8"))[part])
 
 
-def _message(turn: dict[str, Any]) -> dict[str, Any]:
+def message_of(turn: dict[str, Any]) -> dict[str, Any]:
     return {
         "role": turn.get("role", "user"),
         "name": turn.get("speaker"),

@@ -32,6 +32,7 @@ from corpus import (
     peoples_prompts,
     progress,
     turn_id,
+    weeks,
 )
 from regression import Choices, fit_logistic, fit_softmax
 from train_reader import pairs
@@ -122,10 +123,14 @@ class Case:
 
 def gather(conversations: list[Conversation], stores: Path, preset: Preset) -> Iterator[Case]:
     for conversation in progress(conversations, preset):
-        with conversation.open(stores, chroma=False) as memory:
+        clock = [conversation.now]
+        with conversation.open(stores, chroma=False, clock=lambda own=clock: own[0]) as memory:
             for question in _questions(conversation):
-                earlier = [message["content"] for message in question.history]
-                search = Search(memory._access, question.question, Selection(), 30, preset, earlier)
+                earlier, seen = [one["content"] for one in question.history[-2:]], Selection()
+                if question.turn:  # it may recall only the sessions before its own
+                    clock[0] = question.turn["at"]
+                    seen = Selection(until=clock[0].timestamp() - 3600)
+                search = Search(memory._access, question.question, seen, 30, preset, earlier)
                 with search.gathering() as found:
                     yield Case(conversation, question, found)
 
@@ -138,6 +143,8 @@ def _questions(conversation: Conversation) -> Iterator[Question]:
             words = [word for word in tokens(question.question) if terms_of_token(word)]
             if 0 < len(words) <= 3 and not question.history:
                 yield Question(" ".join(words).replace("我", ""), "keywords", question.evidence)
+    if conversation.data_set == "weeks":
+        return
     rng, count = random.Random(conversation.id), 4 if len(conversation.turns) < 20 else 25
     for prompts in off_topic_prompts("fitted"), peoples_prompts():
         yield from (Question(prompt, "off-topic", []) for prompt in rng.sample(prompts, count))
@@ -214,6 +221,8 @@ def training_stores() -> list[Conversation]:
         *(variation for source in everyday for variation in variations(source)),
         *needs("fitted"),
         *needs_in_passing(),
+        *weeks("fitted"),
+        *weeks("fitted", padded=True),
         *lone_needs(pairs("needs", left_out=True)),
         *changes(pairs("updates", left_out=True)),
         *(store for name in ("longmemeval", "memora", "beam") for store in assistant_set(name)),

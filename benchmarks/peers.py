@@ -92,8 +92,11 @@ def scores(store: Store, file: Path) -> Iterator[tuple[str, float]]:
     add, search = store
     conversation = json.loads(file.read_text(encoding="utf-8"))
     # A peer may give repeated texts one key. A hit on it then counts for all of them.
-    keys = {turn["id"]: add(f"{turn['speaker']}: {turn['text']}") for turn in conversation["turns"]}
-    for question in conversation["questions"]:
+    keys = {
+        turn["id"]: add(f"{turn.get('speaker') or turn['role']}: {turn['text']}")
+        for turn in conversation["turns"]
+    }
+    for question in filter(lambda one: one["evidence"], conversation["questions"]):
         start = time.process_time()
         found = search(question["question"])
         yield "median ms", 1000 * (time.process_time() - start)

@@ -51,7 +51,7 @@ def rows_of(*paths: Path) -> list[list[str]]:
 def pairs(name: str, left_out: bool = False) -> list[list[str]]:
     """Return the rows of a file of pairs. Some are left out, for the later stages."""
     rows = rows_of(EXAMPLES / "pairs" / f"{name}.tsv")
-    step = 10 if name == "needs" else 4
+    step = {"needs": 10, "next": 2}.get(name, 4)
     return [row for number, row in enumerate(rows) if (number % step == 1) == left_out]
 
 
@@ -70,6 +70,10 @@ def paired_sentences() -> Iterator[list[str]]:
         yield [told, "?", "?", "no outdates,?", old]
         yield [changed, "?", "?", "outdates,?", update]
         yield [f"{told}|other|request", "?", "?", "no outdates,?", look_alike]
+    for _, correction, other_change, look_alike in pairs("next"):
+        yield ["correction|cancel", "?", "?", "outdates,?", correction]
+        yield [f"{changed}|correction", "?", "?", "outdates,?", other_change]
+        yield [f"{told}|other|request|filler", "?", "?", "no outdates,?", look_alike]
     for rule, *_ in pairs("conditions"):
         yield ["instruction", "?", "?", "when,?", rule]
     for rule, lift, replacement, compatible, remark in pairs("rules"):

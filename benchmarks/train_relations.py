@@ -24,7 +24,8 @@ from vividmemory.statements.relations import Relations, Said, unit
 from vividmemory.text.sentences import Span
 
 RIDGE = 3.0  # in mean variances of one dimension
-Pair = tuple[Said, Said, bool]
+Pair = tuple[Said, Said, Vectors | None, bool]
+"""Two statements, a query that the first answers, and whether the second ends it."""
 
 
 def linear_map(encoder: Encoder, texts: Sequence[tuple[str, str]]) -> Vectors:
@@ -63,21 +64,21 @@ def written_pairs(
     name: str, ends: Sequence[bool], encoder: Encoder, model: Model
 ) -> Iterator[Pair]:
     """Pair each row's first sentence with its later ones, and with a few of other rows'."""
-    columns = list(zip(*pairs(name, left_out=True), strict=True))[: 1 + len(ends)]
-    olds, *later = (read(column, encoder, model) for column in columns)
-    for own, is_ended in zip(later, ends, strict=True):
-        yield from ((old, new, is_ended) for old, new in zip(olds, own, strict=True))
-    for step in range(1, 4):
-        others = later[step % 2]
-        yield from ((old, others[at - 7 * step], False) for at, old in enumerate(olds))
-    if name == "updates":  # in a store, a fact meets the most alike of many unrelated changes
-        for at, old in enumerate(olds):
+    columns = list(zip(*pairs(name, left_out=True), strict=True))
+    olds, *later = (read(column, encoder, model) for column in columns[: 1 + len(ends)])
+    asks = encoder.embed(columns[-1]) if name == "updates" else [None] * len(olds)
+    for at, (old, ask) in enumerate(zip(olds, asks, strict=True)):
+        yield from ((old, own[at], ask, ended) for own, ended in zip(later, ends, strict=True))
+        if name == "next":  # a bare correction of another row would fit this one too
+            continue
+        yield from ((old, later[step % 2][at - 7 * step], ask, False) for step in range(1, 4))
+        if name == "updates":  # in a store, a fact meets the most alike of many unrelated changes
             others = (later[0][at - step] for step in range(1, 100))
-            apart = (
+            apart = [
                 one for one in others if not {*one.statement.areas} & {*old.statement.areas[:1]}
-            )
-            alike = sorted(apart, key=lambda one: old.vector @ one.vector)
-            yield from ((old, one, False) for one in alike[-2:])
+            ]
+            for near in old.vector, ask:
+                yield old, max(apart, key=lambda one, near=near: near @ one.vector), ask, False
 
 
 def ordinary_pairs(encoder: Encoder, model: Model) -> Iterator[Pair]:
@@ -90,18 +91,28 @@ def ordinary_pairs(encoder: Encoder, model: Model) -> Iterator[Pair]:
         vectors = unit(vectors - vectors.mean(axis=0))
         told = [one._replace(vector=vector) for one, vector in zip(told, vectors, strict=True)]
         claims = np.triu(vectors @ vectors.T + [0.35 * one.statement.outdates for one in told], 3)
-        yield from ((told[at], told[claims[at].argmax()], False) for at in range(len(told) - 3))
+        for at, old in enumerate(told[:-3]):  # a neighbour stands in for the query
+            yield old, told[claims[at].argmax()], told[at - 1].vector, False
 
 
-def weigh(relations: Relations, examples: list[Pair], name: str) -> Vectors:
-    """Return the weights of the clues, without vectors and with them."""
+def weigh(relations: Relations, examples: list[Pair], name: str, prior: float = 1) -> Vectors:
+    """Return the weights of the clues, without vectors and with them.
+
+    A pair that ends counts `prior` times, if such pairs are commoner in life than here.
+    """
     labels, both = np.array([is_ended for *_, is_ended in examples]), []
     for has_vectors in False, True:
-        seen = [
-            (old if has_vectors else old._replace(vector=None), new) for old, new, _ in examples
-        ]
-        table = np.array([relations.clues(old, [new])[0] for old, new in seen])
-        both.append(fit_logistic(table, labels, np.full(len(labels), 2.0)))
+        table = np.array(
+            [
+                relations.clues(
+                    old if has_vectors else old._replace(vector=None),
+                    [new],
+                    None if ask is None else relations.needed_by(ask),
+                )[0]
+                for old, new, ask, _ in examples
+            ]
+        )
+        both.append(fit_logistic(table, labels, 2 * np.where(labels, prior, 1)))
         said = table @ both[-1] > 0
         precision, recall = labels[said].mean(), said[labels].mean()
         print(f"{name}, vectors {has_vectors}: precision {precision:.2f}, recall {recall:.2f}")
@@ -117,16 +128,20 @@ def main() -> None:
         relations = Relations(*(maps(encoder) if ENCODERS[model] else (empty, empty)), empty)
         facts = [*written_pairs("updates", (True, False), encoder, model)]
         facts += ordinary_pairs(encoder, model)
-        rules = [
-            (old, new, is_ended)
-            for old, new, is_ended in written_pairs(
-                "rules", (True, True, False, False), encoder, model
-            )
-            if old.statement.is_a_rule
-        ]
+        rules = written_pairs("rules", (True, True, False, False), encoder, model)
+        next_turns = written_pairs("next", (True, False, False), encoder, model)
         weights = [
             weigh(relations, facts, f"{model}, facts"),
-            weigh(relations, rules, f"{model}, rules"),
+            weigh(
+                relations, [one for one in rules if one[0].statement.is_a_rule], f"{model}, rules"
+            ),
+            # Only what may outdate something is ever asked about.
+            weigh(
+                relations,
+                [one for one in next_turns if one[1].statement.outdates >= 0.3],
+                f"{model}, next turns",
+                prior=2.5,
+            ),
         ]
         relations = replace(relations, weights=np.array(weights))
         arrays = {name: getattr(relations, name).astype(np.float16) for name in Relations.__slots__}

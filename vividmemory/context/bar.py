@@ -88,8 +88,9 @@ class Clues:
         return float(self._found.word_share.max())
 
     def known_words(self) -> float:
-        index, words = self._found.replica.keywords, self._found.words
-        return float(words.shares @ [index.frequency(term) > 0 for term in words.terms])
+        """By the rows that the call may see: an adapter has just stored the query itself."""
+        share: float = self._found.words.shares @ self._found.exact.any(axis=0)
+        return share
 
     def glossed(self) -> float:
         """Across languages a match in meaning is weak evidence, and a shared word is strong."""
@@ -113,7 +114,7 @@ class Clues:
         return max(self._query.intent.areas.values(), default=0.0)
 
     def store_size(self) -> float:
-        return math.log(self._found.replica.keywords.live + 1) / 10
+        return math.log(np.count_nonzero(self._found.allowed) + 1) / 10
 
 
 CLUES = tuple(name for name in vars(Clues) if not name.startswith("_"))

@@ -56,13 +56,25 @@ class Excerpts:
         scores = self._scores(own, texts)
         if self._is_pasted_part_better(hit, own, texts):
             return None
-        if own[scores.index(max(scores))] not in wanted:
+        best, scores = (
+            max(scores),
+            [s if n in wanted else -1 for n, s in zip(own, scores, strict=True)],
+        )
+        if max(scores) < min(best, _NEARLY_AS_GOOD * best):  # it matched by what is told elsewhere
             return []
         room = _ROOM_OF_THE_BEST if is_among_the_best else _ROOM
         chosen = {own[place] for place in _choose(texts, scores, room)}
-        first = min(chosen)
-        corrections = replica.statements.corrections
-        return [n for n in wanted if n in chosen or (n > first and n in corrections)]
+        first, statements = min(chosen), replica.statements
+
+        def changes_its_sense(n: int) -> bool:
+            """As "Here is my character" does before it, and "No, I meant Friday" after it."""
+            return (
+                statements.records[n].act == "handover"
+                if n < first
+                else n in statements.corrections
+            )
+
+        return [n for n in wanted if n in chosen or changes_its_sense(n)]
 
     def around(self, memory: Memory, number: int) -> list[int]:
         """Return a statement's number or, in a short turn, those of all that may be shown."""

@@ -27,7 +27,7 @@ from vividmemory.records.knowledge import normal
 from vividmemory.records.memory import MACHINE_ROLES
 from vividmemory.records.organisation import Goal, Summary, WorkingEntry
 from vividmemory.retrieval.candidates import Candidates, Question
-from vividmemory.retrieval.revisions import corrections_of
+from vividmemory.retrieval.revisions import LIKELY, revisions
 from vividmemory.retrieval.selection import weight_in
 from vividmemory.storage.column import Mask
 from vividmemory.storage.replica.replica import Replica
@@ -187,13 +187,21 @@ class Sections:
                 yield Line(Section.FEELING, self._renderer.audit(latest[::-1]), cites=tuple(latest))
 
     def _reminder_lines(self, reminder: Reminder) -> Iterator[Line]:
-        """What was put right just after it comes with it."""
-        source, needs = self._replica.memories[reminder.sources[0]], set()
-        for later in corrections_of(self._replica, source):
-            if later.memory.id not in reminder.sources and self._found.may_offer(later.memory):
-                needs.add(later.memory.id)
-                yield self._renderer.volunteered(Section.CALENDAR, later.memory, "[correction] ")
-        yield replace(self._renderer.reminder(reminder, source), needs=frozenset(needs))
+        """What may have put it right or called it off comes with it."""
+        replica, source = self._replica, self._replica.memories[reminder.sources[0]]
+        own = replica.statements.of_memory.get(source.id, ())
+        olds = [number for number in own if replica.text_of(number) in reminder.text]
+        later = {
+            one.memory.id: one
+            for possible in revisions(self._found, olds, len(olds))
+            for one in possible
+            if one.chance >= LIKELY and one.memory.id not in reminder.sources
+            if self._found.may_offer(one.memory)
+        }
+        for one in later.values():
+            line = self._renderer.volunteered(Section.CALENDAR, one.memory, "[later] ")
+            yield replace(line, place=reminder.due.timestamp() + 1)
+        yield replace(self._renderer.reminder(reminder, source), needs=frozenset(later))
 
     def _active_goals(self) -> list[Goal]:
         return by_priority(

@@ -54,7 +54,12 @@ def changes(
         is_cancel = statement.act == "cancel" and not requests(words)
         if not statement.revises or words.endswith(("?", "？")):
             continue
-        days = list(_days(words, is_cancel, said.date()))
+        # "I rang yesterday and cancelled" names no day of the plan's.
+        days = [
+            day
+            for day in _days(words, is_cancel, said.date())
+            if not is_cancel or day.period.end >= said.date()
+        ]
         # Only a correction, or a cancellation with no other day, can do without the plan's name.
         is_direct = statement.act == "correction" or (
             is_cancel and not any(day.is_offered for day in days)

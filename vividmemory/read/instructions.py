@@ -58,7 +58,7 @@ def amendments(replica: Replica, number: int) -> list[Revision]:
     after = np.arange(number + 1, statements.of_memory[memory.id].stop)
     if statements.tells(after).any():
         return []
-    return [one for one in corrections_of(replica, memory) if _is_believed(one.memory)]
+    return [one for one in corrections_of(replica, number) if _is_believed(one.memory)]
 
 
 def _is_believed(memory: Memory) -> bool:
@@ -95,7 +95,7 @@ def _read(replica: Replica, state: Instructions, number: int) -> None:
     chances = _chances_of_ending(replica, earlier, number)
     likeliest = max(chances.values(), default=0.0)
     least = _ENDS if new.is_a_rule else _ENDS_THOUGH_NO_RULE
-    if new.act == "lift":
+    if new.act == "lift" or (new.is_a_rule and "may_lift" in new.flags):
         least = max(_LIFTS_THE_LIKELIEST, min(_ENDS, likeliest))
     ended = [old for old, chance in chances.items() if chance >= max(least, likeliest / 1.5)]
     for old in ended:

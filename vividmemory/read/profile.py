@@ -156,7 +156,13 @@ class ProfileReading:
             if statement.slot and statement.of_another < _LIKELY and not memory.cites:
                 values = current[memory.speaker, statement.slot]
                 for old in list(values):
-                    if old.memory is not memory and memory.trust >= old.memory.trust:
+                    # A new diet does not end the allergy that was told in the same breath.
+                    is_vital = "vital" in old.statement.flags
+                    if (
+                        old.memory is not memory
+                        and memory.trust >= old.memory.trust
+                        and not is_vital
+                    ):
                         old.ended, old.by = "replaced", new
                         values.remove(old)
                         self._listed.add(number)  # "I've just moved" is told as an event
@@ -183,7 +189,7 @@ class ProfileReading:
     def _read_corrections(self) -> None:
         for number in sorted(self._listed, key=self._order):
             old = first = self._at(number)
-            for revision in corrections_of(self._replica, first.memory):
+            for revision in corrections_of(self._replica, number):
                 new = self._at(revision.number)
                 is_believed = self._counts(revision.number) and new.memory.trust >= old.memory.trust
                 if not (is_believed and _is_meant_by(new, first)):

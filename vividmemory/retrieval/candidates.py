@@ -10,6 +10,7 @@ import numpy as np
 from vividmemory.embedding.encoder import Vectors
 from vividmemory.records import Link, Memory
 from vividmemory.records.memory import MACHINE_ROLES
+from vividmemory.records.statements import CORRECTING_ACTS
 from vividmemory.retrieval.matching import match_dates, match_words
 from vividmemory.retrieval.query.parse import Query
 from vividmemory.retrieval.statements import StatementMatches, notable_rows
@@ -30,6 +31,7 @@ _SEEDS_OF_CHATS = 6
 _QUERY_CENTRING = 0.7  # a question has less of the store's common centre in it than a turn has
 _STANDS_ALONE = 4  # terms
 _CHINESE = re.compile(f"[{HAN}]{{2}}").search
+_QUESTION = re.compile(r"[^.!?。！？\n]+[?？]")
 _CROWDING = 15
 _FIRM_MEANING = 0.3
 _PRIOR_ROWS = 30  # keeps a small store's mean vector near zero
@@ -59,7 +61,7 @@ class Candidates:
         self.dates = match_dates(replica.passages, query)
         self.vector, self.allowed = vector, allowed
         self.relations = relations_of(model_of(replica.signature))
-        self._need = None if vector is None else self.relations.needed_by(vector)
+        self.need_vector = None if vector is None else self.relations.needed_by(vector)
         self.rows = self._choose(allowed, max(_SEEDS, 2 * limit))
         self._index = np.full(len(allowed), len(self.rows), np.int32)
         self._index[self.rows] = np.arange(len(self.rows))
@@ -118,8 +120,12 @@ class Candidates:
     def match(self, numbers: Rows) -> StatementMatches:
         """Compare any of the user's statements with the query."""
         statements, cosines = self.replica.statements, np.zeros((len(numbers), 2))
-        if self.vector is not None and self._need is not None and statements.vectors is not None:
-            both = np.column_stack([self.vector, self._need])
+        if (
+            self.vector is not None
+            and self.need_vector is not None
+            and statements.vectors is not None
+        ):
+            both = np.column_stack([self.vector, self.need_vector])
             cosines += statements.vectors.values.take(numbers, axis=0) @ both
             is_read = self.replica.is_read(statements.row.values[numbers])
             cosines = self.replica.scaled(cosines) * is_read[:, None]
@@ -261,10 +267,14 @@ class Candidates:
 
     def question_before(self, index: int) -> Question | None:
         """What a reply answers, if it is too short to make sense without."""
-        if self.is_reply[index] and len(self.passages.terms[self.rows[index]]) < _STANDS_ALONE:
-            row = int(self.surroundings[REACH - 1, index])
-            return Question(self.replica.memory_at(row), self.passages.texts[row])
-        return None
+        number = self.best_statement(index)
+        act = None if number is None else self.replica.statements.records[number].act
+        is_short = len(self.passages.terms[self.rows[index]]) < _STANDS_ALONE
+        if not (self.is_reply[index] and is_short) or act in (*CORRECTING_ACTS, "request"):
+            return None
+        row = int(self.surroundings[REACH - 1, index])
+        asked = _QUESTION.findall(text := self.passages.texts[row])
+        return Question(self.replica.memory_at(row), asked[-1].strip() if asked else text)
 
     @cached_property
     def voice(self) -> Rows:
@@ -302,7 +312,9 @@ class Candidates:
             linked = [other for row in earlier.tolist() for other, _ in self.linked(row)]
             seeds.append(np.array(linked, np.intp))
         best_rows = np.concatenate([rows[:_SEEDS_OF_CHATS] for rows in seeds])
-        seeds.append(notable_rows(self.replica, self.query.intent, self._need, allowed, best_rows))
+        seeds.append(
+            notable_rows(self.replica, self.query.intent, self.need_vector, allowed, best_rows)
+        )
         for _ in range(2):
             earlier, later = threads.before.values[earlier], threads.after.values[later]
             seeds += [earlier, later]

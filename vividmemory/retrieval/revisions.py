@@ -11,9 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from vividmemory.embedding.encoder import Vectors
-from vividmemory.records import Memory
+from vividmemory.records import Memory, Reminder
 from vividmemory.retrieval.candidates import Candidates
-from vividmemory.statements.relations import Said, unit
+from vividmemory.statements.classifier import model_of
+from vividmemory.statements.relations import Said, relations_of, unit
 from vividmemory.storage.column import Rows, Scores
 from vividmemory.storage.replica.replica import Replica
 from vividmemory.text.terms import overlap
@@ -26,10 +27,11 @@ _LONGEST_ANSWER = 40  # passages between a turn and its correction
 _WORTH_COMPARING, _WORTH_A_LOOK = 0.43, 0.55  # for one of the best hits, and for others
 # The chance of being an update at which it is shown beside one of the best hits, and beside others.
 _BESIDE_THE_BEST, _BESIDE_OTHERS = 0.15, 0.5
-_SURE = 0.7
+LIKELY, _SURE = 0.4, 0.7
 _SOMEONE_ELSE = 0.6
 LEAST_CHANCE = 0.1
 _SECOND_THOUGHT = 0.3
+_ANSWERS_TOO = 1.3
 
 
 class Revision(NamedTuple):
@@ -49,29 +51,41 @@ class Revision(NamedTuple):
         return self.chance >= _SURE
 
 
-def corrections_of(replica: Replica, memory: Memory) -> Iterator[Revision]:
-    """Yield what its speaker's very next turns take back or put right."""
-    statements, skipped = replica.statements, 0
-    for later in _next_turns(replica, memory) if statements.corrections else ():
-        own = statements.of_memory.get(later.id, ())
-        if (number := next(filter(statements.corrections.__contains__, own), None)) is None:
+def corrections_of(replica: Replica, old: int, least: float = LIKELY) -> Iterator[Revision]:
+    """Yield what the speaker's very next turns say to take a statement back or put it right.
+
+    For a chance below `LIKELY`, statements that do not read as corrections are looked at too.
+    """
+    statements, memory, skipped, latest = replica.statements, replica.memory_of(old), 0, old
+    for later in _next_turns(replica, memory) if statements.corrections or least < LIKELY else ():
+        own = statements.of_memory.get(later.id, range(0))
+        number = next(filter(statements.corrections.__contains__, own), None)
+        if number is None and least < LIKELY and not skipped and latest == old:
+            doubts = (n for n in own[:2] if statements.records[n].outdates >= _SECOND_THOUGHT)
+            number = next(doubts, None)
+        if number is None:
             # A new number is for the last turn that had one.
             if skipped == _MOST_SKIPPED or _NUMBER(later.content) or not _NUMBER(memory.content):
                 return
             skipped += 1
-        elif skipped and not _NUMBER(replica.text_of(number)):
+            continue
+        if skipped and not _NUMBER(replica.text_of(number)):
             return
-        else:
-            yield Revision(later, number, corrects=True)
+        relations, new = relations_of(model_of(replica.signature)), said(replica, number)
+        chance = max(relations.corrects(said(replica, one), new) for one in {old, latest})
+        if chance < least:
+            return
+        yield Revision(later, latest := number, chance, corrects=True)
 
 
-def _second_thoughts(replica: Replica, memory: Memory) -> Iterator[Revision]:
-    """Yield what in its speaker's next turn may put it right, though it reads as no correction."""
-    if memory.kind == "turn" and (later := next(_next_turns(replica, memory), None)):
-        for number in replica.statements.of_memory.get(later.id, ())[:2]:
-            statement = replica.statements.records[number]
-            if statement.outdates >= _SECOND_THOUGHT and statement.act != "request":
-                yield Revision(later, number, _BESIDE_THE_BEST)
+def _changes_of_plan(replica: Replica, old: int) -> Iterator[Revision]:
+    """Yield what has moved or called off the reminder that a statement set."""
+    statements = replica.statements
+    for reminder in replica.items.citing(replica.memory_of(old).id, Reminder):
+        own = statements.of_memory.get(reminder.called_off_by or "")
+        if own and replica.text_of(old) in reminder.text:
+            number = max(own, key=lambda one: statements.records[one].outdates)
+            yield Revision(replica.memory_of(number), number)
 
 
 def _next_turns(replica: Replica, memory: Memory) -> Iterator[Memory]:
@@ -96,11 +110,9 @@ def revisions(found: Candidates, olds: Sequence[int], best: int) -> list[list[Re
     result = []
     for old in olds:
         memory = replica.memory_of(old)
-        later = [*corrections_of(replica, memory)]
-        if not later and old in olds[:best]:
-            later += _second_thoughts(replica, memory)
-        for update in updates.get(old, ()):
-            later += [update, *corrections_of(replica, update.memory)]
+        later = [*corrections_of(replica, old, _BESIDE_THE_BEST if old in olds[:best] else LIKELY)]
+        for update in [*updates.get(old, ()), *_changes_of_plan(replica, old)]:
+            later += [update, *corrections_of(replica, update.number)]
         result.append([one for one in later if _may_revise(found, one, memory)])
     return result
 
@@ -135,10 +147,11 @@ def _updates(found: Candidates, olds: Rows, best: set[int]) -> dict[int, list[Re
     slots = statements.slot.values[olds, None]
     same_slot = possible & (slots == statements.slot.values[news]) & (slots > 0)
     same_slot &= np.maximum(theirs[news], theirs[olds, None]) < 0.5
-    likeness = _likeness(found, olds, news)
+    likeness, is_best = _likeness(found, olds, news), np.isin(olds, list(best))[:, None]
+    # An update may share nothing with what it ends, except the question that both answer.
+    likeness = np.maximum(likeness, is_best * _ANSWERS_TOO * found.match(news).need)
     claims = possible * (likeness + 0.2 * same_slot + 0.25 * statements.outdates.values[news])
 
-    is_best = np.array([old in best for old in olds.tolist()])[:, None]
     # For a lesser line, only what lasts or is called off is worth the time.
     may_end = (statements.lasting.values[olds, None] >= 0.2) | statements.does(news, "cancel")
     claims *= np.where(is_best, claims >= _WORTH_COMPARING, may_end & (claims >= _WORTH_A_LOOK))
@@ -153,7 +166,9 @@ def _updates(found: Candidates, olds: Rows, best: set[int]) -> dict[int, list[Re
         places = sorted(chosen)
         earlier, *later = (said(replica, one, centre) for one in (old, *news[places].tolist()))
         updates[old] = []
-        for j, new, chance in zip(places, later, found.relations.ends(earlier, later), strict=True):
+        for j, new, chance in zip(
+            places, later, found.relations.ends(earlier, later, found.need_vector), strict=True
+        ):
             if same_slot[i, j] and new.statement.revises:  # there is one employer at a time
                 chance = max(chance, _SURE)
             least = LEAST_CHANCE if old in best else _BESIDE_OTHERS

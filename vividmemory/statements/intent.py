@@ -14,6 +14,8 @@ class Intent:
 
     advice: float = 0.0
     """It wants something done, and does not ask what was said or what happened."""
+    tells: float = 0.0
+    """It tells something, and does not ask."""
     areas: dict[int, float] = field(default_factory=dict)
     """The areas of life that it touches, by their place in `Area`."""
     slots: dict[str, float] = field(default_factory=dict)
@@ -36,6 +38,7 @@ def intent_of(text: str, vector: Vectors | None, model: Model, names_a_speaker: 
     is_one_word = text.isascii() and len(text.split()) == 1
     return Intent(
         advice=0.0 if names_a_speaker or is_one_word else 1 - recall,
+        tells=1 - labels.chance("request", "handover"),
         areas={area: p for area, p in enumerate(labels.areas.tolist()) if p >= _LEAST_CHANCE},
         slots={slot: chance for slot, chance in slots if chance >= _LEAST_CHANCE},
         past=labels.flag("past"),

@@ -18,6 +18,7 @@ from vividmemory.statements.classifier import (
 from vividmemory.text.languages import is_foreign, language_of
 from vividmemory.text.sentences import Span, split_message, without_quotations
 from vividmemory.text.terms import tokens
+from vividmemory.text.traits import FIRST_PERSON
 
 _HANDS_OVER = 0.4  # with a colon or a line break to bear it out
 _SURELY_HANDS_OVER = 0.8
@@ -30,6 +31,7 @@ _LEAST_FOR_A_CORRECTION, _LONGEST_QUICK_CORRECTION = 0.25, 80
 _RULES: tuple[Act, ...] = ("instruction", "lift")
 _LEAST_FOR_A_RULE, _SURELY_A_RULE, _LEAST_FOR_A_FOREIGN_RULE = 0.77, 0.85, 0.97
 _MAY_LIFT = 0.1  # it may then end an instruction that it is clearly about, but never becomes one
+_ALSO_ASKS = 0.1
 _LEAST_FOR_A_LIFT = 0.65  # a missed one would leave its instruction in force
 _FLAGS: dict[Flag, float] = {"change": 0.3, "when": 0.5, "vital": 0.3}
 _IN_AREA = 0.15
@@ -43,7 +45,10 @@ _LIFTS_ALL = re.compile(
 ).match
 _SETS_SLOT = 0.35
 _PLAIN_WORDS = re.compile(r"[\w',]+(?: [\w',]+)+").fullmatch
-_SO, _SHORTEST_CLAUSE = re.compile(r",? (?=so )"), 12
+_CLAUSE_BREAK = re.compile(r"(?:, |,? (?=(?:so|but|and) ))(?!\d)").finditer
+_NEW_SUBJECT = re.compile(r"(?i)and (?:my|our) ").match
+_SHORTEST_CLAUSE, _LONGEST_CUT_INTO_CLAUSES = 9, 3_000
+_SURELY = 0.7
 
 
 def own_sentences(text: str, senders: Container[str] = ()) -> list[Span]:
@@ -59,21 +64,47 @@ def own_sentences(text: str, senders: Container[str] = ()) -> list[Span]:
         following = spans[number + 1] if number + 1 < len(spans) else None
         if (end := _end_of_handover(text, span, following)) is not None:
             return [*own, Span(span.start, end), *_closing_request(text, spans[number + 1 :])]
-        own += _with_rule_apart(text, span)
+        own += _clauses(text, span) if len(text) <= _LONGEST_CUT_INTO_CLAUSES else [span]
         if following and not following.is_quoted and _is_introduction(text, own, following):
             return [*own, *_closing_request(text, spans[number + 1 :])]
     return _without_leading_paste(text, own)
 
 
-def _with_rule_apart(text: str, span: Span) -> list[Span]:
-    """Cut "I'm back in Leeds, so British spelling from now on": its reason would drown the rule."""
-    cut = _SO.search(text, span.start + _SHORTEST_CLAUSE, span.end - _SHORTEST_CLAUSE)
-    if cut and classify(text[cut.end() : span.end]).chance(*_RULES) >= _SURELY_A_RULE:
-        is_whole = (
-            classify(text[span.start : span.end]).chance(*_RULES, "handover") > _SURELY_A_RULE
-        )
-        if not is_whole:
-            return [Span(span.start, cut.start()), Span(cut.end(), span.end)]
+def _clauses(text: str, span: Span) -> list[Span]:
+    """Cut a sentence that does two things, since one would drown the other or end with it.
+
+    "I'm back in Leeds, so British spelling from now on". "I'm vegan, is it ok to take iron?"
+    """
+    first, last = span.start + _SHORTEST_CLAUSE, span.end - _SHORTEST_CLAUSE
+    if not (cuts := list(_CLAUSE_BREAK(text, first, last))):
+        return [span]
+    whole = classify(text[span.start : span.end])
+    is_a_rule = whole.chance(*_RULES) >= 0.5
+    if whole.chance("handover", "forget", *CORRECTING_ACTS) >= _LEAST_FOR_A_CORRECTION or (
+        is_a_rule and whole.flag("when") >= 0.5  # the condition holds for all of it
+    ):
+        return [span]
+    for cut in cuts:
+        head, tail = text[span.start : cut.start()], text[cut.end() : span.end]
+        before, after = classify(head), classify(tail)
+        has_rule = [one.chance(*_RULES) >= _SURELY_A_RULE for one in (before, after)]
+        if is_a_rule:  # each can then be lifted by itself
+            is_two = all(has_rule) and tail.startswith("and ")
+            is_two &= before.rule_slots.argmax() != after.rule_slots.argmax()
+        elif any(has_rule):  # "Keep it short, I'm sending it to my boss" is one request
+            is_two = whole.chance("request") < 0.3 and bool(
+                _ABOUT_US(tail if has_rule[1] else head)
+            )
+            is_two |= has_rule[1] and tail.startswith("so ")
+        else:
+            lasts = [
+                one.chance("preference", "fact") >= _SURELY and not FIRST_PERSON.isdisjoint(words)
+                for one, words in ((before, tokens(head)), (after, tokens(tail)))
+            ]
+            wants = [one.chance("request") >= _SURELY for one in (before, after)]
+            is_two = (any(lasts) and any(wants)) or (all(lasts) and bool(_NEW_SUBJECT(tail)))
+        if is_two:
+            return [Span(span.start, cut.start()), *_clauses(text, Span(cut.end(), span.end))]
     return [span]
 
 
@@ -136,6 +167,9 @@ def _act(sentence: str, labels: Labels, opens_turn: bool) -> Act:
 def _statement(span: Span, sentence: str, labels: Labels, opens_turn: bool) -> Statement:
     is_a_rule = _is_a_rule(sentence, labels)
     act = max(_RULES, key=labels.chance) if is_a_rule else _act(sentence, labels, opens_turn)
+    # "Drop the numbers from now on" ends one rule and is another.
+    also_asks = act == "lift" and labels.chance("instruction") >= _ALSO_ASKS
+    act = "instruction" if also_asks and is_a_rule else act
     slot: str | None = RULE_SLOTS[labels.rule_slots.argmax()]
     if act not in _RULES:
         best = 1 + int(labels.fact_slots[1:].argmax())
@@ -150,6 +184,7 @@ def _statement(span: Span, sentence: str, labels: Labels, opens_turn: bool) -> S
     if outdates >= _FLAGS["change"]:  # "postponed until Sunday" is half a cancellation
         chances["change"] += 2 * labels.chance(*CORRECTING_ACTS)
     may_lift = not is_a_rule and labels.chance(*_RULES) >= _MAY_LIFT and '"' not in sentence
+    may_lift |= also_asks
     flags = tuple(flag for flag, least in _FLAGS.items() if chances[flag] >= least)
     return Statement(
         span.start,

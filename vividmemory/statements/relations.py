@@ -14,12 +14,15 @@ import numpy as np
 
 from vividmemory.embedding.encoder import Vectors
 from vividmemory.records import Statement
-from vividmemory.records.statements import CORRECTING_ACTS
 from vividmemory.statements.classifier import MODELS, Model
 from vividmemory.text.terms import overlap, terms, whole_words
 
 _PULL = 1.1  # of the predicted vector, against 1 for the sentence's own
 _NAME_OR_NUMBER = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+|\d+").findall
+_OWNER = re.compile(r"\b(?:my|our) (?:old |new |little |best )?(\w+)|\b(\w+)['’]s\b").findall
+_ONESELF = re.compile(r"\b(?:i|im|ive|me|we)\b|我").search
+_SOMEONE = re.compile(r"\b(?:he|she|hes|shes|his|her|their)\b|[他她]").search
+_POINTS_BACK = re.compile(r"\b(?:it|its|that|thats|them)\b|^\W*\*|[它那这]").search
 _ONE_AT_A_TIME = ("name", "language", "units", "spelling", "emoji", "length", "level")
 
 
@@ -36,30 +39,53 @@ class Relations:
     successor: Vectors
     """The same, from a statement to one that ends it. Both are empty for an unknown encoder."""
     weights: Vectors
-    """Of `clues`, by whether the pair are rules, and by whether they have vectors."""
+    """Of `clues`, by the kind of pair, and by whether they have vectors."""
 
     def needed_by(self, query: Vectors) -> Vectors:
         """Return the query's vector, pulled toward what it needs: "headache" to "on warfarin"."""
         return _pulled(query, self.need)
 
-    def ends(self, old: Said, later: Sequence[Said]) -> list[float]:
-        """Return, for each later statement, the chance that it makes the old one outdated."""
-        own = self.weights[int(old.statement.is_a_rule)]
-        log_odds = (own[int(row[0])] @ row for row in self.clues(old, later))
-        return [1 / (1 + math.exp(-value)) for value in log_odds]
+    def ends(self, old: Said, later: Sequence[Said], need: Vectors | None = None) -> list[float]:
+        """Return, for each later statement, the chance that it makes the old one outdated.
 
-    def clues(self, old: Said, later: Sequence[Said]) -> list[list[float]]:
+        `need` is that of a query which the old one answers: an update would answer it too.
+        """
+        return _chances(self.weights[int(old.statement.is_a_rule)], self.clues(old, later, need))
+
+    def corrects(self, old: Said, new: Said) -> float:
+        """Return the chance that a statement of the very next turn takes back the old one."""
+        return _chances(self.weights[2], self.clues(old, [new]))[0]
+
+    def clues(
+        self, old: Said, later: Sequence[Said], need: Vectors | None = None
+    ) -> list[list[float]]:
         """Return a row for each later statement. Its first number says whether it uses vectors."""
         expected = None if old.vector is None else _pulled(old.vector, self.successor)
-        rows, old_words = [], _words(old.text)
+        rows, old_words = [], _Words.of(old.text)
         for new in later:
-            cosines = [0.0, 0.0, 0.0]
+            cosines = [0.0] * 5
             if old.vector is not None and expected is not None and new.vector is not None:
-                cosines = [1.0, float(old.vector @ new.vector), float(expected @ new.vector)]
-            repeats = max(cosines[1] - 0.7, 0)
-            by_words = _by_words(*old_words, *_words(new.text))
-            rows.append([*cosines, repeats, *_by_labels(old.statement, new.statement), *by_words])
+                alike = float(old.vector @ new.vector)
+                answers = 0.0 if need is None else float(need @ new.vector)
+                cosines = [1.0, alike, max(alike - 0.7, 0), float(expected @ new.vector), answers]
+            by_words = _by_words(old_words, _Words.of(new.text))
+            rows.append([*cosines, *_by_labels(old.statement, new.statement), *by_words])
         return rows
+
+
+class _Words(NamedTuple):
+    lower: str
+    terms: set[str]
+    values: set[str]
+    """Its names and numbers."""
+
+    @staticmethod
+    def of(text: str) -> "_Words":
+        return _Words(text.lower(), whole_words(terms(text)), set(_NAME_OR_NUMBER(text)))
+
+
+def _chances(weights: Vectors, rows: list[list[float]]) -> list[float]:
+    return [1 / (1 + math.exp(-(weights[int(row[0])] @ row))) for row in rows]
 
 
 def _by_labels(old: Statement, new: Statement) -> list[float]:
@@ -70,7 +96,8 @@ def _by_labels(old: Statement, new: Statement) -> list[float]:
         1,
         math.log(outdates / (1 - outdates)),
         "change" in new.flags,
-        new.act in CORRECTING_ACTS,
+        new.act == "correction",
+        new.act == "cancel",
         new.act == "lift" or "may_lift" in new.flags,
         new.act in ("request", "filler", "other"),
         old.lasting,
@@ -88,23 +115,21 @@ def _by_labels(old: Statement, new: Statement) -> list[float]:
     ]
 
 
-def _by_words(
-    first: set[str], old_values: set[str], second: set[str], new_values: set[str]
-) -> list[float]:
+def _by_words(old: _Words, new: _Words) -> list[float]:
+    owners = map("".join, _OWNER(new.lower))
     return [
-        overlap(first, second),
-        not first.isdisjoint(second),
-        math.log1p(len(first)),
-        math.log1p(len(second)),
-        bool(old_values) and old_values <= new_values,
-        bool(old_values - new_values and new_values - old_values),
-        any(map(str.isdigit, old_values)) and any(map(str.isdigit, new_values - old_values)),
+        overlap(old.terms, new.terms),
+        not old.terms.isdisjoint(new.terms),
+        math.log1p(len(old.terms)),
+        math.log1p(len(new.terms)),
+        bool(old.values) and old.values <= new.values,
+        bool(old.values - new.values and new.values - old.values),
+        any(map(str.isdigit, old.values)) and any(map(str.isdigit, new.values - old.values)),
+        any(owner not in old.lower for owner in owners),  # "my niece", after "my daughter"
+        bool(_ONESELF(new.lower)),
+        bool(_SOMEONE(new.lower) and not _SOMEONE(old.lower)),
+        bool(_POINTS_BACK(new.lower)),
     ]
-
-
-def _words(text: str) -> tuple[set[str], set[str]]:
-    """Return its terms, and its names and numbers."""
-    return whole_words(terms(text)), set(_NAME_OR_NUMBER(text))
 
 
 def unit(vectors: Vectors) -> Vectors:
