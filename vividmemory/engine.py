@@ -5,6 +5,7 @@ import copy
 import functools
 import os
 from collections.abc import Callable, Coroutine, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime, tzinfo
 from random import Random
@@ -12,6 +13,7 @@ from typing import Any, Literal, ParamSpec, Self, TypeVar, Unpack, cast, get_arg
 
 from vividmemory.access import validate
 from vividmemory.access.access import Access
+from vividmemory.access.tracking import DryRunEnded, Tracker
 from vividmemory.config import Config, Profile, with_profile
 from vividmemory.config.environment import check_environment
 from vividmemory.context import build
@@ -44,6 +46,7 @@ from vividmemory.read import reader
 from vividmemory.records import (
     ContextBlock,
     Details,
+    Effects,
     Filters,
     Forgotten,
     Hit,
@@ -301,18 +304,38 @@ class VividMemory:
         """Go back to one memory: it is reinforced, and brings back the mood that it was made in."""
         return reinforce.relive(self._access, id)
 
-    def sleep(self, *, dry_run: bool = False) -> SleepReport:
-        """Consolidate memory. It removes no words, and is safe to repeat or interrupt."""
+    def sleep(self, *, dry_run: bool = False, every_scope: bool = False) -> SleepReport:
+        """Consolidate memory. It removes only what has expired, and is safe to repeat or interrupt.
+
+        It works on all of the user's scopes, and reports on this view's or on `every_scope`.
+        """
+        self._access.refuse_tracking("Sleep")
+        validate.flag(every_scope, "every_scope")
         if not validate.flag(dry_run, "dry_run"):
             catch_up(self._access)
-        return sleep(self._access, dry_run)
+        return sleep(self._access, dry_run, every_scope)
 
     def forget(self, id: str, *, dry_run: bool = False) -> Forgotten:
         """Remove a memory for good, with its copies and the replies that repeat it."""
         return erase.forget(self._access, id, validate.flag(dry_run, "dry_run"))
 
+    def track(self, change: Callable[[Self], object], *, dry_run: bool = False) -> Effects:
+        """Call `change` with a view of this memory, and return what that view's calls changed.
+
+        A dry run stores nothing and has no LLM. It ends at the first write, so give it one call.
+        """
+        if not callable(change):
+            raise InvalidInputError("change must be a function that takes a memory.")
+        self._access.refuse_tracking("Tracking")
+        tracker = Tracker(validate.flag(dry_run, "dry_run"))
+        llm = None if dry_run else self._access.llm
+        with suppress(DryRunEnded):
+            change(self._with(tracker=tracker, llm=llm, catch_up=None))
+        return tracker.effects
+
     def erase(self) -> None:
         """Remove all that this user has stored, in every session and workspace."""
+        self._access.refuse_tracking("Erasing a user")
         self._access.store.erase(self._access.owner)
         self._access.seen_secrets.drop(self._access.owner)
 
@@ -336,6 +359,7 @@ class VividMemory:
     arelive = in_thread(relive)
     asleep = in_thread(sleep)
     aforget = in_thread(forget)
+    atrack = in_thread(track)
     aerase = in_thread(erase)
     astats = in_thread(stats)
     aclose = in_thread(close)

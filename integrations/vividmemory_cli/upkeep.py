@@ -30,7 +30,9 @@ def sleep(
                 "expired": report.expired,
                 "replayed": report.replayed,
                 "summarised": report.summarised,
-                "turns the LLM read": report.consolidated,
+                "turns the LLM would read"
+                if dry_run
+                else "turns the LLM read": report.consolidated,
                 "links inferred": report.inferred,
                 "insights": len(report.insights),
             }

@@ -60,6 +60,7 @@ OPERATIONS = {
     **_each("", "update", TURN, "Ines moved the router"),
     **_each("", "reinforce", lambda x: [x["note"]]),
     **_each("", "forget", _id("spare")),
+    "track": lambda m, x: m.track(lambda view: view.forget(x["note"]), dry_run=True),
     **_each("admin", "reindex", False),
     **_each("admin", "scopes"),
     **_each("categories", "add remove", "ops", NOTE),

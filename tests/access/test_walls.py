@@ -33,9 +33,9 @@ SCOPES = {
 }
 # These change all of one user's scopes. Reindexing changes only vectors and positions.
 WHOLE_USER = {"sleep", "erase", "retention.forget_before"}
-# What another scope made of a global memory goes with its words, place, category or a dispute.
+# What another scope made of a global memory goes with its words, place or category.
 REMOVES_DERIVED = {"update", "forget", "curate.move", "curate.undo_move", "categories.remove"}
-REMOVES_DERIVED |= {"tasks.forget", "tasks.update_artifact", "lessons.forget", "curate.dispute"}
+REMOVES_DERIVED |= {"tasks.forget", "tasks.update_artifact", "lessons.forget"}
 REMOVES_DERIVED |= {"lessons.update", "retention.forget_session"}
 # A user has one log of moods and one of sleeps, whichever scope an entry is in.
 PER_USER = (AuditEntry, Night)

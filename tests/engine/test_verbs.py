@@ -117,7 +117,7 @@ def test_update_rewords_and_keeps_the_old_words(memory, clock):
     clock.advance(days=1)
     updated = memory.update(note.id, "I work at Halden")
     assert (updated.id, updated.at, updated.importance) == (note.id, note.at, 8)
-    assert updated.history == (Revision("I work at Norvik", clock.now),)
+    assert updated.history == (Revision("I work at Norvik", clock.now, keeps_dates=True),)
     assert contents(memory.recall("Halden")) == contents(memory.list()) == ["I work at Halden"]
 
 
@@ -138,15 +138,6 @@ def test_a_new_time_moves_the_dates_in_the_text(memory):
     note = memory.remember("I ran a 10k yesterday")
     assert memory.update(note.id, at="2022-03-10").dates[0].start == date(2022, 3, 9)
     assert contents(memory.list(until="2022-12-31")) == [note.content]
-
-
-def test_dates_in_a_new_wording_are_resolved_against_now(memory, clock):
-    note = memory.remember("I see the dentist tomorrow")
-    clock.advance(days=10)
-    assert memory.update(note.id, importance=7).dates == note.dates
-    assert memory.update(note.id, "I see the vet tomorrow").dates[0].start == date(2026, 6, 28)
-    (reminder,) = memory.timeline.reminders()
-    assert (reminder.text, reminder.due.date()) == ("I see the vet tomorrow", date(2026, 6, 28))
 
 
 def test_a_date_that_comes_to_matter_gets_one_reminder(memory):

@@ -232,7 +232,7 @@ def test_the_settings_shape_what_sleep_reads(opened, rules, batches):
     model = Model(distilled())
     memory = opened(model, consolidation=rules, inference={"enabled": False})
     memory.observe(TURNS)
-    memory.sleep(dry_run=True)
+    assert memory.sleep(dry_run=True).consolidated == sum(batches)
     assert model.prompts == []
     assert memory.sleep().consolidated == sum(batches)
     assert [len(shown(prompt)) for prompt in model.prompts] == batches

@@ -1,9 +1,11 @@
 import threading
 from dataclasses import replace
+from datetime import timedelta
 from itertools import count
 
 import pytest
 
+from tests.llm.support import Model
 from tests.namespaces.support import BEES, MORE_BEES, wake
 from tests.support import PATIENCE, contents, fill, run_python, unchanged, user, wait_until, word
 from vividmemory import InvalidInputError
@@ -230,3 +232,25 @@ def test_an_allergy_outlives_500_turns_and_a_year_of_nights(open_memory, clock, 
 def test_a_dry_run_is_true_or_false(memory):
     with pytest.raises(InvalidInputError, match="dry_run must be True or False"):
         memory.sleep(dry_run="no")
+
+
+def test_a_sleep_can_report_on_every_scope_and_its_log_always_does(opened, clock):
+    model = Model({"memories": [], "facts": [], "related": []})
+    memory = opened(model, sleep={"automatic": False})
+    shop = memory.scoped(workspace="shop")
+    shop.remember("The door code is temporary", expires=clock.now + timedelta(hours=1))
+    for text in (
+        "I keep bees on the roof",
+        "I keep bees on the roof in summer",
+        "Ines plays cello",
+    ):
+        shop.remember(text)
+    clock.advance(hours=2)
+    assert memory.sleep(dry_run=True) == SleepReport(consolidated=3)
+    planned = memory.sleep(dry_run=True, every_scope=True)
+    assert (len(planned.merged), planned.expired, planned.compared, model.prompts) == (1, 1, 1, [])
+    assert memory.sleep(every_scope=True) == planned
+    assert len(model.prompts) == 2
+    shop.remember("Jars come on pallets")
+    assert memory.sleep().strengthened == 0
+    assert [night.strengthened for night in memory.reports.nights()] == [1, 3]

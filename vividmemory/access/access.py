@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, TypeVar, get_args
 
 from vividmemory.access import validate
 from vividmemory.access.filters import narrowed
+from vividmemory.access.tracking import Tracker
 from vividmemory.config import Config
 from vividmemory.errors import InvalidInputError, LlmRequiredError, NotFoundError
 from vividmemory.llm.asking import Asker
@@ -67,6 +68,7 @@ class Access:
     """Whether to see no record and refuse every write."""
     given_owner: str | None = None
     """For work on the whole store, which knows a shared space only by its hash."""
+    tracker: Tracker | None = None
 
     @property
     def owner(self) -> str:
@@ -167,7 +169,19 @@ class Access:
     def writing(self) -> AbstractContextManager[Write]:
         if self.incognito:
             raise InvalidInputError("This view is incognito. Write through one that is not.")
-        return self.store.writing(self.owner, self.user if self.space is None else None)
+        writing = self.store.writing(self.owner, self.user if self.space is None else None)
+        return self._tracked(writing, self.tracker) if self.tracker else writing
+
+    @contextmanager
+    def _tracked(self, writing: AbstractContextManager[Write], by: Tracker) -> Iterator[Write]:
+        with writing as write:
+            yield write
+            by.note(self, write)
+
+    def refuse_tracking(self, what: str) -> None:
+        """For work that no single `Write` holds, which a dry run could not take back."""
+        if self.tracker:
+            raise InvalidInputError(f"{what} cannot be tracked. Call it outside track().")
 
     def sees(self, record: Memory | Item) -> bool:
         expires_at = record.ends_at if isinstance(record, Memory) else None
@@ -188,8 +202,8 @@ class Access:
         if isinstance(record, Memory):
             return self.sees(record) and not record.is_hidden
         sources = [replica.memories[id] for id in record.sources]
-        # A reminder quotes its source, so a retired sentence can be cut from it. Others reword it.
-        if not isinstance(record, Reminder) and any(source.has_retired for source in sources):
+        # A reminder quotes its source, and so can show doubt or leave a retired sentence out.
+        if not isinstance(record, Reminder) and any(s.has_retired or s.disputes for s in sources):
             return False
         return not any(source.is_hidden for source in sources) and self.shows(replica, record)
 

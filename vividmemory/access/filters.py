@@ -38,6 +38,8 @@ def narrowed(
         in_tiers=None if tiers is None else partial(_in_tiers, tiers, visible.now, config),
         since=_timestamp(filters.get("since"), "since", zone, time.min),
         until=_timestamp(filters.get("until"), "until", zone, time.max),
+        first_day=None if zone else validate.bare_day(filters.get("since")),
+        last_day=None if zone else validate.bare_day(filters.get("until")),
         kinds=_names(filters.get("kind"), "kind", get_args(Kind)),
         roles=_names(filters.get("role"), "role", get_args(Role)),
         sessions=_names(filters.get("session"), "session"),

@@ -175,6 +175,12 @@ def moment(value: object, what: str, zone: tzinfo | None, time_of_day: time = ti
     return parsed.replace(tzinfo=zone or host_zone()) if parsed.utcoffset() is None else parsed
 
 
+def bare_day(value: object) -> date | None:
+    """Return the day that a moment names, if it names no time."""
+    parsed = _parse_moment(value.strip()) if isinstance(value, str) else value
+    return parsed if isinstance(parsed, date) and not isinstance(parsed, datetime) else None
+
+
 def time_zone(value: object) -> tzinfo | None:
     if value is None or isinstance(value, tzinfo):
         return value

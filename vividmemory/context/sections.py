@@ -139,7 +139,6 @@ class Sections:
             for memory in near[:_CUES]
             for insight in replica.items.citing(memory.id, Insight)
             if access.may_tell(replica, insight)
-            and not any(replica.memories[id].disputes for id in insight.sources)
         ]
         if cued:
             latest = max(cued, key=lambda insight: (insight.at, insight.id))

@@ -49,7 +49,7 @@ def due_times(memory: Memory, now: datetime, rules: ProspectiveConfig) -> list[d
 
 def worded_at(memory: Memory, now: datetime) -> datetime:
     """What "tomorrow" counts from, in the zone of `now`."""
-    return (memory.history[-1].replaced_at if memory.history else memory.at).astimezone(now.tzinfo)
+    return memory.worded_at.astimezone(now.tzinfo)
 
 
 def passage_for(memory: Memory, due: datetime) -> str:

@@ -105,6 +105,7 @@ class Admin:
         Returns their number. It is one transaction: if interrupted, the store stays as it was.
         `progress` is given how many are done and how many there are, and must not use the store.
         """
+        self._access.refuse_tracking("Reindexing")
         _check_progress(progress)
         encoder = choose_encoder(embedder, self._access.config.encoder)
         count = reindex(self._store, encoder, progress)
@@ -122,6 +123,7 @@ class Admin:
 
         The store keeps its key. `encryption_key` is the backup's, if that is another.
         """
+        self._access.refuse_tracking("Restoring")
         folder = self._path(path)
         self._path(folder / "journal.sqlite3")  # a store is no backup of itself
         if encryption_key is not None:
@@ -135,6 +137,7 @@ class Admin:
         """
         from vividmemory.storage.journal.rekey import change_key  # it loads SQLAlchemy
 
+        self._access.refuse_tracking("Changing the key")
         new_key = validate.filled_text(new_key, "new_key")
         check_fit_for_encryption(self._store.chroma, self._access.config.chroma)
         change_key(self._store.journal, new_key)
@@ -146,12 +149,14 @@ class Admin:
     def purge(self, *, dry_run: bool = False) -> list[Purged]:
         """Erase what has expired, for every user and shared space, and say how much each had."""
         dry_run = validate.flag(dry_run, "dry_run")
+        self._access.refuse_tracking("A purge")
         return self._store.jobs.run(lambda: purge(self._access, dry_run))
 
     def check(self, *, repair: bool = False) -> list[Check]:
         """Examine every user's records. `repair` rebuilds what is derived, and removes no words."""
         from vividmemory.namespaces.doctor import check  # it loads SQLAlchemy
 
+        self._access.refuse_tracking("A check")
         return list(check(self._access, validate.flag(repair, "repair")))
 
     def _path(self, value: object) -> Path:

@@ -70,7 +70,10 @@ class Curate:
         return self._change(id, reframed)
 
     def dispute(self, id: str, reason: str | None = None) -> Memory:
-        """Mark a memory as doubtful. It ranks lower with each dispute, and a block says so."""
+        """Mark a memory as doubtful. It ranks lower with each dispute, and a block says so.
+
+        What was derived from it is kept from models meanwhile. Nothing is removed.
+        """
         mark = Mark(
             "dispute", self._access.now(), validate.remark(reason, "reason", self._access.mask)
         )
@@ -144,9 +147,11 @@ class Curate:
         """Move these memories, pins and goals, or the memories that pass the filters."""
         return moves.move(self._access, to, ids, filters, validate.flag(dry_run, "dry_run"))
 
-    def moves(self) -> list[Move]:
-        """Return the moves that this view can undo, oldest first."""
+    def moves(self, *, every_scope: bool = False) -> list[Move]:
+        """Return the moves that this view can undo, or all of the user's, oldest first."""
         with self._access.reading() as replica:
+            if validate.flag(every_scope, "every_scope") and not self._access.incognito:
+                return list(replica.items.of(Move).values())
             return moves.moves(self._access, replica)
 
     def undo_move(self, id: str) -> None:

@@ -9,6 +9,7 @@ from vividmemory.access.access import Access
 from vividmemory.access.turns import sanitise
 from vividmemory.errors import InvalidInputError, LlmError
 from vividmemory.llm import prompts
+from vividmemory.mechanisms.vividness import is_protected
 from vividmemory.read.search import Search
 from vividmemory.records import Filters, Memory
 from vividmemory.records.organisation import Edit, EditAction
@@ -16,6 +17,7 @@ from vividmemory.storage.write import Write
 from vividmemory.write import writer
 from vividmemory.write.analyse import analyse_then_write
 from vividmemory.write.erase import forget_within
+from vividmemory.write.rewording import lessons_of_task
 
 State: TypeAlias = Literal["active", "cold"]
 _IMPORTANCE_STEP = 2
@@ -42,7 +44,7 @@ def bulk_edit(
                 edited.append(
                     writer.amend(access, write, replace(write.memory(memory.id), **changes))
                 )
-                if state is not None:
+                if state == "active" or (state and not is_protected(memory)):
                     write.set_strength(
                         memory.id, replace(write.strength(memory.id), is_cold=state == "cold")
                     )
@@ -96,13 +98,18 @@ def apply(access: Access, edits: Iterable[Edit]) -> None:
         for id, edit in by_id.items()
         if edit.action == "update"
     ]
-    with analyse_then_write(access, drafts, access.now()) as (write, reread):
-        for id, edit in by_id.items():
-            now = access.find(write.replica, id)
-            if now != olds[id] or (now.content, now.importance) != (
-                edit.memory.content,
-                edit.memory.importance,
-            ):
+    with access.reading() as replica:
+        lessons = [lesson for one in drafts for lesson in lessons_of_task(replica, one)]
+    olds |= {old.id: old for old, _ in lessons}
+    drafted = {one.id for one in drafts}
+    drafts += [writer.reworded(access, old, text) for old, text in lessons if old.id not in drafted]
+    with analyse_then_write(access, drafts) as (write, reread):
+        for id, old in olds.items():
+            planned = by_id[id].memory if id in by_id else old
+            is_as_planned = (old.content, old.importance) == (planned.content, planned.importance)
+            if (
+                access.find(write.replica, id) if id in by_id else write.find(id)
+            ) != old or not is_as_planned:
                 raise InvalidInputError(
                     "A memory has changed since this plan was made. Make a new one."
                 )

@@ -8,7 +8,7 @@ from vividmemory.access import validate
 from vividmemory.access.access import Access
 from vividmemory.access.item_ids import with_own_id
 from vividmemory.errors import InvalidInputError, NotFoundError
-from vividmemory.mechanisms.fact_history import Version, short_fact_vividness
+from vividmemory.mechanisms.fact_history import Version, short_fact_vividness, versions
 from vividmemory.read.facts import (
     FAINTEST_SHORT_FACT,
     claim_of,
@@ -110,12 +110,25 @@ class Facts:
         return self.get(id)
 
     def reopen(self, id: str) -> Fact:
-        """Make a closed fact hold again, beside any later value that had closed it."""
+        """Make a closed fact hold again, beside any later value that would close it."""
         with self._access.writing() as write:
-            version = self._version(write.replica, id)
-            for claim in version.claims:
-                is_kept_open = claim.is_kept_open or version.fact.replaced_by is not None
-                write.save(replace(claim, closure=None, is_kept_open=is_kept_open))
+            claims = {claim.id: claim for claim in self._access.items(write.replica, Claim)}
+            own = self._version(write.replica, id).claims
+
+            def reopened() -> Version:
+                found = versions(claims.values())
+                return next(one for one in found if claims[id] in one.claims)
+
+            claims |= {claim.id: replace(claim, closure=None) for claim in own}
+            if reopened().fact.replaced_by:
+                claims |= {one.id: replace(claims[one.id], is_kept_open=True) for one in own}
+            if end := reopened().fact.valid_to:
+                raise InvalidInputError(
+                    f"This fact was told again later, and that ended on {end:%Y-%m-%d}. "
+                    "Reopen the later one."
+                )
+            for claim in own:
+                write.save(claims[claim.id])
         return self.get(id)
 
     def forget(self, id: str) -> None:

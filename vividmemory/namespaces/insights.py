@@ -68,9 +68,14 @@ class Insights:
             return tuple(heapq.nlargest(limit, filter(fit, records), key=fit))
 
         with self._access.reading() as replica:
+            undisputed = [
+                insight
+                for insight in self._access.items(replica, Insight)
+                if not any(replica.memories[id].disputes for id in insight.sources)
+            ]
             return Findings(
                 tuple(memories),
-                best(self._access.items(replica, Insight), lambda insight: insight.text),
+                best(undisputed, lambda insight: insight.text),
                 best(self._access.items(replica, Reminder), lambda reminder: reminder.text),
                 best(facts_to_tell(self._access, replica, replica.items.of(Claim).values()), str),
             )

@@ -17,6 +17,7 @@ from vividmemory.write import writer
 from vividmemory.write.forget import remove_memory
 from vividmemory.write.links import cross_link
 from vividmemory.write.reinforce import count_as_recalled
+from vividmemory.write.rewording import wording_of
 from vividmemory.write.writer import recording
 
 WEIGHTY = {"importance": 7, "is_importance_given": True}
@@ -31,7 +32,7 @@ class Lessons:
     def add(self, topic: str, trigger: str, strategy: str, *, cause: str | None = None) -> Lesson:
         """Store a lesson. `trigger` is when it applies, and `cause` the memory that taught it."""
         access, lesson = self._access, lesson_of(self._access, topic, trigger, strategy)
-        with recording(access, "lesson", lesson_text(lesson), WEIGHTY) as (write, memory):
+        with recording(access, "lesson", wording_of(lesson), WEIGHTY) as (write, memory):
             taught_by = None if cause is None else access.find(write.replica, cause)
             return save_lesson(access, write, lesson, memory, taught_by)
 
@@ -65,7 +66,7 @@ class Lessons:
         def save(write: Write) -> None:  # read again: an attempt may have come meanwhile
             write.save(reworded(access.find_item(write.replica, Lesson, id)))
 
-        writer.update(access, old.memory_id, lesson_text(reworded(old)), {}, save)
+        writer.update(access, old.memory_id, wording_of(reworded(old)), {}, save)
         return self.get(id)
 
     def record(
@@ -108,10 +109,6 @@ def lesson_of(access: Access, topic: str, trigger: str, strategy: str) -> Lesson
         trigger=validate.prose(trigger, "trigger", access.mask),
         strategy=validate.prose(strategy, "strategy", access.mask),
     )
-
-
-def lesson_text(lesson: Lesson) -> str:
-    return f"{lesson.topic}: {lesson.trigger} → {lesson.strategy}"
 
 
 def save_lesson(

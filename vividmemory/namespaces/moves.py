@@ -37,7 +37,9 @@ def move(
         stayed = tuple(record.id for record in related if record.scope == target)
         targets = _with_followers(replica, targets)
         origins = tuple((id, record.scope) for id in targets if (record := _movable(replica, id)))
-        made = Move(id=new_id(), scope=target, to=target, origins=origins, stayed=stayed)
+        made = Move(
+            id=new_id(), scope=target, to=target, origins=origins, stayed=stayed, at=access.now()
+        )
         if origins and not dry_run:
             _rescope(write, targets)
             write.save(made)

@@ -12,7 +12,7 @@ from vividmemory.access.turns import message_list, sanitise
 from vividmemory.context import build
 from vividmemory.context.build import BlockBuilder
 from vividmemory.errors import InvalidInputError
-from vividmemory.namespaces.lessons import WEIGHTY, lesson_of, lesson_text, save_lesson
+from vividmemory.namespaces.lessons import WEIGHTY, lesson_of, save_lesson
 from vividmemory.read.items import standing_pins
 from vividmemory.read.search import Search
 from vividmemory.records import Memory, Message, Mode, Refusal, SessionEnd, SessionStart
@@ -38,6 +38,7 @@ from vividmemory.write.analyse import analyse_then_write
 from vividmemory.write.encode import Encoding
 from vividmemory.write.gaps import close_gap, is_open
 from vividmemory.write.quotes import served
+from vividmemory.write.rewording import wording_of
 from vividmemory.write.writer import draft
 
 _MIN_RECENT_MESSAGES = 12
@@ -265,7 +266,7 @@ def _drafts(
         if isinstance(parts, str) or not isinstance(parts, Sequence) or len(parts) != 3:
             raise InvalidInputError("Each lesson is three texts: (topic, trigger, strategy).")
         lesson = lesson_of(access, *parts)
-        drafts.append(draft(access, lesson_text(lesson), WEIGHTY, "lesson"))
+        drafts.append(draft(access, wording_of(lesson), WEIGHTY, "lesson"))
         lesson_by_id[drafts[-1].id] = lesson
     return drafts, lesson_by_id
 

@@ -9,7 +9,7 @@ from vividmemory.access import validate
 from vividmemory.access.access import Access
 from vividmemory.access.item_ids import with_own_id
 from vividmemory.errors import InvalidInputError
-from vividmemory.namespaces.lessons import WEIGHTY, lesson_of, lesson_text, save_lesson
+from vividmemory.namespaces.lessons import WEIGHTY, lesson_of, save_lesson
 from vividmemory.read import reader
 from vividmemory.read.items import current_project
 from vividmemory.read.search import Search
@@ -33,6 +33,7 @@ from vividmemory.write import writer
 from vividmemory.write.forget import remove_memories
 from vividmemory.write.links import cross_link
 from vividmemory.write.reinforce import count_as_recalled
+from vividmemory.write.rewording import text_of, wording_of
 from vividmemory.write.writer import recording
 
 _W = TypeVar("_W", bound=Work)
@@ -102,7 +103,7 @@ class Tasks:
             attempts=(Attempt(access.now(), task.description, False, reason),),
         )
         fields = WEIGHTY | {"unfinished": True} | self._limits_of(task)
-        with recording(access, "lesson", lesson_text(lesson), fields) as (write, memory):
+        with recording(access, "lesson", wording_of(lesson), fields) as (write, memory):
             cause = write.memory(self._finish(write, id, "failed", reason).memory_id)
             return save_lesson(access, write, lesson, memory, cause)
 
@@ -123,7 +124,7 @@ class Tasks:
             if value is not None
         }
         id, action = validate.text(id, "An id"), validate.prose(action, "action", self._access.mask)
-        text = "; ".join([action, *(f"{key}: {value}" for key, value in parts.items())])
+        text = text_of(Action, action=action, **parts)
         limits = self._limits_of(self.get(id))
         with recording(self._access, "action", text, limits) as (write, memory):
             return self._save(write, memory, Action, id, task_id=id, action=action, **parts)
@@ -145,7 +146,7 @@ class Tasks:
             validate.prose(problem, "problem", self._access.mask),
             validate.prose(solution, "solution", self._access.mask),
         )
-        text = f"{problem} → {solution}"
+        text = text_of(Solution, problem=problem, solution=solution)
         with recording(self._access, "solution", text, WEIGHTY) as (write, memory):
             return self._save(write, memory, Solution, task_id, problem=problem, solution=solution)
 
@@ -182,7 +183,7 @@ class Tasks:
             "description": validate.prose(description, "description", self._access.mask),
             "state": validate.remark(state, "state", self._access.mask),
         }
-        with recording(self._access, "artifact", _artifact_text(**fields)) as (write, memory):
+        with recording(self._access, "artifact", text_of(Artifact, **fields)) as (write, memory):
             return self._save(write, memory, Artifact, task_id, **fields)
 
     def update_artifact(
@@ -200,7 +201,7 @@ class Tasks:
             or old.description,
             state=validate.remark(state, "state", self._access.mask) or old.state,
         )
-        text = _artifact_text(new.name, new.description, new.state)
+        text = wording_of(new)
         writer.update(
             self._access, new.memory_id, text, {"at": new.at}, lambda write: write.save(new)
         )
@@ -266,7 +267,3 @@ class Tasks:
         write.save(task := replace(old, status=status, outcome=outcome))
         write.amend(replace(write.memory(task.memory_id), unfinished=False))
         return task
-
-
-def _artifact_text(name: str | None, description: str | None, state: str | None) -> str:
-    return f"{name}: {description}" + (f" ({state})" if state else "")

@@ -163,16 +163,8 @@ def facts_near(
 
 
 def facts_to_tell(access: Access, replica: Replica, claims: Iterable[Claim]) -> list[Fact]:
-    """Return the facts that a model may see.
-
-    A fact cannot show doubt, so claims from disputed memories are left out.
-    """
-    told = (
-        claim
-        for claim in claims
-        if access.may_tell(replica, claim)
-        and not any(replica.memories[id].disputes for id in claim.sources)
-    )
+    """Return the facts that a model may see."""
+    told = (claim for claim in claims if access.may_tell(replica, claim))
     return [version.fact for version in versions(told)]
 
 

@@ -1,6 +1,7 @@
 """Every type that the API takes or returns. What only the submodules have is internal."""
 
 from vividmemory.records.documents import Document
+from vividmemory.records.effects import Effect, Effects
 from vividmemory.records.forgetting import Forgotten, Purged, Reach, Withheld
 from vividmemory.records.images import Image
 from vividmemory.records.imports import ImportProblem, ImportReport
@@ -104,6 +105,8 @@ __all__ = [
     "DriftReport",
     "Drifted",
     "Edit",
+    "Effect",
+    "Effects",
     "Explanation",
     "Fact",
     "Filters",

@@ -102,6 +102,7 @@ class Night(Item):
     consolidated: int = 0
     inferred: int = 0
     problems: int = 0
+    compared: int = 0
 
 
 class Chemistry(NamedTuple):

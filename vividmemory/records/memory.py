@@ -85,6 +85,8 @@ class Revision:
 
     content: str
     replaced_at: datetime
+    keeps_dates: bool = False
+    """Whether "tomorrow" in the next wording counts from the same day as in this one."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,8 +130,8 @@ class Tie:
     """Why a memory is kept from models, or expires, on account of something else."""
 
     source: str
-    """The id of the memory that it repeats, or of a request to forget."""
-    reason: Literal["sealed", "expires", "withheld", "retired"]
+    """The id of the memory that it repeats or was made from, or of a request to forget."""
+    reason: Literal["sealed", "expires", "withheld", "retired", "disputed"]
     expires_at: datetime | None = None
 
 
@@ -300,6 +302,12 @@ class Memory:
     def last_said(self) -> datetime:
         """When it was last restated, or else stored."""
         return self.restated_at or self.at
+
+    @property
+    def worded_at(self) -> datetime:
+        """What "tomorrow" in its text counts from."""
+        anew = (one.replaced_at for one in reversed(self.history) if not one.keeps_dates)
+        return next(anew, self.at)
 
     @property
     def workspace(self) -> str | None:

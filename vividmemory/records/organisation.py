@@ -93,6 +93,8 @@ class Move(Item):
     """Each memory's, pin's or goal's id, and the scope that it was in."""
     stayed: tuple[str, ...] = ()
     """The records about them that were in `to` already, which undoing leaves there."""
+    at: datetime | None = None
+    """None for one in a store of format 1."""
 
 
 @dataclass(frozen=True, slots=True)

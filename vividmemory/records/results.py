@@ -152,10 +152,12 @@ class SleepReport:
     replayed: int = 0
     summarised: int = 0
     consolidated: int = 0
-    """How many turns the LLM read."""
+    """How many turns and notes the LLM read. A dry run gives the most that it would."""
     inferred: int = 0
     problems: tuple[str, ...] = ()
     """Why the LLM's part was left for another night."""
+    compared: int = 0
+    """How many memories the LLM was asked to link, each shown with some earlier ones."""
 
 
 @dataclass(frozen=True, slots=True)

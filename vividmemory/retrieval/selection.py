@@ -1,7 +1,9 @@
 """Which rows a read may see."""
 
+import operator
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,9 @@ from vividmemory.records.memory import GLOBAL
 from vividmemory.records.organisation import CategoryLink
 from vividmemory.storage.column import Mask, Rows
 from vividmemory.storage.replica.replica import Replica
+from vividmemory.text.dates.zones import local_time
+
+_FURTHEST_ZONES = 2 * 86_400  # seconds between two midnights of one day, at the most
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +26,9 @@ class Selection:
     scopes: frozenset[str] = frozenset({GLOBAL})
     since: float | None = None
     until: float | None = None
+    first_day: date | None = None
+    last_day: date | None = None
+    """The bare days that `since` and `until` stand for, if each memory is in its own zone."""
     kinds: Collection[str] | None = None
     roles: Collection[str] | None = None
     sessions: Collection[str] | None = None
@@ -45,9 +53,9 @@ class Selection:
         if not self.scopes.issuperset(filter(None, passages.scope.codes)):
             mask &= passages.scope.among(self.scopes)
         if self.since is not None:
-            mask &= passages.at.values >= self.since
+            mask &= _against(replica, self.since, self.first_day, operator.ge)
         if self.until is not None:
-            mask &= passages.at.values <= self.until
+            mask &= _against(replica, self.until, self.last_day, operator.le)
         for labels, wanted in (
             (passages.kind, self.kinds),
             (passages.role, self.roles),
@@ -102,6 +110,19 @@ class Selection:
                 or not replica.strengths[memory.id].is_cold
             )
         )
+
+
+def _against(
+    replica: Replica, bound: float, day: date | None, passes: Callable[[Any, Any], Any]
+) -> Mask:
+    """Compare each row's time with a bound or, near it, the day on its own clock with a day."""
+    times = replica.passages.at.values
+    mask: Mask = passes(times, bound)
+    if day:
+        near = (abs(times - bound) <= _FURTHEST_ZONES) & replica.passages.alive.values
+        rows = near.nonzero()[0].tolist()
+        mask[rows] = [passes(local_time(replica.memory_at(r).at, None).date(), day) for r in rows]
+    return mask
 
 
 def _is_among(hashes: Rows, wanted: Sequence[int]) -> Mask:

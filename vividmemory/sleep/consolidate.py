@@ -37,7 +37,7 @@ def consolidate(access: Access, homes: Collection[str] | None) -> Consolidation:
     """
     asker = access.asker("Consolidation")
     with access.reading() as replica:
-        if not (turns := _unread(access, replica, homes)):
+        if not (turns := _next_batch(access, replica, homes)):
             return Consolidation()
         home = turns[0].scope
         before, positions = _cursor(access, replica, home), [replica.positions[t.id] for t in turns]
@@ -95,11 +95,15 @@ def _ask_about_first(
                 raise
 
 
+def count_unread(access: Access) -> int:
+    with access.reading() as replica:
+        return len(_unread(access, replica, None))
+
+
 def _unread(access: Access, replica: Replica, homes: Collection[str] | None) -> list[Memory]:
-    rules = access.config.consolidation
     cursors = replica.items.of(Cursor).values()
     read = {c.scope: c.position for c in cursors if c.id == access.id_of("cursor", c.scope)}
-    unread = [
+    return [
         memory
         for memory in replica.memories.values()
         if replica.positions[memory.id] > read.get(memory.scope, 0)
@@ -107,7 +111,11 @@ def _unread(access: Access, replica: Replica, homes: Collection[str] | None) -> 
         and memory.is_derivable
         and (homes is None or memory.scope in homes)
     ]
-    unread.sort(key=lambda memory: replica.positions[memory.id])
+
+
+def _next_batch(access: Access, replica: Replica, homes: Collection[str] | None) -> list[Memory]:
+    rules = access.config.consolidation
+    unread = sorted(_unread(access, replica, homes), key=lambda one: replica.positions[one.id])
     turns = [memory for memory in unread if memory.scope == unread[0].scope][: rules.turns]
     sizes = accumulate(min(len(turn.content), prompts.LONGEST_TEXT) for turn in turns)
     return turns[: max(1, sum(size <= rules.characters for size in sizes))]

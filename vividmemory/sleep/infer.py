@@ -48,25 +48,44 @@ def infer_links(access: Access, memories: Sequence[Memory]) -> list[Link]:
     return made
 
 
+def due_for_inference(access: Access, new: Sequence[Memory]) -> list[Memory]:
+    """Return the memories that `infer_overnight` would ask the LLM about."""
+    with access.reading() as replica:
+        cursor = _cursor(access, replica, new)
+        chosen = _choose(access, replica, cursor)[1] if cursor else []
+        return [memory for memory in chosen if _unrelated_before(replica, memory, 1)]
+
+
+def _cursor(access: Access, replica: Replica, new: Sequence[Memory]) -> Cursor | None:
+    """Return how far inference has read. It begins with the new memories of its first sleep."""
+    id = access.id_of("inference cursor")
+    fresh = [replica.positions[m.id] for m in new if m.id in replica.memories]
+    first = Cursor(id=id, position=min(fresh) - 1) if fresh else None
+    return replica.items.of(Cursor).get(id, first)
+
+
+def _choose(access: Access, replica: Replica, cursor: Cursor) -> tuple[list[Memory], list[Memory]]:
+    """Return the unread memories, and the most important of them."""
+    unread = [m for m in replica.memories.values() if replica.positions[m.id] > cursor.position]
+    # What consolidation made restates its turns, which have had their chance.
+    own = [memory for memory in unread if not memory.cites]
+    return unread, weightiest(replica, own, access.config.inference.memories)
+
+
 def infer_overnight(access: Access, new: Sequence[Memory]) -> list[Link]:
     """Infer links for the most important memories since the last run that succeeded."""
-    id = access.id_of("inference cursor")
     with access.writing() as write:
         replica = write.replica
-        if (cursor := write.item(Cursor, id)) is None:
-            if not (fresh := [replica.positions[m.id] for m in new if m.id in replica.memories]):
-                return []
-            write.save(cursor := Cursor(id=id, position=min(fresh) - 1))
-        unread = [m for m in replica.memories.values() if replica.positions[m.id] > cursor.position]
-        # What consolidation made restates its turns, which have had their chance.
-        chosen = weightiest(
-            replica, [m for m in unread if not m.cites], access.config.inference.memories
-        )
+        if (cursor := _cursor(access, replica, new)) is None:
+            return []
+        if not write.has(cursor.id):
+            write.save(cursor)
+        unread, chosen = _choose(access, replica, cursor)
         upto = max((replica.positions[memory.id] for memory in unread), default=0)
     links = infer_links(access, chosen)
     if unread:
         with access.writing() as write:
-            if write.item(Cursor, id) == cursor:
+            if write.item(Cursor, cursor.id) == cursor:
                 write.save(replace(cursor, position=upto))
     return links
 

@@ -2,9 +2,10 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import fields, replace
+from dataclasses import dataclass, field, fields, replace
+from datetime import datetime
 from itertools import count
 from typing import Any, TypeVar
 
@@ -13,15 +14,15 @@ from vividmemory.errors import LlmError
 from vividmemory.mechanisms import chemistry
 from vividmemory.mechanisms.sleep import muninn
 from vividmemory.mechanisms.vividness import reinforced, steadied
-from vividmemory.records import Chemistry, Memory, SleepReport
+from vividmemory.records import Chemistry, Insight, Link, Memory, SleepReport
 from vividmemory.records.items import Night
 from vividmemory.records.memory import Strength
 from vividmemory.records.organisation import Goal, GoalLink
-from vividmemory.sleep.consolidate import consolidate
-from vividmemory.sleep.infer import infer_overnight
+from vividmemory.sleep.consolidate import consolidate, count_unread
+from vividmemory.sleep.infer import due_for_inference, infer_overnight
 from vividmemory.sleep.insights import dream
 from vividmemory.sleep.purge import purge_if_due
-from vividmemory.sleep.summarise import summarise_large_categories
+from vividmemory.sleep.summarise import stale_categories, summarise
 from vividmemory.storage.changes import new_id
 from vividmemory.storage.replica.replica import Replica
 from vividmemory.text.terms import overlap
@@ -35,16 +36,56 @@ _MAX_LLM_BATCHES = 50  # in one sleep; the rest of a large import waits for the 
 logger = logging.getLogger("vividmemory")
 
 
-def sleep(access: Access, dry_run: bool) -> SleepReport:
-    """Run sleep on each of the user's scopes, and report on those that the view sees."""
+@dataclass(slots=True)
+class _Done:
+    """The records that a sleep has touched, in all of the user's scopes."""
+
+    merged: list[tuple[Memory, str]] = field(default_factory=list)
+    strengthened: list[Memory] = field(default_factory=list)
+    cooled: list[Memory] = field(default_factory=list)
+    insights: list[Insight] = field(default_factory=list)
+    replayed: list[Memory] = field(default_factory=list)
+    summarised: list[str] = field(default_factory=list)
+    """The scope of each summary."""
+    compared: list[Memory] = field(default_factory=list)
+    inferred: list[Link] = field(default_factory=list)
+    consolidated: int = 0
+    problems: list[str] = field(default_factory=list)
+
+    def report(self, is_told: Callable[[str], bool], expired: int, now: datetime) -> SleepReport:
+        """Report on some scopes. A dry run still has the memories that have expired."""
+
+        def counts(memory: Memory) -> bool:
+            return is_told(memory.scope) and not (memory.ends_at and memory.ends_at <= now)
+
+        return SleepReport(
+            merged=tuple((poorer.id, lead) for poorer, lead in self.merged if counts(poorer)),
+            strengthened=sum(map(counts, self.strengthened)),
+            cooled=sum(map(counts, self.cooled)),
+            insights=tuple(one for one in self.insights if is_told(one.scope)),
+            expired=expired,
+            replayed=sum(map(counts, self.replayed)),
+            summarised=sum(map(is_told, self.summarised)),
+            consolidated=self.consolidated,
+            inferred=sum(is_told(link.scope) for link in self.inferred),
+            problems=tuple(self.problems),
+            compared=sum(map(counts, self.compared)),
+        )
+
+
+def sleep(access: Access, dry_run: bool, every_scope: bool = False) -> SleepReport:
+    """Run sleep on each of the user's scopes, and report on those that the view sees, or all."""
 
     def night() -> SleepReport:
-        expired, replayed = remove_expired(access, dry_run), replay_goals(access, dry_run)
+        expired, replayed = erase_expired(access, dry_run), _replay_goals(access, dry_run)
         sleep_pass = _SleepPass(access, dry_run)
-        report = replace(sleep_pass.run(), expired=expired, replayed=replayed)
+        done = replace(sleep_pass.run(), replayed=replayed)
+        (_plan_llm_steps if dry_run else _run_llm_steps)(access, sleep_pass.new, done)
+        now, count = access.now(), len(expired.memories)
+        whole = done.report(lambda _: True, count + expired.elsewhere, now)
         if not dry_run:
-            _log(access, report := run_llm_steps(access, sleep_pass.new, report))
-        return report
+            _log(access, whole)
+        return whole if every_scope else done.report(access.visible.__contains__, count, now)
 
     return access.store.jobs.run(night)
 
@@ -53,7 +94,7 @@ def _log(access: Access, report: SleepReport) -> None:
     """Store the counts of a sleep, unless nothing happened in it."""
     if report == SleepReport():
         return
-    parts = {field.name: getattr(report, field.name) for field in fields(report)}
+    parts = {part.name: getattr(report, part.name) for part in fields(report)}
     counts: dict[str, Any] = {
         name: len(part) if isinstance(part, tuple) else part for name, part in parts.items()
     }
@@ -70,7 +111,7 @@ def sleep_in_background(access: Access) -> None:
 
 def after_turn(access: Access) -> None:
     """Start a background sleep if enough is new. It looks only every few turns."""
-    if (rules := access.config.sleep).automatic:
+    if (rules := access.config.sleep).automatic and not access.tracker:
         purge_if_due(access)
         with access.reading() as replica:
             is_time_to_look = next(replica.derived(_turn_numbers)) % rules.check_every == 0
@@ -90,7 +131,7 @@ def _is_early_consolidation_due(access: Access, replica: Replica) -> bool:
 
 
 def after_session(access: Access, session: str) -> None:
-    if access.config.sleep.automatic:
+    if access.config.sleep.automatic and not access.tracker:
         with access.reading() as replica:
             if any(replica.memories[id].session == session for id in replica.unslept):
                 sleep_in_background(access)
@@ -114,7 +155,7 @@ class _SleepPass:
             map(self._day, self._paced(self._memories.values() if self.new else ()))
         )
 
-    def run(self) -> SleepReport:
+    def run(self) -> _Done:
         """Merge, find insights and update strengths.
 
         Memories are marked as slept last, so an interrupted run is simply done again.
@@ -137,12 +178,11 @@ class _SleepPass:
                             after = self._strength_after_sleep(latest, current)
                         write.set_strength(memory.id, after)
         self._reset_chemistry()
-        seen = [(before, after) for memory, before, after in changed if self._access.sees(memory)]
-        return SleepReport(
-            merged=tuple(pair for pair in merged if self._access.sees(self._memories[pair[0]])),
-            strengthened=sum(after.stability > before.stability for before, after in seen),
-            cooled=sum(after.is_cold > before.is_cold for before, after in seen),
-            insights=tuple(filter(self._access.sees, insights)),
+        return _Done(
+            merged=[(self._memories[poorer], lead) for poorer, lead in merged],
+            strengthened=[m for m, before, after in changed if after.stability > before.stability],
+            cooled=[m for m, before, after in changed if after.is_cold > before.is_cold],
+            insights=insights,
         )
 
     def _merge(self) -> list[tuple[str, str]]:
@@ -225,44 +265,50 @@ def _merged_pair(poorer: Memory, lead: Memory) -> tuple[Memory, Memory]:
     return replace(poorer, merged_into=lead.id), lead
 
 
-def remove_expired(access: Access, dry_run: bool) -> int:
-    return len(erase_expired(access, dry_run).memories)
-
-
-def replay_goals(access: Access, dry_run: bool) -> int:
-    """Reinforce the memories of active goals, and count them (Wilhelm et al. 2011)."""
+def _replay_goals(access: Access, dry_run: bool) -> list[Memory]:
+    """Reinforce the memories of active goals, and return them (Wilhelm et al. 2011)."""
     if not access.config.goals.replay:
-        return 0
+        return []
     with access.writing() as write:
-        goals, count = write.replica.items.of(Goal), 0
+        goals, replayed = write.replica.items.of(Goal), []
         active_links = (
             p for p in write.replica.items.of(GoalLink).values() if not goals[p.goal_id].paused
         )
         for id in {goal_link.sources[0] for goal_link in active_links}:
             after = reinforced(before := write.strength(id), access.now(), access.config.vividness)
-            count += after != before and access.sees(write.memory(id))
-            if after != before and not dry_run:
-                write.set_strength(id, after)
-    return count
+            if after != before:
+                replayed.append(write.memory(id))
+                if not dry_run:
+                    write.set_strength(id, after)
+    return replayed
 
 
-def run_llm_steps(access: Access, new: Sequence[Memory], report: SleepReport) -> SleepReport:
+def _run_llm_steps(access: Access, new: Sequence[Memory], done: _Done) -> None:
     """Consolidate, infer and summarise. An LLM failure ends only its own step, and is reported."""
-    problems: list[str] = []
-    config, turns, links, summaries = access.config, 0, 0, 0
-    with _collecting_llm_errors(problems):
+    config = access.config
+    with _collecting_llm_errors(done.problems):
         for _ in range(_MAX_LLM_BATCHES if access.llm and config.consolidation.enabled else 0):
             if not (read := consolidate(access, None).turns):
                 break
-            turns += read
-    with _collecting_llm_errors(problems):
+            done.consolidated += read
+    with _collecting_llm_errors(done.problems):
         if access.llm and config.inference.enabled:
-            links = sum(map(access.sees, infer_overnight(access, new)))
-    with _collecting_llm_errors(problems):
-        summaries = sum(map(access.sees, summarise_large_categories(access)))
-    return replace(
-        report, consolidated=turns, inferred=links, summarised=summaries, problems=tuple(problems)
-    )
+            compared = due_for_inference(access, new)
+            done.inferred, done.compared = infer_overnight(access, new), compared
+    with _collecting_llm_errors(done.problems):
+        for path, home in stale_categories(access):
+            if summarise(access, path, home):
+                done.summarised.append(home)
+
+
+def _plan_llm_steps(access: Access, new: Sequence[Memory], done: _Done) -> None:
+    """Note what `_run_llm_steps` would take up, without asking the LLM."""
+    if access.llm and access.config.consolidation.enabled:
+        most = _MAX_LLM_BATCHES * access.config.consolidation.turns
+        done.consolidated = min(count_unread(access), most)
+    if access.llm and access.config.inference.enabled:
+        done.compared = due_for_inference(access, new)
+    done.summarised = [home for _, home in stale_categories(access)]
 
 
 @contextmanager

@@ -18,8 +18,8 @@ _SHOWN_TO_THE_LLM = 30
 _MAX_CANDIDATES = 2_000
 
 
-def summarise_large_categories(access: Access) -> list[Summary]:
-    """Summarise the large categories that have changed since their last summary."""
+def stale_categories(access: Access) -> list[tuple[str, str]]:
+    """Return the path and scope of each large category that has changed since its summary."""
     with access.reading() as replica:
         sizes = Counter(
             (category_link.path, category_link.scope)
@@ -29,13 +29,13 @@ def summarise_large_categories(access: Access) -> list[Summary]:
             key for key, size in sizes.items() if size >= access.config.categories.summarise_from
         ]
         summaries = replica.items.of(Summary)
-        stale = [
+        return [
             (path, home)
             for path, home in large
+            if (members := _members(replica, path, home))
             if (old := summaries.get(access.id_of("summary", home, path))) is None
-            or old.members != _digest(access, _members(replica, path, home))
+            or old.members != _digest(access, members)
         ]
-    return [summary for path, home in stale if (summary := summarise(access, path, home))]
 
 
 def summarise(access: Access, path: str, home: str) -> Summary | None:

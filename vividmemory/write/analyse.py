@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from datetime import datetime
 from typing import NamedTuple
 
 import numpy as np
@@ -43,7 +42,6 @@ class AnalysedMemory(NamedTuple):
 def analyse_then_write(
     access: Access,
     drafts: Sequence[Memory],
-    worded_at: datetime | None = None,
     *,
     words_first: bool = False,
 ) -> Iterator[tuple[Write, list[AnalysedMemory]]]:
@@ -58,7 +56,7 @@ def analyse_then_write(
         read = with_feeling(
             access, labelled(draft, own, encoder, its_vectors), encoder, its_vectors
         )
-        memories.append(_with_mentions(access, read, worded_at or draft.at))
+        memories.append(_with_mentions(access, read))
     with access.writing() as write:
         if access.store.encoder is not encoder:  # a reindex came between
             vectors = embed(encoder := access.store.encoder, memories)
@@ -92,10 +90,10 @@ def _embed(
     return [None] * len(drafts)
 
 
-def _with_mentions(access: Access, draft: Memory, worded_at: datetime) -> Memory:
+def _with_mentions(access: Access, draft: Memory) -> Memory:
     """The dates and names in it, and its place in a story."""
     text = draft.content if len(draft.content) <= _LONGEST_AWAITED else draft.own_text
-    mentions = find_dates(text, access.local(worded_at).date())
+    mentions = find_dates(text, access.local(draft.worded_at).date())
     entities = find_entities(text) if access.config.estimates.entities else ()
     if draft.about:
         entities = (draft.about, *(name for name in entities if name != draft.about))

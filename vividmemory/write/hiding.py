@@ -1,4 +1,4 @@
-"""Passing a memory's seal or expiry on to what tells it again, as ties that can be undone."""
+"""Passing a seal, an expiry or a dispute on to what tells it again, as ties that can be undone."""
 
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
@@ -33,6 +33,13 @@ def pass_retirement_on(access: Access, write: Write, memory: Memory) -> None:
         _retie(write, replies, memory.id, ("retired",), (Tie(memory.id, "retired"),))
 
 
+def pass_dispute_on(write: Write, memory: Memory) -> None:
+    """Hide what consolidation made of a memory while that is disputed. It cannot show doubt."""
+    made = [one for one in write.replica.memories.values() if memory.id in one.cites]
+    ties = [Tie(memory.id, "disputed")] * bool(memory.disputes)
+    _retie(write, made, memory.id, ("disputed",), ties)
+
+
 def _retie(
     write: Write, memories: list[Memory], source: str, reasons: Container[str], ties: Sequence[Tie]
 ) -> None:
@@ -43,7 +50,7 @@ def _retie(
         others = (tie for tie in memory.ties if tie.source != source or tie.reason not in reasons)
         if (new := (*others, *ties)) != memory.ties:
             write.amend(replace(memory, ties=new, merged_into=None))
-            if ties:
+            if any(tie.reason != "disputed" for tie in ties):
                 drop_derived(write, memory)
     if ties and ids:
         unmerge(write, ids)

@@ -69,6 +69,32 @@ def set_reminders(access: Access, write: Write, memory: Memory) -> None:
         write.save(reminder_of(memory, due))
 
 
+def reword_reminders(access: Access, write: Write, old: Memory, new: Memory) -> None:
+    """Follow the times that a new wording adds or drops.
+
+    One that both wordings name stays as it is: waiting, fired, called off, moved or removed.
+    """
+    rules, now = access.config.prospective, access.now()
+    before, after = (set(due_times(m, worded_at(m, now), rules)) for m in (old, new))
+    kept_days, dropped = {due.date() for due in before & after}, before - after
+    has_same_days = set(old.dates) == set(new.dates)
+    taken = set(before)
+    for one in write.replica.items.citing(old.id, Reminder):
+        if len(one.sources) > 1:  # it was moved, and quotes both turns
+            stays, text = has_same_days, one.text.replace(old.content, new.content)
+        else:
+            is_named = one.due not in dropped and (has_same_days or one.due.date() in kept_days)
+            stays, text = one.is_due_given or is_named, passage_for(new, one.due)
+        if stays:
+            write.save(replace(one, text=text))
+            taken.add(one.due)
+        else:
+            write.delete(one.id)
+    for due in sorted(after - taken):
+        if due.timestamp() > now.timestamp():
+            write.save(reminder_of(new, due))
+
+
 def reminder_of(memory: Memory, due: datetime) -> Reminder:
     text = passage_for(memory, due)
     return Reminder(id=new_id(), scope=memory.scope, sources=(memory.id,), text=text, due=due)

@@ -22,7 +22,7 @@ from vividmemory.access.history import History
 from vividmemory.access.turns import sanitise, turns_of
 from vividmemory.errors import InvalidInputError
 from vividmemory.mechanisms.at_encoding import estimate_importance, is_flashbulb, narrative_arc
-from vividmemory.mechanisms.reminders import due_times, passage_for
+from vividmemory.mechanisms.reminders import due_times
 from vividmemory.mechanisms.vividness import reinforced
 from vividmemory.records import Kind, Memory, Message, Period, Privacy, Reminder, Revision
 from vividmemory.records.knowledge import Claim
@@ -38,8 +38,9 @@ from vividmemory.write.erase import erase_as_asked
 from vividmemory.write.forget import drop_derived, made_of_tasks, unmerge
 from vividmemory.write.forget_requests import ForgetRequest, read_requests
 from vividmemory.write.gaps import close_gap, late_replies
-from vividmemory.write.hiding import pass_limits_on
-from vividmemory.write.reminders import follow_plans, set_reminders
+from vividmemory.write.hiding import pass_dispute_on, pass_limits_on
+from vividmemory.write.reminders import follow_plans, reword_reminders, set_reminders
+from vividmemory.write.rewording import keeps_dates, lessons_of_task, reword_work
 from vividmemory.write.withhold import Withholder
 
 
@@ -197,13 +198,20 @@ def update(
         if "importance" in changes:  # which would count for nothing under another memory
             changes["merged_into"] = None
         new = replace(old if content is None else reworded(access, old, content), **changes)
+        if new.at != old.at:  # from which its dates count again
+            new = replace(new, history=tuple(replace(r, keeps_dates=True) for r in new.history))
         drafts = [new] if (new.content, new.at) != (old.content, old.at) else []
-        # "Tomorrow" in a new wording is the day after today.
-        with analyse_then_write(access, drafts, changes.get("at", access.now())) as (write, reread):
-            if access.find(write.replica, id) != old:
+        with access.reading() as replica:
+            lessons = lessons_of_task(replica, new)
+        drafts += [reworded(access, *lesson) for lesson in lessons]
+        with analyse_then_write(access, drafts) as (write, reread):
+            replica = write.replica
+            if (access.find(replica, id), lessons_of_task(replica, new)) != (old, lessons):
                 continue  # changed while we were embedding: start from the newer state
             if along_with:
                 along_with(write)
+            for other in reread[1:]:  # first, so that the memory's new limits reach them
+                store_reworded(access, write, other)
             return store_reworded(access, write, reread[0]) if reread else amend(access, write, new)
 
 
@@ -216,7 +224,9 @@ def reworded(access: Access, old: Memory, content: object) -> Memory:
         for one in old.statements or ()
         if one.retired and (start := text.find(old.words_of(one))) >= 0
     )
-    history = (*old.history, Revision(old.content, access.now()))
+    now = access.now()
+    revision = Revision(old.content, now, keeps_dates(old, text, access.local(old.worded_at), now))
+    history = (*old.history, revision)
     return replace(old, content=text, history=history, statements=retired or None)
 
 
@@ -227,11 +237,15 @@ def store_reworded(access: Access, write: Write, reread: AnalysedMemory) -> Memo
     days = [access.local(one.due).date() for one in reminders if one.is_due_given]
     dates = tuple(dict.fromkeys([*reread.memory.dates, *map(Period, days, days)]))
     new = replace(reread.memory, dates=dates, merged_into=None, restated_at=None)
-    if not new.is_importance_given and access.config.estimates.importance:
-        new = replace(new, importance=estimate_importance(new))
-    _drop_derived_items(access, write, write.replica.memories[new.id], new)
+    old = write.replica.memories[new.id]
+    is_estimated = not new.is_importance_given and access.config.estimates.importance
+    # Words that weigh the same keep what novelty and merging have added to their estimate.
+    if is_estimated and (estimate := estimate_importance(new)) != estimate_importance(old):
+        new = replace(new, importance=estimate)
+    _drop_derived_items(write, old, new)
     write.put(new, reread.vectors)
-    set_reminders(access, write, replace(new, dates=reread.memory.dates))
+    reword_reminders(access, write, old, replace(new, dates=reread.memory.dates))
+    reword_work(write, new)
     return _store_change(access, write, new)
 
 
@@ -262,8 +276,8 @@ def _store_change(access: Access, write: Write, new: Memory) -> Memory:
         unmerge(write, {old.id})
         new = replace(new, merged_into=None)
         _pass_limits_on(access, write, old, new)
-    if new.disputes > old.disputes:
-        drop_derived(write, old)
+    if bool(new.disputes) != bool(old.disputes):
+        pass_dispute_on(write, new)
     write.amend(new)
     pass_limits_on(access, write, old, new)
     return new
@@ -280,16 +294,11 @@ def _pass_limits_on(access: Access, write: Write, old: Memory, new: Memory) -> N
             _store_change(access, write, replace(part, privacy=privacy, expires_at=end))
 
 
-def _drop_derived_items(access: Access, write: Write, old: Memory, new: Memory) -> None:
+def _drop_derived_items(write: Write, old: Memory, new: Memory) -> None:
     items, strength = write.replica.items, write.strength(old.id)
     drop_derived(write, old)
     for claim in items.citing(old.id, Claim):
         write.delete(claim.id)
-    for reminder in items.citing(old.id, Reminder):
-        if reminder.is_due_given:
-            write.save(replace(reminder, text=passage_for(new, reminder.due)))
-        else:
-            write.delete(reminder.id)
     unmerge(write, {old.id})
     since = strength.reinforced_at if strength.recalls else new.at
     write.set_strength(old.id, replace(strength, reinforced_at=since, is_cold=False))

@@ -205,8 +205,7 @@ def _expiry(memory: Memory) -> float:
 def _dates_of(memory: Memory, passage: str) -> Sequence[Period]:
     if not memory.dates or passage == memory.content:
         return memory.dates
-    worded_at = memory.history[-1].replaced_at if memory.history else memory.at
-    return [mention.period for mention in find_dates(passage, worded_at.date())]
+    return [mention.period for mention in find_dates(passage, memory.worded_at.date())]
 
 
 def thread_of(memory: Memory) -> Hashable:
