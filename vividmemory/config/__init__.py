@@ -1,4 +1,4 @@
-"""Every setting, with its default. `docs/configuration.md` says what each one changes."""
+"""Every setting, with its default and its description."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, Literal, TypeAlias
@@ -8,7 +8,7 @@ from pydantic import Field, ValidationError
 from vividmemory.config import engine, knowledge, mechanisms
 from vividmemory.config.chroma import ChromaConfig
 from vividmemory.config.mood import ChemistryConfig, MoodConfig
-from vividmemory.config.section import Mechanism, Section
+from vividmemory.config.section import Section, setting
 from vividmemory.errors import InvalidInputError
 
 __all__ = ["Config", "Profile", "with_profile"]
@@ -45,7 +45,9 @@ class Config(Section):
     block: engine.BlockConfig = _defaults()
     cache: engine.CacheConfig = _defaults()
     chroma: ChromaConfig = _defaults()
-    count_tokens: Callable[[str], int] | None = None
+    count_tokens: Callable[[str], int] | None = setting(
+        None, "A function that counts the tokens of a text. `None` uses an estimate that errs high."
+    )
 
     vividness: mechanisms.VividnessConfig = _defaults()
     estimates: mechanisms.EstimatesConfig = _defaults()
@@ -64,7 +66,7 @@ class Config(Section):
     graph: mechanisms.GraphConfig = _defaults()
     volva: mechanisms.VolvaConfig = _defaults()
     separation: mechanisms.SeparationConfig = _defaults()
-    arc: Mechanism = _defaults()
+    arc: mechanisms.ArcConfig = _defaults()
     reliving: mechanisms.RelivingConfig = _defaults()
     novelty: mechanisms.NoveltyConfig = _defaults()
     drift: mechanisms.DriftConfig = _defaults()

@@ -1,6 +1,6 @@
 """What all settings share."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -16,5 +16,6 @@ class Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
 
-class Mechanism(Section):
-    enabled: bool = True
+def setting(default: object, description: str) -> Any:
+    """Declare a setting. The reference and the dashboard show its description."""
+    return Field(default=default, description=description)
