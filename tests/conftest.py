@@ -36,7 +36,7 @@ ON_BOTH = (
 SLOW = (
     "tests/faults/",
     "tests/slow/",
-    "tests/dashboard/test_browser.py",
+    "tests/dashboard/test_browser",
     "tests/storage/test_chroma_server.py",
 )
 

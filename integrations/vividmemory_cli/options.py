@@ -67,14 +67,9 @@ def sole_session(filters: "Filters") -> str | None:
 
 
 def time_zone(name: str | None) -> ZoneInfo | None:
-    from vividmemory import InvalidInputError
+    from vividmemory.config import named_zone
 
-    try:
-        return None if name is None else ZoneInfo(name)
-    except (LookupError, ValueError, OSError):
-        raise InvalidInputError(
-            f"Unknown time zone {name!r:.60}. Use an IANA name such as Europe/Lisbon."
-        ) from None
+    return None if name is None else named_zone(name)
 
 
 def moment(now: str | None, timezone: str | None) -> datetime | None:

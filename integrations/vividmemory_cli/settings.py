@@ -29,6 +29,19 @@ DEFAULTS: dict[str, Any] = {
     "llm_model": None,
     "llm_key": None,
 }
+DESCRIPTIONS = {
+    "store": "The store's folder, or the URL of a PostgreSQL database.",
+    "chroma": "The URL of the store's Chroma server, so that deleting and the doctor reach it.",
+    "user": "Whose memory to use.",
+    "workspace": "The workspace that is read and written, as well as the global scope.",
+    "embedder": "What finds by meaning: `default`, `multilingual`, `none` or a model's name.",
+    "profile": "A set of defaults. `companion` lets mood and vividness count for more.",
+    "timezone": "The IANA zone in which days begin. Without it, they are this machine's.",
+    "encryption_key": "The key of an encrypted store.",
+    "llm_url": "The base URL of an OpenAI-compatible server. Sleep sends it memories.",
+    "llm_model": "The model to ask at `llm_url`.",
+    "llm_key": "The API key for `llm_url`, if it needs one.",
+}
 # A script's slip must not write to the default place, nor make a store that is not encrypted.
 _NEVER_EMPTY = "store", "user", "workspace", "encryption_key"
 

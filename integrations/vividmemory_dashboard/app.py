@@ -1,6 +1,7 @@
 """The routes, the page's files and the errors, behind the guard."""
 
 import mimetypes
+import re
 from pathlib import Path
 
 from starlette.applications import Starlette
@@ -17,6 +18,9 @@ from vividmemory_dashboard.routes import ROUTES
 from vividmemory_dashboard.workbench import Workbench
 
 _STATIC = Path(__file__).parent / "static"
+_STALE = "It may have been deleted or moved, or have expired. Reload the page."
+# How the engine's remedies speak to a programmer: of a call, a keyword or what to pass.
+_IS_FOR_CODE = re.compile(r"\w\(\)|\w\(\w+=|\w=(?:\s|\.|$)|^Pass |, as this user\.$").search
 
 
 def create_app(workbench: Workbench, token: str) -> ASGIApp:
@@ -38,10 +42,18 @@ def _as_json(_request: Request, error: Exception) -> JSONResponse:
         case HTTPException():
             return JSONResponse({"error": error.detail}, error.status_code, error.headers)
         case NotFoundError():
-            return JSONResponse({"error": str(error)}, 404)
+            return JSONResponse({"error": _for_the_page(error, _STALE)}, 404)
         case InvalidInputError():
-            return JSONResponse({"error": str(error)}, 400)
+            return JSONResponse({"error": _for_the_page(error)}, 400)
         case VividMemoryError():
-            return JSONResponse({"error": str(error)}, 503)
+            return JSONResponse({"error": _for_the_page(error)}, 503)
     # Starlette raises it again afterwards, and so it is logged.
     return JSONResponse({"error": "The dashboard failed. Its terminal shows the cause."}, 500)
+
+
+def _for_the_page(error: VividMemoryError, remedy: str = "") -> str:
+    """Return an error's cause, and only those remedies that can be followed without Python."""
+    cause, *advice = re.split(r"(?<=\.) (?=[A-Z])", str(error))
+    return " ".join(
+        [cause, *([one for one in advice if not _IS_FOR_CODE(one)] or [remedy])]
+    ).strip()

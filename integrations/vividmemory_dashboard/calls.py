@@ -1,7 +1,8 @@
 """What every route shares: a request as a plain call, and its result as JSON."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields, is_dataclass, replace
+from datetime import datetime
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -43,11 +44,21 @@ class Call:
             session=self.text("session"),
         )
 
+    def writing_to(self, level: Any) -> VividMemory:
+        """That view, writing at this level if one is given."""
+        return self.memory.scoped(writes_to=level)
+
+    def on(self, memory: VividMemory) -> "Call":
+        return replace(self, opened=replace(self.opened, memory=memory))
+
     def path(self, name: str) -> str:
         return str(self.request.path_params[name])
 
     def text(self, name: str) -> str | None:
         return self.request.query_params.get(name) or None
+
+    def flag(self, name: str) -> bool:
+        return bool(self.number(name, 0, 0, 1))
 
     def number(self, name: str, default: int, lowest: int, highest: int) -> int:
         if (text := self.text(name)) is None:
@@ -72,6 +83,8 @@ def route(method: str, path: str, answer: Callable[[Call], object]) -> Route:
             result = answer(Call(request, content, workbench, opened))
         if isinstance(result, Response):
             return result
+        if not ((zone := opened.setting("timezone")) and zone.value):
+            result = _in_local_time(result)
         json = to_json({} if result is None else result, inf_nan_mode="null")
         return Response(json, media_type="application/json")
 
@@ -81,12 +94,29 @@ def route(method: str, path: str, answer: Callable[[Call], object]) -> Route:
     return Route(f"/api{path}", endpoint, methods=[method])
 
 
+def as_plain(record: Any) -> dict[str, Any]:
+    """Return a record's fields, or a dict's."""
+    if is_dataclass(record):
+        return {field.name: getattr(record, field.name) for field in fields(record)}
+    return dict(record)
+
+
+def _in_local_time(value: Any) -> Any:
+    """With no zone set, the engine takes a time in UTC for this machine's, and keeps any other."""
+    if isinstance(value, datetime):
+        return value if value.utcoffset() else value.astimezone()
+    if isinstance(value, Mapping) or is_dataclass(value):
+        return {key: _in_local_time(part) for key, part in as_plain(value).items()}
+    return list(map(_in_local_time, value)) if isinstance(value, list | tuple) else value
+
+
 def preview(memory: Memory) -> dict[str, Any]:
     """Return what a list shows of a memory, which may be a whole book."""
     fields = "id", "at", "kind", "role", "speaker", "scope", "emotion", "importance", "privacy"
-    flags = "anchored", "cherished", "flashbulb", "disputes", "merged_into", "image"
+    flags = "anchored", "cherished", "flashbulb", "disputes", "merged_into", "image", "ties"
     return {
         **{name: getattr(memory, name) for name in (*fields, *flags)},
         "content": memory.content[:_LONGEST_PREVIEW],
+        "expires_at": memory.expires_at,
         "is_cut": len(memory.content) > _LONGEST_PREVIEW,
     }

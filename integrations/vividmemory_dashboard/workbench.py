@@ -34,6 +34,12 @@ class Setting:
     source: str
     """One of "default", "file", "environment" and "option". The last two win over the file."""
     is_masked: bool = False
+    description: str = ""
+    choices: Sequence[Any] = ()
+    """All the values that it can have, if they are few."""
+    suggestions: Sequence[str] = ()
+    is_text: bool = False
+    """Whether its value is typed as it is, and not as JSON."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -97,7 +97,7 @@ def test_every_view_shows_hostile_text_as_text_and_fits_a_phone(page, visit, lif
         "facts": HOSTILE,
         f"graph?around={life.hostile.id}": HOSTILE,
         "plans": HOSTILE,
-        "sleep": "gone cold",
+        "sleep": "marked cold",
         "settings": "no fault",
     }.items():
         visit(view)
@@ -241,7 +241,7 @@ def test_bulk_changes_wait_for_their_preview(page, visit, life, agent):
     press(page, "Edit selected")
     page.get_by_label("Importance").select_option("10")
     press(page, "Preview")
-    expect(page.get_by_role("dialog")).to_contain_text("importance: 3 → 10")
+    expect(page.get_by_label("Effects")).to_contain_text("importance: 3 → 10")
     assert agent.get(life.old.id).importance == 3
     press(page, "Apply")
     expect(row(page, CHINESE)).to_contain_text("importance 10")
@@ -251,12 +251,13 @@ def test_bulk_changes_wait_for_their_preview(page, visit, life, agent):
     page.get_by_label("Move to").select_option("workspace")
     page.get_by_label("Name", exact=True).fill("shop")
     press(page, "Preview")
-    expect(page.get_by_role("dialog")).to_contain_text("global → workspace:shop")
-    press(page, "Apply")
-    expect(row(page, CHINESE)).to_have_count(0)
-    expect(page.get_by_role("button", name="Undo")).to_be_focused()
-    page.keyboard.press("Enter")
-    expect(row(page, CHINESE)).to_be_visible()
+    expect(page.get_by_label("Effects")).to_contain_text("global → workspace:shop")
+    press(page, "Move")
+    listed = row(page.get_by_label("Memories", exact=True), CHINESE)
+    expect(listed).to_have_count(0)
+    press(page.get_by_role("status"), "Undo")
+    press(page, "Move back")
+    expect(listed).to_be_visible()
 
 
 def test_one_memory_with_its_picture(page, visit, life):
@@ -343,9 +344,10 @@ def test_facts_plans_and_sleep(page, visit, life, agent):
     expect(row(page, "Sell honey")).to_contain_text("paused")
     agent.remember("Something new to sleep on")
     visit("sleep")
+    press(page, "Preview a sleep")
     press(page, "Sleep now")
-    expect(page.get_by_role("region", name="This sleep")).to_contain_text("1 strengthened")
-    expect(page.get_by_role("region", name="Past sleeps").locator("li")).to_have_count(2)
+    expect(page.get_by_role("region", name="This sleep")).to_contain_text("1 memory strengthened")
+    expect(page.get_by_role("region", name="Past sleeps").locator("li.row")).to_have_count(2)
 
 
 def test_settings_and_themes(page, visit, settings_file, complaints):

@@ -129,12 +129,12 @@ def test_what_was_merged_into_a_memory(client, agent):
 
 def test_a_bulk_edit_does_what_its_preview_said(client, life, agent):
     body = {"ids": [life.bees.id, life.old.id], "importance": 3, "state": "active"}
-    preview = ok(client.post("/api/bulk/edit", json=body | {"dry_run": True}))["items"]
-    assert {one["id"]: one["changes"] for one in preview} == {
-        life.bees.id: [["importance", 9, 3]],
-        life.old.id: [["state", "cold", "active"]],
+    preview = ok(client.post("/api/bulk/edit", json=body | {"dry_run": True}))["effects"]
+    assert {one["text"]: one["changes"] for one in preview["records"]} == {
+        life.bees.content: [["importance", 9, 3]],
+        life.old.content: [["tier", "cold", "warm"]],
     }
-    ok(client.post("/api/bulk/edit", json=body))
+    assert ok(client.post("/api/bulk/edit", json=body))["effects"] == preview
     assert agent.get(life.bees.id).importance == 3
     assert not agent.list(tier="cold")
     assert agent.get(life.porto.id).importance == life.porto.importance

@@ -68,6 +68,12 @@ def test_new_keys_land_in_their_own_tables(client, settings_file):
         ("block.budget", -1, "block.budget"),
         ("block.colour", 1, "no setting"),
         ("timezone", "Mars/Base", "Mars/Base"),
+        ("timezone", "localtime", "IANA"),
+        ("block.budget", True, "takes a number"),
+        ("sync.max_length", {"user": True}, "takes a number"),
+        ("llm_url", "banana", "http://"),
+        ("llm_url", "http://", "name a host"),
+        ("llm_url", "http://model.invalid:port", "name a host"),
         ("timezone", 3, "config.toml: timezone must be text"),
         ("sync.roles", [None], "null"),
         ("profile", None, "Reset"),
@@ -146,6 +152,14 @@ def test_no_secret_is_ever_sent(connect, monkeypatch):
     for name in ("llm_key", "llm_url", "chroma.headers", "encryption_key"):
         assert setting(client, name)["is_masked"]
     assert "sesame" not in masked("store", "postgresql://ana:sesame@db.invalid/memory")
+
+
+def test_every_setting_is_described_and_offers_its_choices(client):
+    rows = {one["name"]: one for one in ok(client.get("/api/settings"))["settings"]}
+    assert [name for name, row in rows.items() if not row["description"]] == []
+    assert rows["forgetting.on_request"]["choices"] == ["withhold", "erase", "ignore"]
+    assert rows["secrets.mask"]["choices"] == [True, False]
+    assert "Europe/Lisbon" in rows["timezone"]["suggestions"]
 
 
 def test_the_doctor(client):

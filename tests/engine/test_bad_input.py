@@ -259,3 +259,18 @@ def test_a_damaged_record(open_memory, store, key):
     sql(store, "UPDATE vividmemory_payloads SET data = ?", b"rubbish")
     with refused(store, "damaged: restore it from a backup", StoreError):
         open_memory(encryption_key=key, embedder=False).list()
+
+
+@pytest.mark.parametrize(
+    ("options", "complaint"),
+    [
+        ({"config": {"block": {"budget": True}}}, "block.budget.*takes a number"),
+        ({"config": {"retention": {"turn_days": True}}}, "takes a number"),
+        ({"config": {"chemistry": {"baselines": (True,) * 5}}}, "takes a number"),
+        ({"timezone": "localtime"}, "IANA"),
+        ({"timezone": "right/Europe/Lisbon"}, "IANA"),
+    ],
+)
+def test_a_setting_that_would_be_misread_is_refused(open_memory, options, complaint):
+    with pytest.raises(InvalidInputError, match=complaint):
+        open_memory(embedder=False, **options)

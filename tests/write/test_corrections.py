@@ -78,6 +78,23 @@ def test_mending_leaves_a_plan_called_off_or_moved(memory, then, left):
     assert all("appointment" in one.text for one in memory.timeline.reminders())
 
 
+@pytest.mark.parametrize(
+    ("text", "is_kept"),
+    [
+        ("I was hired at Halden, and I see the dentist soon", True),
+        ("I was fired at Halden, and I see the dentsit soon", False),
+        ("I was hired at Norvik, and I see the dentsit soon", False),
+        ("I was hired at Halden, and I turned it down", False),
+        ("I was hired at Halden, and I see the dentsit soon. Just kidding", False),
+    ],
+)
+def test_a_fact_outlasts_only_a_typo_mended_in_another_clause(plain, text, is_kept):
+    note = plain.remember("I was hired at Halden, and I see the dentsit soon")
+    fact = plain.facts.add("I", "work at", "Halden", sources=[note.id])
+    plain.update(note.id, text)
+    assert plain.facts.list() == [fact] * is_kept
+
+
 def test_an_importance_that_was_adjusted_survives_a_mended_typo(plain):
     for topic in ("gate", "fence", "shed", "roof", "path", "door"):
         plain.remember(f"I painted the {topic} green")

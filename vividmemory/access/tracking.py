@@ -80,8 +80,13 @@ def _facts(access: "Access", write: Write) -> tuple[list[Effect], int]:
     }
     if not written:
         return [], 0
+
+    def counts(claim: Claim) -> bool:
+        is_written = claim.id in written  # be it withheld, so that its removal is told
+        return _sees(access, write, claim) if is_written else access.shows(write.replica, claim)
+
     old, new = (
-        {id: one for id, one in claims.items() if one and _sees(access, write, one)}
+        {id: one for id, one in claims.items() if one and counts(one)}
         for claims in (stored, {**stored, **written})
     )
     before, after = ({v.fact.id: v.fact for v in versions(one.values())} for one in (old, new))

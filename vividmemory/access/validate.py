@@ -8,8 +8,8 @@ from datetime import date, datetime, time, tzinfo
 from itertools import chain
 from numbers import Real
 from typing import Any, TypeVar
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+from vividmemory.config import named_zone
 from vividmemory.errors import InvalidInputError, shown
 from vividmemory.text.dates.zones import host_zone
 from vividmemory.text.messages import MAX_MESSAGE
@@ -184,12 +184,7 @@ def bare_day(value: object) -> date | None:
 def time_zone(value: object) -> tzinfo | None:
     if value is None or isinstance(value, tzinfo):
         return value
-    try:
-        return ZoneInfo(name(value, "timezone"))
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise InvalidInputError(
-            f"Unknown time zone {shown(value, 60)}. Use an IANA name such as Europe/Lisbon."
-        ) from None
+    return named_zone(name(value, "timezone"))
 
 
 def metadata(value: object, mask: Masker) -> dict[str, Any]:

@@ -6,12 +6,13 @@ from typing import Any, Literal, TypeAlias
 from pydantic import Field, ValidationError
 
 from vividmemory.config import engine, knowledge, mechanisms
+from vividmemory.config.checks import check_llm_url, named_zone
 from vividmemory.config.chroma import ChromaConfig
 from vividmemory.config.mood import ChemistryConfig, MoodConfig
 from vividmemory.config.section import Section, setting
 from vividmemory.errors import InvalidInputError
 
-__all__ = ["Config", "Profile", "with_profile"]
+__all__ = ["Config", "Profile", "check_llm_url", "named_zone", "with_profile"]
 
 Profile: TypeAlias = Literal["assistant", "companion"]
 

@@ -5,6 +5,7 @@ from importlib.util import find_spec
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
+from vividmemory.config import check_llm_url
 from vividmemory.errors import InvalidInputError, LlmError, MissingExtraError
 from vividmemory.llm.models import Llm
 from vividmemory.llm.replies import check_finished
@@ -21,10 +22,9 @@ def openai_compatible(
     url: str, model: str, api_key: str | None = None, timeout: float = 120
 ) -> Llm:
     """Return a model served at `url`, such as http://localhost:11434/v1. It is sent memories."""
-    if not str(url).startswith(("http://", "https://")) or not model:
-        raise InvalidInputError("Give the LLM's base URL, from http:// or https://, and its model.")
-    if "@" in url.split("/")[2]:
-        raise InvalidInputError("The LLM's URL holds a password. Give that as its key instead.")
+    check_llm_url(str(url))
+    if not model:
+        raise InvalidInputError("Give the name of the LLM's model as well as its base URL.")
     if api_key and not (api_key.isascii() and api_key.isprintable()):  # the client would quote it
         raise InvalidInputError("The LLM's key has a line break or the like. Copy it again.")
     if find_spec("openai") is None:  # importing it takes a second, which only a question should pay

@@ -4,6 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
+from difflib import SequenceMatcher
+from itertools import zip_longest
 
 from vividmemory.access import validate
 from vividmemory.access.access import Access
@@ -23,6 +25,7 @@ from vividmemory.text.terms import first_terms, terms, whole_words
 from vividmemory.text.topics import related_terms
 
 FAINTEST_SHORT_FACT = 0.1
+_RESPELT = 0.85  # the share of a clause's letters that a mended typo leaves
 _THE_USER = {"user", "the user", "i", "me", "用户", "我"}
 USER_TERMS = first_terms("user speaker 用户 用 户")
 _IS_PAIR = re.compile(f"[{CJK}]{{2}}").fullmatch
@@ -99,7 +102,7 @@ def query_match(query: Query, subject: str, said: str) -> float:
     return shared + 1 if who and who <= query.terms.keys() else shared / 4
 
 
-def holds_value(text: str, fact: Fact) -> bool:
+def holds_value(text: str, fact: Fact | Claim) -> bool:
     if value := _words(fact.object):
         return 2 * len(value & _words(text)) > len(value)
     return normal(fact.object) in normal(text)  # "US" is a stop word
@@ -107,6 +110,16 @@ def holds_value(text: str, fact: Fact) -> bool:
 
 def says_only(text: str, fact: Fact) -> bool:
     return holds_value(text, fact) and _words(text) - USER_TERMS <= _words(str(fact))
+
+
+def outlasts_rewording(claim: Claim, old: str, new: str) -> bool:
+    """Whether the new text only mends some spelling, outside the clauses that tell the claim."""
+    before, after = _CLAUSE_END.split(old), _CLAUSE_END.split(new)
+    own = [clause for clause in before if holds_value(clause, claim)]
+    return bool(own) and all(
+        was == now or (was not in own and SequenceMatcher(None, was, now).quick_ratio() >= _RESPELT)
+        for was, now in zip_longest(before, after, fillvalue="")
+    )
 
 
 def is_beside_the_point(query: Query, text: str, fact: Fact) -> bool:

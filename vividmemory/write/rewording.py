@@ -77,7 +77,8 @@ def _with_wording(work: _W, text: str) -> _W:
         rest = text[cut + len(before) :].removesuffix(after)
         if cut > 0 and rest and text.endswith(after):
             fields[name], name, text = text[:cut], following, rest
-    return replace(work, **fields | {name: text})
+    fields[name] = text
+    return replace(work, **fields)
 
 
 def lessons_of_task(replica: Replica, memory: Memory) -> list[tuple[Memory, str]]:

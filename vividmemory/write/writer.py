@@ -24,6 +24,7 @@ from vividmemory.errors import InvalidInputError
 from vividmemory.mechanisms.at_encoding import estimate_importance, is_flashbulb, narrative_arc
 from vividmemory.mechanisms.reminders import due_times
 from vividmemory.mechanisms.vividness import reinforced
+from vividmemory.read.facts import outlasts_rewording
 from vividmemory.records import Kind, Memory, Message, Period, Privacy, Reminder, Revision
 from vividmemory.records.knowledge import Claim
 from vividmemory.records.memory import frozen
@@ -298,7 +299,8 @@ def _drop_derived_items(write: Write, old: Memory, new: Memory) -> None:
     items, strength = write.replica.items, write.strength(old.id)
     drop_derived(write, old)
     for claim in items.citing(old.id, Claim):
-        write.delete(claim.id)
+        if new.at != old.at or not outlasts_rewording(claim, old.content, new.content):
+            write.delete(claim.id)
     unmerge(write, {old.id})
     since = strength.reinforced_at if strength.recalls else new.at
     write.set_strength(old.id, replace(strength, reinforced_at=since, is_cold=False))

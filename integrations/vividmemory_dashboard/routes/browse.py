@@ -3,6 +3,7 @@
 from typing import Any
 
 from vividmemory_dashboard.calls import Body, Call, preview, route
+from vividmemory_dashboard.effects import changing
 
 _FILTERS = "kind", "category", "scope", "tier", "since", "until"
 _MOST_MATCHES = 100  # a ranking has no end, and its order depends on how deep it is read
@@ -12,6 +13,8 @@ class Note(Body):
     content: str
     importance: int | None = None
     emotion: str | None = None
+    to: str | None = None
+    """The level of its scope."""
 
 
 def memories(call: Call) -> object:
@@ -30,7 +33,8 @@ def memories(call: Call) -> object:
 
 
 def add(call: Call) -> object:
-    return preview(call.memory.remember(**call.body(Note).model_dump()))
+    note = call.body(Note)
+    return preview(call.writing_to(note.to).remember(**note.model_dump(exclude={"to"})))
 
 
-ROUTES = [route("GET", "/memories", memories), route("POST", "/memories", add)]
+ROUTES = [route("GET", "/memories", memories), changing("POST", "/memories", add)]

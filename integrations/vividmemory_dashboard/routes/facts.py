@@ -2,12 +2,16 @@
 
 from vividmemory.records import Fact
 from vividmemory_dashboard.calls import Body, Call, route
+from vividmemory_dashboard.effects import changing
 
 
 class Triple(Body):
     subject: str
     predicate: str
     object: str
+    at: str | None = None
+    to: str | None = None
+    """The level of its scope."""
 
 
 class Reason(Body):
@@ -15,7 +19,7 @@ class Reason(Body):
 
 
 def facts(call: Call) -> object:
-    """List each fact's line of versions as one row, headed by its latest, newest first."""
+    """List each fact's line of versions as one row, newest first, headed by today's value."""
     memory, now = call.memory, call.opened.clock()
     versions = {fact.id: fact for fact in memory.facts.history()}
     replaced = {fact.replaces for fact in versions.values()}
@@ -30,18 +34,23 @@ def facts(call: Call) -> object:
     if words := (call.text("q") or "").strip().casefold():
         lines = [line for line in lines if any(words in str(fact).casefold() for fact in line)]
     limit, offset = call.number("limit", 25, 1, 200), call.number("offset", 0, 0, 10**9)
+
+    def row(line: list[Fact]) -> dict[str, object]:
+        head = next((n for n, fact in enumerate(line) if fact.valid_from <= now), len(line) - 1)
+        fact = line[head]
+        state = "holds" if fact.holds_at(now) else "ended" if fact.valid_from <= now else "not yet"
+        return {"fact": fact, "state": state, "later": line[:head], "earlier": line[head + 1 :]}
+
     return {
         "total": len(lines),
-        "items": [
-            {"fact": fact, "holds": fact.holds_at(now), "earlier": earlier}
-            for fact, *earlier in lines[offset : offset + limit]
-        ],
+        "items": list(map(row, lines[offset : offset + limit])),
         "short": memory.facts.jotted(),
     }
 
 
 def add(call: Call) -> object:
-    return call.memory.facts.add(**call.body(Triple).model_dump())
+    told = call.body(Triple)
+    return call.writing_to(told.to).facts.add(**told.model_dump(exclude={"to"}))
 
 
 def close(call: Call) -> object:
@@ -50,8 +59,8 @@ def close(call: Call) -> object:
 
 ROUTES = [
     route("GET", "/facts", facts),
-    route("POST", "/facts", add),
-    route("POST", "/facts/{id}/close", close),
-    route("POST", "/facts/{id}/reopen", lambda call: call.memory.facts.reopen(call.path("id"))),
-    route("DELETE", "/facts/{id}", lambda call: call.memory.facts.forget(call.path("id"))),
+    changing("POST", "/facts", add),
+    changing("POST", "/facts/{id}/close", close),
+    changing("POST", "/facts/{id}/reopen", lambda call: call.memory.facts.reopen(call.path("id"))),
+    changing("DELETE", "/facts/{id}", lambda call: call.memory.facts.forget(call.path("id"))),
 ]

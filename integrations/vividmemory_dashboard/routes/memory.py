@@ -5,9 +5,10 @@ from typing import Any
 
 from starlette.responses import Response
 
-from vividmemory import Memory, NotFoundError, VividMemory
+from vividmemory import InvalidInputError, Memory, NotFoundError, VividMemory
 from vividmemory.records import StrengthReport
 from vividmemory_dashboard.calls import Body, Call, preview, route
+from vividmemory_dashboard.effects import changing, tracked
 
 _POINTS = 60
 _LONGEST_CURVE = 36_500  # days; a stability may be set to outlast the calendar
@@ -95,7 +96,17 @@ def image(call: Call) -> Response:
 
 
 def update(call: Call) -> object:
-    return preview(call.memory.update(call.path("id"), **call.body(Change).model_dump()))
+    """Save what the form shows. An estimate that it leaves alone is fixed only if it would move."""
+    memory, id = call.memory, call.path("id")
+    form, old = call.body(Change).model_dump(exclude_none=True), memory.get(id)
+    asked = {name: value for name, value in form.items() if value != getattr(old, name)}
+    if "content" in asked:
+        if old.document:
+            raise InvalidInputError("A document's text is replaced by the program that added it.")
+        trial = memory.track(lambda view: view.update(id, **asked), dry_run=True).records
+        new = next((one.after for one in trial if one.after and one.after.id == id), old)
+        asked |= {name: value for name, value in form.items() if value != getattr(new, name)}
+    return tracked(call, lambda view: preview(view.memory.update(id, **asked) if asked else old))
 
 
 def curate(call: Call) -> object:
@@ -117,6 +128,6 @@ ROUTES = [
     route("GET", "/memories/{id}", show),
     route("GET", "/memories/{id}/image", image),
     route("PATCH", "/memories/{id}", update),
-    route("POST", "/memories/{id}/{action}", curate),
-    route("DELETE", "/memories/{id}", forget),
+    changing("POST", "/memories/{id}/{action}", curate),
+    changing("DELETE", "/memories/{id}", forget),
 ]

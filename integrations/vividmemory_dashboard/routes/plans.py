@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from vividmemory import NotFoundError, VividMemory
 from vividmemory.records import Reminder
 from vividmemory_dashboard.calls import Call, route
+from vividmemory_dashboard.effects import changing
 
 _ACTIONS: dict[tuple[str, str], Callable[[VividMemory, str], object]] = {
     ("tasks", "complete"): lambda memory, id: memory.tasks.complete(id),
@@ -45,4 +46,4 @@ def act(call: Call) -> object:
     return action(call.memory, call.path("id"))
 
 
-ROUTES = [route("GET", "/plans", plans), route("POST", "/plans/{kind}/{id}/{action}", act)]
+ROUTES = [route("GET", "/plans", plans), changing("POST", "/plans/{kind}/{id}/{action}", act)]

@@ -1,7 +1,7 @@
 """Past sleeps, what they found, and sleeping now."""
 
 from vividmemory import InvalidInputError
-from vividmemory_dashboard.calls import Body, Call, route
+from vividmemory_dashboard.calls import Body, Call, as_plain, route
 
 
 class Wish(Body):
@@ -14,10 +14,16 @@ def nights(call: Call) -> object:
 
 
 def sleep(call: Call) -> object:
-    llm = [one.value for one in call.opened.settings if one.name in ("llm_url", "llm_model")]
-    if any(llm) and not all(llm):
+    """Sleep works on all of a user's scopes, whichever the page shows, and so is reported whole."""
+    shown = {one.name: one.value for one in call.opened.settings}
+    llm = {"url": shown.get("llm_url"), "model": shown.get("llm_model")}
+    if any(llm.values()) and not all(llm.values()):
         raise InvalidInputError("An LLM needs both llm_url and llm_model. Set both, or neither.")
-    return call.memory.sleep(dry_run=call.body(Wish).dry_run if call.content else False)
+    dry_run = call.flag("dry_run") or (call.body(Wish).dry_run if call.content else False)
+    memory = call.memory
+    scopes = memory.admin.scopes()
+    report = memory.sleep(dry_run=dry_run, every_scope=True)
+    return as_plain(report) | {"scopes": scopes, "llm": llm if llm["url"] else None}
 
 
 ROUTES = [route("GET", "/sleep", nights), route("POST", "/sleep", sleep)]

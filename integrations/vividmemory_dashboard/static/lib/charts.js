@@ -5,7 +5,7 @@ import { html, useLayoutEffect, useRef, useState } from "./preact.js";
 const MARGIN = { top: 10, right: 14, bottom: 24, left: 42 };
 
 /** Its child is a function of the horizontal and vertical ranges. */
-function Chart({ height, label, children }) {
+function Chart({ height, label, role = "img", children }) {
   const [box, [width, setWidth]] = [useRef(), useState(0)];
   useLayoutEffect(() => {
     const observer = new ResizeObserver(([entry]) => setWidth(entry.contentRect.width));
@@ -18,7 +18,7 @@ function Chart({ height, label, children }) {
   ];
   return html`
     <div class="chart" ref=${box}>
-      <svg width="100%" height=${height} role="img" aria-label=${label}>${width > 0 && children(...ranges)}</svg>
+      <svg width="100%" height=${height} role=${role} aria-label=${label}>${width > 0 && children(...ranges)}</svg>
     </div>`;
 }
 
@@ -49,7 +49,17 @@ function Dates({ x, bottom }) {
 export const toneOf = (valence, margin = 0.1) =>
   valence > margin ? "pleasant" : valence < -margin ? "unpleasant" : "neutral";
 
-export function Timeline({ days, onPick }) {
+/** The bars are one stop for Tab, and the arrows go from one to the next. */
+function toNextBar(event) {
+  const bars = [...event.target.parentNode.querySelectorAll(".pickable")];
+  const at = bars.indexOf(event.target);
+  const to = { ArrowLeft: at - 1, ArrowRight: at + 1, Home: 0, End: bars.length - 1 }[event.key];
+  if (!bars[to] || event.altKey) return;
+  event.preventDefault();
+  bars[to].focus();
+}
+
+export function Timeline({ days, linkTo }) {
   const dated = days.map((report) => ({ ...report, date: new Date(report.day) }));
   const span = d3.utcDay.count(dated[0].date, dated.at(-1).date);
   const unit =
@@ -64,20 +74,22 @@ export function Timeline({ days, onPick }) {
   const iso = d3.utcFormat("%Y-%m-%d");
   const first = d3.min([bins[0].start, unit.offset(bins.at(-1).end, -14)]);
   return html`
-    <${Chart} height=${190} label="Memories over time">
+    <${Chart} height=${190} label="Memories over time" role="group">
       ${(across, up) => {
         const x = d3.scaleUtc([first, bins.at(-1).end], across);
         const y = d3.scaleLinear([0, d3.max(bins, (bin) => bin.size)], up).nice(4);
-        const bar = ({ start, end, size, valence }) => {
+        const bar = ({ start, end, size, valence }, index) => {
           const [since, until] = [iso(start), iso(d3.utcDay.offset(end, -1))];
           const [width, height] = [x(end) - x(start), Math.max(2, up[0] - y(size))];
+          const label = `${since === until ? since : `${since} to ${until}`}: ${memories(size)}`;
           return html`
-            <g class="pickable" onClick=${() => onPick(since, until)}>
+            <a class="pickable" href=${linkTo(since, until)} aria-label=${label}
+              tabindex=${index === bins.length - 1 ? 0 : -1} onKeyDown=${toNextBar}>
               <rect class="reach" x=${x(start)} y=${up[1]} width=${width} height=${up[0] - up[1]} />
               <rect class="bar ${toneOf(valence)}" rx="2" x=${x(start) + 0.09 * width} y=${up[0] - height}
                 width=${Math.max(1, 0.82 * width)} height=${height} />
-              <title>${since === until ? since : `${since} to ${until}`}: ${memories(size)}</title>
-            </g>`;
+              <title>${label}</title>
+            </a>`;
         };
         return html`<${Counts} y=${y} across=${across} />${bins.map(bar)}<${Dates} x=${x} bottom=${up[0]} />`;
       }}

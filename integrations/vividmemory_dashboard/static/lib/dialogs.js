@@ -32,34 +32,47 @@ export function submitOnControlEnter(event) {
 }
 
 function Dialog({ title, body, confirm, danger, submit, onClose }) {
-  const dialog = useRef();
-  useLayoutEffect(() => dialog.current.showModal(), []);
+  const [dialog, outcome] = [useRef(), useRef(false)];
+  useLayoutEffect(() => {
+    dialog.current.showModal();
+    if (!dialog.current.querySelector("input, select, textarea"))
+      dialog.current.querySelector(danger ? ".end button" : ".end button:last-child").focus();
+  }, []);
   const { onSubmit, busy, problem } = useSubmit(async (fields) => {
     const next = await submit(fields);
+    if (next === false) return;
+    outcome.current = true;
     dialog.current?.close();
     if (typeof next === "function") next();
   });
+  const stay = (event) => busy && event.preventDefault(); // it is too late to call it off
   return html`
-    <dialog ref=${dialog} aria-label=${title} onclose=${onClose}>
-      <form onSubmit=${onSubmit} onKeyDown=${danger ? null : submitOnControlEnter}>
+    <dialog ref=${dialog} aria-label=${title} oncancel=${stay} onclose=${() => onClose(outcome.current)}>
+      <form onSubmit=${onSubmit} onKeyDown=${danger || !submit ? null : submitOnControlEnter}>
         <h2>${title}</h2>
         ${body} ${problem}
         <div class="buttons end">
-          <button type="button" onClick=${() => dialog.current.close()}>Cancel</button>
-          <button class=${danger ? "danger" : "primary"} aria-busy=${busy}>${confirm}</button>
+          <button type="button" disabled=${busy} onClick=${() => dialog.current.close()}>${submit ? "Cancel" : "Close"}</button>
+          ${submit && html`<button class=${danger ? "danger" : "primary"} aria-busy=${busy}>${confirm}</button>`}
         </div>
       </form>
     </dialog>`;
 }
 
-/** It stays open if `submit` fails. If that returns a function, this is called once it is shut. */
+/**
+ * It stays open if `submit` fails or returns false. If that returns a function, this is called
+ * once it is shut. Resolves to whether it was submitted.
+ */
 export function ask(question) {
   const host = document.body.appendChild(document.createElement("div"));
-  const remove = () => {
-    render(null, host);
-    host.remove();
-  };
-  render(html`<${Dialog} ...${question} onClose=${remove} />`, host);
+  return new Promise((resolve) => {
+    const remove = (wasSubmitted) => {
+      render(null, host);
+      host.remove();
+      resolve(wasSubmitted);
+    };
+    render(html`<${Dialog} ...${question} onClose=${remove} />`, host);
+  });
 }
 
 const notices = document.body.appendChild(document.createElement("div"));
@@ -67,20 +80,20 @@ notices.className = "notices";
 notices.role = "status";
 let timer;
 
-export function notify(text, { undo, failed } = {}) {
+export function notify(text, { undo, details, failed } = {}) {
   const hide = () => render(null, notices);
-  const undoNow = () => attempt(undo, "Undone");
+  const undoNow = () => undo().catch((error) => notify(error.message, { failed: true }));
   render(
     html`<div class="notice ${failed ? "failed" : ""}">
       <span>${text}</span>
       ${undo && html`<button onClick=${undoNow}>Undo</button>`}
+      ${details && html`<button onClick=${details}>Details</button>`}
       <button aria-label="Dismiss" onClick=${hide}>×</button>
     </div>`,
     notices,
   );
-  if (undo) notices.querySelector("button").focus(); // or it is a whole list of Tabs away
   clearTimeout(timer);
-  if (!undo && !failed) timer = setTimeout(hide, 4000);
+  if (!undo && !failed) timer = setTimeout(hide, details ? 15000 : 4000);
 }
 
 export const attempt = (action, done) =>

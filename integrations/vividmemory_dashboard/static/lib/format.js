@@ -12,6 +12,13 @@ function format(iso, options) {
 
 export const day = (iso) => format(iso, { dateStyle: "medium" });
 export const time = (iso) => format(iso, { dateStyle: "medium", timeStyle: "short" });
+
+/** What begins at midnight is for a whole day, as a block has it. */
+export function dayAndHour(iso) {
+  const isMidnight = /^0+\D0+$/.test(format(iso, { timeStyle: "short", hourCycle: "h23" }));
+  return isMidnight ? day(iso) : time(iso);
+}
+
 export const number = (value) => value.toLocaleString();
 export const percent = (share) =>
   share > 0 && share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`;

@@ -2,11 +2,17 @@
 import { useEffect, useState } from "./preact.js";
 
 const WHOSE = ["user", "workspace", "session"];
+const KEEP_FILTERS = ["browse", "facts"];
+const lastFilters = new Map();
+
+const placeOf = (view, params) => JSON.stringify([view, ...WHOSE.map((name) => params[name])]);
 
 export function current() {
   const url = new URL(`${location.origin}/${location.hash.replace(/^#\/*/, "")}`);
   const [, view, id] = url.pathname.split("/");
-  return { view: view || "overview", id, params: Object.fromEntries(url.searchParams) };
+  const params = Object.fromEntries(url.searchParams);
+  if (KEEP_FILTERS.includes(view)) lastFilters.set(placeOf(view, params), params);
+  return { view: view || "overview", id, params };
 }
 
 export function query(params) {
@@ -20,7 +26,9 @@ export function whose() {
   return Object.fromEntries(WHOSE.map((name) => [name, params[name]]));
 }
 
-export const link = (path, params = {}) => `#/${path}${query({ ...whose(), ...params })}`;
+/** Without `params`, a list is returned to as it was left. */
+export const link = (path, params = lastFilters.get(placeOf(path, whose()))) =>
+  `#/${path}${query({ ...whose(), ...params })}`;
 
 export function go(path, params, { replace = false } = {}) {
   history[replace ? "replaceState" : "pushState"](null, "", link(path, params));

@@ -89,10 +89,15 @@ export const Search = ({ label, params }) => html`
 
 export const PAGE = 25;
 
-export function Pager({ total, params }) {
+/** `size` is the number of rows on this page. Past the end, it turns back to the last page. */
+export function Pager({ total, size, params }) {
   const offset = Number(params.offset ?? 0);
-  if (total <= PAGE && !offset) return null;
   const last = Math.max(0, Math.ceil(total / PAGE) - 1) * PAGE;
+  const isPastTheEnd = size === 0 && offset > last;
+  useEffect(() => {
+    if (isPastTheEnd) amend({ offset: last || null }, { replace: true });
+  }, [isPastTheEnd]);
+  if (total <= PAGE && !offset) return null;
   const turn = (to) => () => {
     amend({ offset: Math.max(0, Math.min(to, last)) || null });
     scrollTo(0, 0);

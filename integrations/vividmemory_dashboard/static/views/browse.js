@@ -1,5 +1,5 @@
 import { call, useData } from "../lib/api.js";
-import { Actions, addMemory, Editor, Flags } from "../lib/curation.js";
+import { Actions, addMemory, beingEdited, Editor, Flags } from "../lib/curation.js";
 import { notify } from "../lib/dialogs.js";
 import { memories, number, shorten, time, who } from "../lib/format.js";
 import { Icon } from "../lib/icons.js";
@@ -18,7 +18,7 @@ import {
   Select,
   Store,
 } from "../lib/ui.js";
-import { editMany, moveMany } from "./bulk.js";
+import { editMany, moveMany, Moves } from "./bulk.js";
 
 const FILTERS = ["q", "kind", "category", "scope", "tier", "since", "until"];
 
@@ -54,7 +54,7 @@ function Filters({ params }) {
 }
 
 function Row({ memory, isChosen, onChoose }) {
-  const [edited, setEdited] = useState();
+  const [edited, setEdited] = useState(beingEdited(memory.id));
   const edit = async () => {
     try {
       setEdited(memory.is_cut ? (await call("GET", `/memories/${memory.id}`)).memory : memory);
@@ -95,10 +95,12 @@ export function Browse({ params }) {
   const clear = () => setChosen([]);
   useEffect(clear, [params.workspace, params.session]);
   const isFiltered = FILTERS.some((name) => params[name]);
-  const reset = html`<button class="plain" onClick=${() => go("browse")}>Clear filters</button>`;
+  const reset = html`<button class="plain" onClick=${() => go("browse", {})}>Clear filters</button>`;
 
   const list = ({ items, total }) => {
     const ids = items.map((memory) => memory.id);
+    const selection = { ids: chosen, hidden: chosen.filter((id) => !ids.includes(id)).length };
+    const keepShown = () => setChosen(chosen.filter((id) => ids.includes(id)));
     if (!total) {
       return html`<${Card}>
         ${
@@ -116,7 +118,10 @@ export function Browse({ params }) {
           <span class="grow" role="status">
             ${
               chosen.length
-                ? html`<b>${number(chosen.length)} selected</b>`
+                ? html`<b>${number(chosen.length)} selected</b>${
+                    selection.hidden > 0 &&
+                    html`, ${number(selection.hidden)} not shown here <button class="plain" onClick=${keepShown}>Deselect those</button>`
+                  }`
                 : params.q?.trim()
                   ? `The nearest ${memories(total)}, best first`
                   : `${memories(total)}, newest first`
@@ -125,8 +130,8 @@ export function Browse({ params }) {
           ${
             chosen.length
               ? html`<div class="buttons">
-                <button onClick=${() => editMany(chosen, clear)}>Edit selected</button>
-                <button onClick=${() => moveMany(chosen, store, clear)}>Move selected</button>
+                <button onClick=${() => editMany(selection, clear)}>Edit selected</button>
+                <button onClick=${() => moveMany(selection, store, clear)}>Move selected</button>
                 <button class="plain" onClick=${clear}>Deselect</button>
               </div>`
               : isFiltered && reset
@@ -136,12 +141,13 @@ export function Browse({ params }) {
           ${items.map((memory) => html`<${Row} key=${memory.id} memory=${memory} isChosen=${chosen.includes(memory.id)} onChoose=${choose} />`)}
         </ul>
       <//>
-      <${Pager} total=${total} params=${params} />`;
+      <${Pager} total=${total} size=${items.length} params=${params} />`;
   };
   return html`
     <${Heading} title="Browse" about="Find and correct memories. Looking strengthens nothing.">
       <button class="primary" onClick=${() => addMemory(store)}><${Icon} name="plus" />Add memory</button>
     <//>
     <${Filters} params=${params} />
+    <${Moves} />
     <${Loaded} state=${state}>${list}<//>`;
 }

@@ -1,41 +1,30 @@
-// Editing or moving the selected memories: a form, its preview, and then the change.
-import { call, change } from "../lib/api.js";
+// Editing or moving the selected memories, and the moves that can be undone.
+import { askThenPerform, perform, pressing } from "../lib/actions.js";
+import { useData } from "../lib/api.js";
 import { IMPORTANCES, PRIVACIES } from "../lib/curation.js";
-import { ask, notify } from "../lib/dialogs.js";
-import { memories, shorten } from "../lib/format.js";
+import { count, memories, number, shorten, time } from "../lib/format.js";
 import { html, useState } from "../lib/preact.js";
-import { whose } from "../lib/router.js";
 import { Field, Select } from "../lib/ui.js";
 
-const Change = ([name, before, after]) =>
-  html`<span>${name}: ${before ?? "never"} → <ins>${after ?? "never"}</ins></span>`;
+const sentences = (...parts) => parts.filter(Boolean).join(" ");
 
-async function previewed(path, body, warning, onDone) {
-  const { items } = await call("POST", path, { body: { ...body, dry_run: true } });
-  const changing = items.filter((item) => item.changes.length);
-  if (!changing.length) throw new Error("This would change none of them.");
-  const same = items.length - changing.length;
-  return () =>
-    ask({
-      title: `Preview: ${memories(changing.length)} will change`,
-      body: html`
-        <ul class="preview" tabindex="0">
-          ${changing.map(
-            (item) => html`
-            <li><div dir="auto">${shorten(item.content, 110)}</div><div class="meta">${item.changes.map(Change)}</div></li>`,
-          )}
-        </ul>
-        <p class="muted">${same > 0 && `${memories(same)} will stay the same. `}${warning}</p>`,
-      confirm: "Apply",
-      submit: async () => {
-        const result = await change("POST", path, body);
-        return () => onDone(result, memories(changing.length));
-      },
-    });
+const outOfSight = (hidden) =>
+  hidden > 0 && `The selection includes ${memories(hidden)} that this page does not show.`;
+
+function Expiry() {
+  const [choice, setChoice] = useState("");
+  const options = [
+    ["never", "Never"],
+    ["day", "On a date"],
+  ];
+  return html`
+    <${Select} label="Expires" blank="Keep" options=${options} value=${choice} onPick=${setChoice} />
+    ${choice === "never" && html`<input type="hidden" name="expires" value="never" />`}
+    ${choice === "day" && html`<${Field} label="Last day"><input name="expires" type="date" required /><//>`}`;
 }
 
-export function editMany(ids, onDone) {
-  ask({
+export function editMany({ ids, hidden }, onDone) {
+  askThenPerform({
     title: `Edit ${memories(ids.length)}`,
     body: html`
       <div class="fields pairs">
@@ -43,26 +32,28 @@ export function editMany(ids, onDone) {
         <${Select} label="Privacy" name="privacy" blank="Keep" options=${PRIVACIES} />
         <${Select} label="State" name="state" blank="Keep" options=${["active", "cold"]} />
         <${Field} label="Trust, from 0 to 1"><input name="trust" type="number" min="0" max="1" step="any" placeholder="Keep" /><//>
-        <${Field} label="Expires after"><input name="expires" type="date" /><//>
-      </div>`,
+        <${Expiry} />
+      </div>
+      <p class="muted">A cherished, anchored or flashbulb memory never goes cold.</p>`,
     confirm: "Preview",
-    submit: ({ importance, trust, ...fields }) => {
-      const body = {
+    request: ({ importance, trust, ...fields }) => ({
+      path: "/bulk/edit",
+      body: {
         ids,
         ...fields,
         importance: importance && Number(importance),
         trust: trust && Number(trust),
-      };
-      const warning = [
-        (fields.privacy || fields.expires) &&
-          "Insights, summaries and consolidated memories that cite them are removed.",
-        fields.expires && "Once expired they are hidden, and the next sleep deletes them for good.",
-      ];
-      return previewed("/bulk/edit", body, warning.filter(Boolean).join(" "), (_, changed) => {
-        onDone();
-        notify(`Edited ${changed}`);
-      });
-    },
+      },
+      title: "Apply this edit?",
+      verb: "Apply",
+      note: sentences(
+        outOfSight(hidden),
+        (fields.expires ?? "never") !== "never" &&
+          "You can lift an expiry until it passes. Then they are hidden, and the next sleep deletes them for good.",
+      ),
+      done: "Edited",
+      onDone,
+    }),
   });
 }
 
@@ -88,26 +79,58 @@ function Destination({ scopes }) {
     </div>`;
 }
 
-export function moveMany(ids, store, onDone) {
-  ask({
+const undoing = (id) => ({
+  path: "/bulk/undo-move",
+  body: { id },
+  title: "Undo this move?",
+  verb: "Move back",
+  done: "Moved back",
+});
+
+export function moveMany({ ids, hidden }, store, onDone) {
+  askThenPerform({
     title: `Move ${memories(ids.length)}`,
     body: html`<${Destination} scopes=${store.scopes} />`,
     confirm: "Preview",
-    submit: ({ level, place }) => {
-      const warning =
-        "Insights, summaries and consolidated memories that cite them are removed, even if you undo the move.";
-      return previewed(
-        "/bulk/move",
-        { ids, to: place ? `${level}:${place}` : level },
-        warning,
-        ({ id, to }, moved) => {
-          onDone();
-          const mover = whose();
-          notify(`Moved ${moved} to ${to}`, {
-            undo: () => change("POST", "/bulk/undo-move", { id, to }, mover),
-          });
-        },
-      );
+    request: ({ level, place }) => {
+      const to = place ? `${level}:${place}` : level;
+      return {
+        path: "/bulk/move",
+        body: { ids, to },
+        title: `Move to ${to}?`,
+        verb: "Move",
+        note: sentences(outOfSight(hidden), "You can undo the move under Past moves, in Browse."),
+        done: `Moved to ${to}`,
+        undo: (move) => () => perform(undoing(move.id)),
+        onDone,
+      };
     },
   });
+}
+
+function Move({ move }) {
+  const more = move.still_there - move.memories.length;
+  return html`
+    <li class="row">
+      <div class="grow">
+        <p><b>${move.from.join(", ")}</b> → <b>${move.to}</b></p>
+        ${move.memories.map((memory) => html`<p class="reason" dir="auto">${shorten(memory.content, 110)}</p>`)}
+        <div class="meta">
+          ${move.at && html`<span>${time(move.at)}</span>`}<span>${count(move.size, "record")}</span>
+          ${more > 0 && html`<span>${number(more)} more than shown</span>`}
+        </div>
+      </div>
+      <div class="buttons compact"><button onClick=${pressing(undoing(move.id))}>Undo</button></div>
+    </li>`;
+}
+
+export function Moves() {
+  const { items, total } = useData("/bulk/moves").data ?? {};
+  if (!total) return null;
+  const size = total > items.length ? `the latest ${items.length} of ${number(total)}` : total;
+  return html`
+    <details class="card flush moves">
+      <summary><b>Past moves</b> <span class="muted">${size}</span></summary>
+      <ul aria-label="Past moves">${items.map((move) => html`<${Move} key=${move.id} move=${move} />`)}</ul>
+    </details>`;
 }

@@ -1,82 +1,115 @@
-import { change, useData } from "../lib/api.js";
-import { ask, attempt, confirmDeletion, notify } from "../lib/dialogs.js";
+import { askThenPerform, pressing } from "../lib/actions.js";
+import { useData } from "../lib/api.js";
+import { askToAdd } from "../lib/curation.js";
 import { count, day, time, words } from "../lib/format.js";
 import { Icon } from "../lib/icons.js";
-import { html } from "../lib/preact.js";
+import { html, useContext } from "../lib/preact.js";
 import { link } from "../lib/router.js";
-import { Badge, Card, Empty, Field, Heading, Loaded, PAGE, Pager, Search } from "../lib/ui.js";
+import {
+  Badge,
+  Card,
+  Empty,
+  Field,
+  Heading,
+  Loaded,
+  PAGE,
+  Pager,
+  Search,
+  Store,
+} from "../lib/ui.js";
 
 const sentence = (fact) => `${fact.subject} ${words(fact.predicate)} ${fact.object}`;
-const span = (fact) =>
-  fact.valid_to
-    ? `${day(fact.valid_from)} to ${day(fact.valid_to)}`
-    : `since ${day(fact.valid_from)}`;
+const TONES = { holds: "good", "not yet": "accent" };
 
 const Triple = ({ parts: [subject, predicate, object] }) =>
   html`<p class="text" dir="auto"><b>${subject}</b> <span class="muted">${words(predicate)}</span> <b>${object}</b></p>`;
 
-const Validity = ({ fact }) => html`
-  <span>${span(fact)}</span>
-  ${fact.closed_because && html`<span>${fact.closed_because}</span>`}
-  ${fact.sources.slice(0, 5).map((id, index) => html`<a href=${link(`memory/${id}`)}>source ${fact.sources.length > 1 && index + 1}</a>`)}`;
+function Validity({ fact }) {
+  const { now } = useContext(Store);
+  const start = `${new Date(fact.valid_from) > new Date(now) ? "from" : "since"} ${day(fact.valid_from)}`;
+  return html`
+    <span>${fact.valid_to ? `${day(fact.valid_from)} to ${day(fact.valid_to)}` : start}</span>
+    ${!fact.replaced_by && fact.closed_because && html`<span>${fact.closed_because}</span>`}
+    ${fact.sources.slice(0, 5).map((id, index) => html`<a href=${link(`memory/${id}`)}>source ${fact.sources.length > 1 && index + 1}</a>`)}`;
+}
 
-function addFact() {
+function addFact(store) {
   const part = (label, name, placeholder) =>
     html`<${Field} label=${label}><input required ...${{ name, placeholder }} /><//>`;
-  ask({
+  askToAdd(store, {
     title: "Add a fact",
-    body: html`
+    fields: html`
       ${part("Subject", "subject", "user")} ${part("Predicate", "predicate", "lives in")} ${part("Object", "object", "Porto")}
-      <p class="muted">Where only one value can hold, as with a home, it replaces the earlier one, which stays in the history.</p>`,
-    confirm: "Add",
-    submit: (fields) => change("POST", "/facts", fields).then(() => notify("Added")),
+      <${Field} label="Holds from (now, if left empty)"><input name="at" type="date" min="1000-01-01" max="8999-12-31" /><//>`,
+    path: "/facts",
   });
 }
 
-function closeFact(fact) {
-  ask({
+const endFact = (fact) =>
+  askThenPerform({
     title: "This no longer holds",
     body: html`<blockquote dir="auto">${sentence(fact)}</blockquote><${Field} label="Why?"><input name="reason" required /><//>`,
     confirm: "End it",
-    submit: (fields) => change("POST", `/facts/${fact.id}/close`, fields),
+    request: (body) => ({
+      path: `/facts/${fact.id}/close`,
+      body,
+      title: "End this fact?",
+      expected: ["until", "ended because"],
+      done: "Ended",
+    }),
   });
+
+function Reopen({ fact }) {
+  const request = {
+    path: `/facts/${fact.id}/reopen`,
+    title: "Make this hold again?",
+    verb: "Reopen",
+    note: "Any later value goes on holding beside it, until you end or delete one of them.",
+    done: "Reopened",
+  };
+  return html`<button onClick=${pressing(request)}>Reopen</button>`;
 }
 
-function Delete({ id, text }) {
-  const remove = () => change("DELETE", `/facts/${id}`);
-  const onClick = () =>
-    confirmDeletion({
-      title: "Delete this fact?",
-      text,
-      warning: "What it had replaced holds again.",
-      remove,
-    });
-  return html`<button class="trash" aria-label="Delete" title="Delete" onClick=${onClick}><${Icon} name="trash" /></button>`;
+function Delete({ id }) {
+  const request = {
+    method: "DELETE",
+    path: `/facts/${id}`,
+    title: "Delete this fact?",
+    verb: "Delete",
+    done: "Deleted",
+  };
+  return html`<button class="trash" aria-label="Delete" title="Delete" onClick=${pressing(request)}><${Icon} name="trash" /></button>`;
 }
 
-const Line = ({ fact, holds, earlier }) => html`
-  <li class="row">
+const Values = ({ label, facts, isPast }) =>
+  facts.length > 0 &&
+  html`
+  <ol class="history values" aria-label=${label}>
+    ${facts.map(
+      (fact) => html`
+      <li key=${fact.id}>
+        <div class="grow">
+          <${isPast ? "del" : "p"} dir="auto">${fact.object}<//>
+          <div class="meta">${!isPast && html`<${Badge} tone="accent">not yet<//>`}<${Validity} fact=${fact} /></div>
+        </div>
+        <div class="buttons compact">${isPast && html`<${Reopen} fact=${fact} />`}<${Delete} id=${fact.id} /></div>
+      </li>`,
+    )}
+  </ol>`;
+
+const Line = ({ fact, state, later, earlier }) => html`
+  <li class="row fact">
     <div class="grow">
       <${Triple} parts=${[fact.subject, fact.predicate, fact.object]} />
-      <div class="meta">
-        <${Badge} tone=${holds ? "good" : ""}>${holds ? "holds" : fact.valid_to ? "ended" : "not yet"}<//><${Validity} fact=${fact} />
-      </div>
-      ${
-        earlier.length > 0 &&
-        html`
-        <ol class="history" aria-label="Earlier values">
-          ${earlier.map((old) => html`<li><del dir="auto">${old.object}</del><div class="meta"><${Validity} fact=${old} /></div></li>`)}
-        </ol>`
-      }
+      <div class="meta"><${Badge} tone=${TONES[state]}>${state}<//><${Validity} fact=${fact} /></div>
     </div>
     <div class="buttons compact">
-      ${
-        fact.valid_to
-          ? html`<button onClick=${() => attempt(() => change("POST", `/facts/${fact.id}/reopen`), "It holds again")}>Reopen</button>`
-          : html`<button onClick=${() => closeFact(fact)}>End</button>`
-      }
-      <${Delete} id=${fact.id} text=${sentence(fact)} />
+      ${state === "ended" && html`<${Reopen} fact=${fact} />`}
+      ${state === "holds" && html`<button onClick=${() => endFact(fact)}>End</button>`}
+      <${Delete} id=${fact.id} />
     </div>
+    <${Values} label="Later values" facts=${later} />
+    <${Values} label="Earlier values" facts=${earlier} isPast />
   </li>`;
 
 function Short({ fact }) {
@@ -84,11 +117,12 @@ function Short({ fact }) {
   return html`
     <li class="row">
       <div class="grow"><${Triple} parts=${parts} /><div class="meta">${time(fact.at)}</div></div>
-      <div class="buttons compact"><${Delete} id=${fact.id} text=${parts.join(" ")} /></div>
+      <div class="buttons compact"><${Delete} id=${fact.id} /></div>
     </li>`;
 }
 
 export function Facts({ params }) {
+  const store = useContext(Store);
   const nothing = params.q
     ? html`<${Empty} icon="facts" title="No fact has these words">Try a subject or a value by itself.<//>`
     : html`<${Empty} icon="facts" title="No facts yet">They come from your code, the agent's tools or, with an LLM, from sleep.<//>`;
@@ -96,7 +130,7 @@ export function Facts({ params }) {
     <${Card} kind="flush" title="Lasting" aside=${count(total, "fact")}>
       ${total ? html`<ul>${items.map((line) => html`<${Line} key=${line.fact.id} ...${line} />`)}</ul>` : nothing}
     <//>
-    <${Pager} total=${total} params=${params} />
+    <${Pager} total=${total} size=${items.length} params=${params} />
     ${
       short.length > 0 &&
       html`
@@ -106,7 +140,7 @@ export function Facts({ params }) {
     }`;
   return html`
     <${Heading} title="Facts" about="What is known, since when, and what held before.">
-      <button class="primary" onClick=${addFact}><${Icon} name="plus" />Add fact</button>
+      <button class="primary" onClick=${() => addFact(store)}><${Icon} name="plus" />Add fact</button>
     <//>
     <${Search} label="Filter facts" params=${params} />
     <${Loaded} state=${useData("/facts", { params: { ...params, limit: PAGE } })}>${lists}<//>`;

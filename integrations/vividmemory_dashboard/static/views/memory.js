@@ -1,6 +1,6 @@
 import { request, useData } from "../lib/api.js";
 import { Curve } from "../lib/charts.js";
-import { Actions, Editor, Flags } from "../lib/curation.js";
+import { Actions, beingEdited, Editor, Flags } from "../lib/curation.js";
 import { count, percent, time, who } from "../lib/format.js";
 import { html, useEffect, useState } from "../lib/preact.js";
 import { go, link } from "../lib/router.js";
@@ -100,7 +100,7 @@ function Dossier({
   merged,
   neighbours,
 }) {
-  const [isEditing, setEditing] = useState(false);
+  const [isEditing, setEditing] = useState(Boolean(beingEdited(stored.id)));
   const memory = { ...stored, disputes };
   const quotes = (list, note) => html`
     <ul>${list.map((one) => html`<${Quote} key=${one.id} memory=${one} isCurrent=${one.id === memory.id} note=${note?.(one)} />`)}</ul>`;
@@ -118,7 +118,7 @@ function Dossier({
         <${Flags} memory=${memory} />
         ${memory.merged_into && html`<a href=${link(`memory/${memory.merged_into}`)}>See what is recalled in its place</a>`}
       </div>
-      <${Actions} labelled memory=${memory} onEdit=${() => setEditing(true)} onDeleted=${() => go("browse", {}, { replace: true })} />
+      <${Actions} labelled memory=${memory} onEdit=${() => setEditing(true)} onDeleted=${() => go("browse", undefined, { replace: true })} />
     <//>
     <div class="split">
       <div class="stack">
@@ -158,6 +158,6 @@ export function Memory({ id }) {
       <//>`;
   }
   return html`
-    <${Heading} title="Memory"><a class="button" href=${link("browse")}>All memories</a><//>
+    <${Heading} title="Memory"><a class="button" href=${link("browse")}>Back to the list</a><//>
     <${Loaded} state=${state}>${(data) => html`<${Dossier} ...${data} />`}<//>`;
 }

@@ -3,7 +3,7 @@ import { Bars, Columns, Timeline, toneOf } from "../lib/charts.js";
 import { addMemory, IMPORTANCES } from "../lib/curation.js";
 import { capital, day, number, percent } from "../lib/format.js";
 import { html, useContext } from "../lib/preact.js";
-import { go, link } from "../lib/router.js";
+import { link } from "../lib/router.js";
 import { Card, Empty, Heading, Loaded, Store } from "../lib/ui.js";
 
 const ARCS = ["setup", "rising", "climax", "falling", "resolution", "denouement"];
@@ -12,11 +12,11 @@ const MOST_EMOTIONS = 7;
 
 function Counts({ stats, facts, reminders }) {
   const counts = [
-    ["Memories", stats.memories, link("browse")],
+    ["Memories", stats.memories, link("browse", {})],
     ["Turns", stats.turns, link("browse", { kind: "turn" })],
     ["Notes", stats.notes, link("browse", { kind: "note" })],
     ["Sessions", stats.sessions],
-    ["Facts", facts, link("facts")],
+    ["Facts", facts, link("facts", {})],
     ["Reminders", reminders, link("plans")],
   ];
   return html`
@@ -90,7 +90,7 @@ function Report({ stats, timeline, distributions, mood, chemistry, ...rest }) {
   return html`
     <${Counts} stats=${stats} ...${rest} />
     <${Card} title="Timeline" aside=${legend}>
-      <${Timeline} days=${timeline} onPick=${(since, until) => go("browse", { since, until })} />
+      <${Timeline} days=${timeline} linkTo=${(since, until) => link("browse", { since, until })} />
     <//>
     <div class="thirds">
       <${Card} title="Tiers"><${Tiers} tiers=${tiers} total=${stats.memories} /><//>

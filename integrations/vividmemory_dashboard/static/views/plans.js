@@ -1,6 +1,6 @@
-import { change, useData } from "../lib/api.js";
-import { ask, attempt, confirmDeletion } from "../lib/dialogs.js";
-import { count, day, number, shorten, time } from "../lib/format.js";
+import { pressing } from "../lib/actions.js";
+import { useData } from "../lib/api.js";
+import { count, day, dayAndHour, number } from "../lib/format.js";
 import { Icon } from "../lib/icons.js";
 import { html, useContext, useState } from "../lib/preact.js";
 import { link } from "../lib/router.js";
@@ -9,7 +9,7 @@ import { Badge, Card, Empty, Heading, Loaded, Store } from "../lib/ui.js";
 const AT_FIRST = 6;
 const STATUS_TONES = { open: "accent", done: "good", failed: "bad" };
 
-// How each kind is shown. An action is its label, its route, and its notice or its warning.
+// How each kind is shown. An action is its label, its route, its notice and any warning.
 const KINDS = {
   tasks: {
     title: "Tasks",
@@ -23,19 +23,20 @@ const KINDS = {
       task.status === "open" && {
         label: "Complete",
         verb: "complete",
+        done: "Completed",
         warning: "A finished task cannot be reopened.",
       },
-    deletion: "Its actions and its lesson go too.",
+    canBeDeleted: true,
   },
   lessons: {
     title: "Lessons",
     none: "A failed task leaves one, so that the next try goes better.",
     text: (lesson) => lesson.topic,
-    note: (lesson) => `${lesson.trigger} → ${lesson.strategy}`,
+    note: (lesson) => [lesson.trigger, lesson.strategy].filter(Boolean).join(" → "),
     meta: ({ attempts, at }) => html`
       ${attempts.at(-1)?.succeeded === false && html`<${Badge} tone="bad">failing<//>`}
       <span>${count(attempts.length, "attempt")}</span><span>${day(at)}</span>`,
-    deletion: "Its attempts go too.",
+    canBeDeleted: true,
   },
   goals: {
     title: "Goals",
@@ -47,7 +48,7 @@ const KINDS = {
       goal.paused
         ? { label: "Resume", verb: "resume", done: "Resumed" }
         : { label: "Pause", verb: "pause", done: "Paused" },
-    deletion: "Its memories stay.",
+    canBeDeleted: true,
   },
   pins: {
     title: "Pins",
@@ -57,16 +58,23 @@ const KINDS = {
     action: () => ({
       label: "Unpin",
       verb: "unpin",
+      done: "Unpinned",
       warning: "It will no longer open every block.",
     }),
   },
   reminders: {
     title: "Reminders",
     none: "A plan with a date sets one by itself.",
-    meta: ({ due }, now) => html`
-      ${new Date(due) < new Date(now) ? html`<${Badge} tone="warn">past<//>` : html`<${Badge} tone="accent">to come<//>`}
-      <span>${time(due)}</span>`,
-    action: () => ({ label: "Remove", verb: "cancel", warning: "Its memory stays." }),
+    meta: ({ due }, now) => {
+      const when = day(due) === day(now) ? "today" : new Date(due) < new Date(now) ? "past" : "to come";
+      return html`<${Badge} tone=${when === "past" ? "warn" : "accent"}>${when}<//><span>${dayAndHour(due)}</span>`;
+    },
+    action: () => ({
+      label: "Remove",
+      verb: "cancel",
+      done: "Removed",
+      warning: "Its memory stays.",
+    }),
   },
 };
 
@@ -77,24 +85,16 @@ function Item({ kind, item }) {
     shape.note?.(item),
     shape.action?.(item),
   ];
-  const send = (verb) => () => change("POST", `/plans/${kind}/${item.id}/${verb}`);
-  const quoted = shorten(text, 200);
   const act = ({ label, verb, done, warning }) =>
-    done
-      ? attempt(send(verb), done)
-      : ask({
-          title: `${label}?`,
-          body: html`<blockquote dir="auto">${quoted}</blockquote><p>${warning}</p>`,
-          confirm: label,
-          submit: send(verb),
-        });
-  const remove = () =>
-    confirmDeletion({
-      title: "Delete this?",
-      text: quoted,
-      warning: shape.deletion,
-      remove: send("forget"),
+    pressing({
+      path: `/plans/${kind}/${item.id}/${verb}`,
+      title: `${label} this ${kind.slice(0, -1)}?`,
+      verb: label,
+      note: warning,
+      expected: warning ? null : ["paused"],
+      done,
     });
+  const remove = act({ label: "Delete", verb: "forget", done: "Deleted" });
   const href = item.sources.length ? link(`memory/${item.sources[0]}`) : null;
   return html`
     <li class="row">
@@ -104,8 +104,8 @@ function Item({ kind, item }) {
         <div class="meta">${shape.meta(item, now)}${item.scope !== "global" && html`<${Badge}>${item.scope}<//>`}</div>
       </div>
       <div class="buttons compact">
-        ${action && html`<button onClick=${() => act(action)}>${action.label}</button>`}
-        ${shape.deletion && html`<button class="trash" aria-label="Delete" title="Delete" onClick=${remove}><${Icon} name="trash" /></button>`}
+        ${action && html`<button onClick=${act(action)}>${action.label}</button>`}
+        ${shape.canBeDeleted && html`<button class="trash" aria-label="Delete" title="Delete" onClick=${remove}><${Icon} name="trash" /></button>`}
       </div>
     </li>`;
 }

@@ -13,13 +13,24 @@ const shown = (value) =>
   value === null ? "not set" : typeof value === "string" ? value : JSON.stringify(value);
 
 function parsed(text, setting) {
-  if (setting.default === null || typeof setting.default === "string") return text;
+  if (setting.choices.length) return setting.choices.find((choice) => shown(choice) === text);
+  if (setting.is_text) return text;
   try {
     return JSON.parse(text);
   } catch {
-    throw new Error(`Write it as the default is written: ${shown(setting.default)}`);
+    if (setting.default === null || typeof setting.default === "number")
+      throw new Error("Write a number, such as 30 or 0.5.");
+    throw new Error(`Write it as JSON, as the default is written: ${shown(setting.default)}`);
   }
 }
+
+/** Descriptions mark names with backticks, and are written for Python too. */
+const Described = ({ text }) =>
+  text
+    .split("`")
+    .map((part, index) =>
+      index % 2 === 0 ? part : part === "None" ? "Not set, it" : html`<code>${part}</code>`,
+    );
 
 function Editor({ setting, onDone }) {
   const input = useRef();
@@ -32,17 +43,20 @@ function Editor({ setting, onDone }) {
   }, []);
   const { onSubmit, busy, problem } = useSubmit(async ({ value }) => {
     await change("PUT", `/settings/${setting.name}`, { value: parsed(value, setting) });
-    notify(`Saved ${setting.name}`);
+    notify(`Saved ${setting.name} in the file`);
     onDone();
   });
+  const suggested = setting.suggestions.length ? `values-of-${setting.name}` : null;
   const common = { ref: input, name: "value", required: true, "aria-label": setting.name };
   return html`
     <form class="editing" onSubmit=${onSubmit} onKeyDown=${(event) => event.key === "Escape" && onDone()}>
       <div class="buttons">
         ${
-          typeof setting.default === "boolean"
-            ? html`<select ...${common}><option>true</option><option>false</option></select>`
-            : html`<input ...${common} type=${setting.is_masked ? "password" : "text"} autocomplete="off" />`
+          setting.choices.length
+            ? html`<select ...${common}>${setting.choices.map((choice) => html`<option value=${shown(choice)}>${shown(choice)}</option>`)}</select>`
+            : html`
+              <input ...${common} type=${setting.is_masked ? "password" : "text"} autocomplete="off" list=${suggested} />
+              ${suggested && html`<datalist id=${suggested}>${setting.suggestions.map((value) => html`<option value=${value} />`)}</datalist>`}`
         }
         <button class="primary" aria-busy=${busy}>${busy ? "Applying…" : "Save"}</button>
         <button type="button" onClick=${onDone}>Cancel</button>
@@ -66,7 +80,7 @@ function Setting({ setting }) {
       : attempt(remove, `Reset ${name}`);
   return html`
     <li class="row setting ${isEditing ? "is-edited" : ""}" aria-label=${name}>
-      <code class="name">${name}</code>
+      <div class="name"><code>${name}</code><p class="reason"><${Described} text=${setting.description} /></p></div>
       <div class="grow">
         ${
           isEditing
@@ -106,14 +120,14 @@ function Doctor({ isQuick }) {
 }
 
 function Sections({ settings, filter }) {
-  const wanted = settings.filter((setting) =>
-    words(setting.name).includes(words(filter.trim().toLowerCase())),
+  const wanted = settings.filter(({ name, description }) =>
+    words(`${name} ${description}`.toLowerCase()).includes(words(filter.trim().toLowerCase())),
   );
   const sections = d3.groups(wanted, ({ name }) =>
     name.includes(".") ? name.split(".")[0] : GENERAL,
   );
   if (!sections.length)
-    return html`<${Empty} icon="settings" title="No setting has this name">Try a part of one, such as “budget”.<//>`;
+    return html`<${Empty} icon="settings" title="No setting has these words">Try one word, such as “budget”.<//>`;
   return html`
     <${Card} kind="flush">
       ${sections.map(([section, members]) => {

@@ -1,31 +1,61 @@
 import { call, change, useData } from "../lib/api.js";
-import { useSubmit } from "../lib/dialogs.js";
-import { day, number, time } from "../lib/format.js";
+import { ask, useSubmit } from "../lib/dialogs.js";
+import { count, day, memories, number, time } from "../lib/format.js";
 import { Icon } from "../lib/icons.js";
 import { html, useState } from "../lib/preact.js";
 import { link } from "../lib/router.js";
 import { Badge, Card, Empty, Heading, Loaded } from "../lib/ui.js";
 
+// Each part of a report: what it counts, and what became or would become of them.
 const PARTS = {
-  merged: "merged",
-  strengthened: "strengthened",
-  cooled: "gone cold",
-  insights: "insights",
-  expired: "expired",
-  replayed: "replayed",
-  summarised: "summarised",
-  consolidated: "turns read by the LLM",
-  inferred: "links inferred",
-  problems: "problems",
+  expired: (size) => [count(size, "expired memory", "expired memories"), "deleted for good"],
+  merged: (size) => [count(size, "repeat"), "merged"],
+  strengthened: (size) => [memories(size), "strengthened"],
+  cooled: (size) => [memories(size), "marked cold"],
+  replayed: (size) => [memories(size), "replayed for goals"],
+  insights: (size) => [count(size, "insight"), "added"],
+  summarised: (size) => [count(size, "category", "categories"), "summarised"],
+  consolidated: (size) => [count(size, "turn or note", "turns and notes"), "read by the LLM"],
+  compared: (size) => [memories(size), "compared by the LLM"],
+  inferred: (size) => [count(size, "link"), "inferred"],
+  problems: (size) => [count(size, "step"), "left for the next sleep"],
 };
 
 /** A fresh report has lists where a past one has only their lengths. */
-function Tally({ report }) {
-  const sizes = Object.keys(PARTS)
-    .map((part) => [part, report[part].length ?? report[part]])
-    .filter(([, size]) => size);
-  if (!sizes.length) return html`<p class="muted">There is nothing to tidy.</p>`;
-  return html`<div class="tally">${sizes.map(([part, size]) => html`<span><b>${number(size)}</b> ${size === 1 ? PARTS[part].replace(/s\b/, "") : PARTS[part]}</span>`)}</div>`;
+const partsOf = (report) =>
+  Object.entries(PARTS).flatMap(([part, words]) => {
+    const size = report[part].length ?? report[part];
+    return size ? [words(size)] : [];
+  });
+
+const Tally = ({ report, kind = "outcomes", verb = "" }) =>
+  html`<ul class=${kind}>${partsOf(report).map(([what, fate]) => html`<li><b>${what}</b> ${verb}${fate}</li>`)}</ul>`;
+
+function Sent({ report: { llm, consolidated, compared, summarised } }) {
+  if (!llm) return html`<p class="muted">No LLM is set, so nothing is sent to one.</p>`;
+  const parts = [
+    consolidated > 0 && `up to ${PARTS.consolidated(consolidated)[0]}, to distil facts from`,
+    compared > 0 && `${memories(compared)}, each with some earlier ones, to find links`,
+    summarised > 0 && `memories from ${PARTS.summarised(summarised)[0]}, to summarise`,
+  ].filter(Boolean);
+  if (!parts.length) return html`<p class="muted">There is nothing to send to the LLM.</p>`;
+  return html`
+    <div class="caution">
+      <p>This sends to <b>${llm.model}</b> at <b>${llm.url}</b>:</p>
+      <ul class="outcomes">${parts.map((part) => html`<li>${part}</li>`)}</ul>
+    </div>`;
+}
+
+function Report({ report, isPreview }) {
+  const { scopes } = report;
+  const named = scopes.length > 6 ? `all ${number(scopes.length)} scopes` : scopes.join(", ");
+  const tidied = isPreview ? { ...report, consolidated: 0, compared: 0 } : report; // told below
+  return html`
+    ${!partsOf(report).length && html`<p>There ${isPreview ? "is" : "was"} nothing to tidy.</p>`}
+    ${partsOf(tidied).length > 0 && html`<${Tally} report=${tidied} verb=${isPreview ? "will be " : ""} />`}
+    ${isPreview && html`<${Sent} report=${report} />`}
+    ${scopes.some((scope) => scope !== "global") && html`<p class="muted">Sleep covers all of this user's memory, whatever the menu shows: ${named}.</p>`}
+    ${report.problems.map((problem) => html`<p class="problem">${problem}</p>`)}`;
 }
 
 const Insight = ({ insight }) => html`
@@ -41,15 +71,14 @@ const Insight = ({ insight }) => html`
 
 export function Sleep() {
   const [last, setLast] = useState();
-  const real = useSubmit(async () =>
-    setLast({ title: "This sleep", report: await change("POST", "/sleep", {}) }),
-  );
-  const dry = useSubmit(async () => {
-    const report = await call("POST", "/sleep", { body: { dry_run: true } });
-    setLast({
-      title: "What a sleep would do",
-      aside: "nothing was changed, and no LLM was asked",
-      report,
+  const { onSubmit, busy, problem } = useSubmit(async () => {
+    const report = await call("POST", "/sleep", { params: { dry_run: 1 } });
+    ask({
+      title: "What a sleep will do",
+      body: html`<${Report} report=${report} isPreview />`,
+      confirm: "Sleep now",
+      danger: report.expired > 0,
+      submit: async () => setLast(await change("POST", "/sleep")),
     });
   });
   const lists = ({ nights, insights }) => html`
@@ -59,7 +88,7 @@ export function Sleep() {
         <ul>
           ${nights.map(
             (night) => html`
-            <li class="row" key=${night.id}><div class="grow"><b>${time(night.at)}</b><${Tally} report=${night} /></div></li>`,
+            <li class="row" key=${night.id}><div class="grow"><b>${time(night.at)}</b><${Tally} report=${night} kind="tally" /></div></li>`,
           )}
         </ul>
       <//>
@@ -70,19 +99,11 @@ export function Sleep() {
     </div>`;
   return html`
     <${Heading} title="Sleep" about="Sleep merges repeats, cools what has faded and looks for patterns. It deletes only what has expired.">
-      <form onSubmit=${dry.onSubmit}><button aria-busy=${dry.busy}>Preview</button></form>
-      <form onSubmit=${real.onSubmit}>
-        <button class="primary" aria-busy=${real.busy}><${Icon} name="sleep" />${real.busy ? "Sleeping…" : "Sleep now"}</button>
+      <form onSubmit=${onSubmit}>
+        <button class="primary" aria-busy=${busy}><${Icon} name="sleep" />Preview a sleep</button>
       </form>
     <//>
-    ${real.problem} ${dry.problem}
-    ${
-      last &&
-      html`
-      <${Card} kind="highlight" title=${last.title} aside=${last.aside}>
-        <div role="status"><${Tally} report=${last.report} /></div>
-        ${last.report.problems.map((problem) => html`<p class="problem">Left for the next sleep: ${problem}</p>`)}
-      <//>`
-    }
+    ${problem}
+    ${last && html`<${Card} kind="highlight" title="This sleep"><div class="stack" role="status"><${Report} report=${last} /></div><//>`}
     <${Loaded} state=${useData("/sleep")}>${lists}<//>`;
 }
