@@ -36,7 +36,9 @@ const Counts = ({ y, across }) =>
 function Dates({ x, bottom }) {
   const [start, end] = x.domain();
   const [left, right] = x.range();
-  const ticks = x.ticks(Math.min(Math.floor((right - left) / 75), d3.utcDay.count(start, end)));
+  const room = Math.max(1, Math.floor((right - left) / 75));
+  const offered = x.ticks(Math.min(room, d3.utcDay.count(start, end))); // it may be twice as many
+  const ticks = offered.filter((_, index) => index % Math.ceil(offered.length / (room + 1)) === 0);
   const format = d3.utcFormat(ticks.every((tick) => tick.getUTCDate() === 1) ? "%b %Y" : "%b %-d");
   return ticks
     .filter((tick) => x(tick) < right - 14)
