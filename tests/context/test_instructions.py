@@ -146,8 +146,8 @@ def test_what_ends_in_the_middle_of_a_conversation_is_taken_back(memory, say):
 
 def test_explain_names_it(memory, say):
     (turn,) = say("call me Sam")
-    (candidate,) = memory.reports.explain(ORDINARY).candidates
-    assert (candidate.hit.memory, candidate.left_out) == (turn, None)
+    (line,) = memory.reports.explain(ORDINARY).lines
+    assert (line.sources, line.reason, line.left_out) == ((turn,), "instruction", None)
 
 
 def test_the_last_paragraph_of_a_pasted_mail_instructs_nobody(memory, say):

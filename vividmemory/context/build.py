@@ -9,7 +9,7 @@ from vividmemory.access import validate
 from vividmemory.access.access import Access
 from vividmemory.access.history import History
 from vividmemory.access.turns import sanitise
-from vividmemory.context.pack import Line, Section, build_block
+from vividmemory.context.pack import Line, Section, because, build_block
 from vividmemory.context.recalled import recalled_lines
 from vividmemory.context.relevant import relevant_hits
 from vividmemory.context.render import LineRenderer, distinct
@@ -30,6 +30,7 @@ from vividmemory.records import (
     Mode,
     Preset,
 )
+from vividmemory.records.reports import Inclusion
 from vividmemory.records.work import Lesson, Solution
 from vividmemory.text.escaping import masking_with
 
@@ -48,7 +49,15 @@ _VOLUNTEERED: dict[Mode, tuple[_Section, ...]] = {
     "coding": (Sections.unfinished_work, Sections.goals, Sections.working),
     "research": (Sections.working,),
 }
-
+_REASONS: dict[_Section, Inclusion] = {
+    Sections.person_present: "present",
+    Sections.goals: "goal",
+    Sections.calendar: "near",
+    Sections.feeling: "feeling",
+    Sections.working: "working",
+    Sections.insight_lines: "insight",
+    Sections.unfinished_work: "unfinished",
+}
 
 _USUAL_BUDGET = 800  # what `block.limit` and `block.score_margin` are meant for
 _MOST_GROWTH = 5
@@ -146,11 +155,14 @@ class BlockBuilder:
         own, *shared = (self._offer(search, renderer) for search in self.search.everywhere())
         for other in shared:
             own.add_shared(other)
-        for line in own.limit_standing(budget, access.count_tokens):
-            if trace and line.memory:
-                trace.omit(line.memory.id, "budget")
+        too_many = own.limit_standing(budget, access.count_tokens)
         repeated = own.remove_shown(self.shown) if self.shown else []
-        block = build_block(own.lines(), budget, access.count_tokens, trace.omit if trace else None)
+        if trace:
+            trace.leave_out(too_many, "share")
+            trace.leave_out(repeated, "shown_earlier")
+        block = build_block(
+            own.lines(), budget, access.count_tokens, trace.placed if trace else None
+        )
         still_shown = {line.memory.id: line.memory for line in repeated if line.memory}
         return replace(block, still_shown=tuple(still_shown.values()))
 
@@ -159,45 +171,51 @@ class BlockBuilder:
             relevant = relevant_hits(search, found, self.trace) if search.text.strip() else []
             sections = Sections(search, found, renderer, relevant, search.asker, self.is_opening)
             cued = [
-                *sections.precedents(),
-                *sections.agenda(),
+                *because("precedent", sections.precedents()),
+                *because("agenda", sections.agenda()),
                 *sections.facts(),
-                *sections.people_named(),
+                *because("named", sections.people_named()),
             ]
             offer = _CandidateLines(sections.pins(), cued)
             not_to_recall: set[int] = set()
+            instructing: set[str] = set()
             if search is self.search:
                 standing = StandingLines(search, found, renderer)
                 offer.instructions = [*standing.withdrawn(self.shown), *standing.lines()]
-                not_to_recall = standing.not_to_recall
-                offer.called_for[:0] = [*sections.due(), *sections.corrections(self.previous)]
+                not_to_recall, instructing = standing.not_to_recall, standing.told
+                if self.trace:
+                    for line, reason in standing.untold():
+                        self.trace.leave_out([line], reason)
+                due = because("due", sections.due())
+                offer.called_for[:0] = [*due, *sections.corrections(self.previous)]
                 if offer.called_for or sections.hits or self.is_opening:
                     offer.volunteered = [
-                        line for section in self._volunteered() for line in section(sections)
+                        line
+                        for section in self._volunteered()
+                        for line in because(_REASONS[section], section(sections))
                     ]
                 offer.called_for[:0] = notices(
                     search.access, found.replica, search.text, search.asker
                 )
             hits, summaries = sections.hits, sections.summaries()
-            lines = recalled_lines(found, hits, not_to_recall, sections.recalled)
-        offer.called_for += self._remedies(search, renderer)
+            lines = recalled_lines(found, hits, not_to_recall, sections.recalled, self.trace)
+        offer.called_for += because("precedent", self._remedies(search, renderer))
         finished = search.finished(hits)
         best = list(distinct(finished))
         offer.recalled = list(
             {id(one): one for hit in best for one in lines[hit.memory.id]}.values()
         )
         if trace := self.trace:
-            trace.consider([*hits, *finished])
+            trace.came_as(hits if sections.is_portrait else (), "portrait")
+            trace.rescored(finished)
             trace.narrow((hit for hit, _ in relevant), hits, "portrait")
             trace.narrow(hits, finished, "limit")
             trace.narrow(finished, best, "duplicate")
-            # A failed task is told by the line of its lesson, and an instruction at the top.
-            own = (
-                hit for hit in best if any(one.memory == hit.memory for one in lines[hit.memory.id])
-            )
-            trace.narrow(best, own, "said_already")
-            trace.add_unranked(offer.instructions, "instruction")
-            trace.add_unranked(offer.recalled, "revision")
+            for memory in (hit.memory for hit in best):
+                if not any(line.memory == memory for line in lines[memory.id]):
+                    # A failed task is told by the line of its lesson.
+                    is_told = memory.id in instructing or memory.kind == "task"
+                    trace.drop(memory.id, "said_already" if is_told else "ended")
         offer.recalled[_BEST:_BEST] = summaries
         return offer
 

@@ -1,13 +1,13 @@
 """From lines to a block that fits its budget."""
 
 import logging
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import Enum
 
 from vividmemory.records import BlockLine, ContextBlock, Item, Memory
 from vividmemory.records.organisation import Pin
-from vividmemory.records.reports import Omission
+from vividmemory.records.reports import Inclusion, Omission
 from vividmemory.text.escaping import STANDING, UNTRUSTED, as_data, framed
 
 _LONGEST_LINE = 0.4  # of the budget; a longer one is shown in its short form
@@ -63,6 +63,8 @@ class Line:
     takes_back: bool = False
     derived_from: tuple[Memory, ...] = ()
     """The memories from which a fact or an insight was drawn."""
+    reason: Inclusion = field(default="match", compare=False)
+    """What offers it."""
 
     @property
     def pin(self) -> Pin | None:
@@ -98,21 +100,27 @@ class Line:
 
 _ORDER = tuple(Section)
 _Chosen = list[tuple[Line, str]]
+_Report = Callable[[Line, str, Omission | None], None]
+
+
+def because(reason: Inclusion, lines: Iterable[Line]) -> list[Line]:
+    """Give this reason to the lines that have none of their own."""
+    return [replace(line, reason=reason) if line.reason == "match" else line for line in lines]
 
 
 def build_block(
     lines: Sequence[Line],
     budget: int,
     count: Callable[[str], int],
-    on_omit: Callable[[str, Omission], None] | None = None,
+    report: _Report | None = None,
 ) -> ContextBlock:
-    """`lines` come weightiest first. `on_omit` is told of each memory's that is not chosen."""
+    """`lines` come weightiest first. `report` is told each one's wording, and why if it is out."""
     chosen = _choose(lines, budget, count) if lines else []
     # A real tokeniser's counts don't add up exactly, and the budget is hard.
     while chosen and (tokens := count(text := _render(chosen))) > budget:
         chosen.pop()
-    if on_omit:
-        _report_omitted(lines, chosen, on_omit)
+    if report:
+        _report_fates(lines, chosen, report)
     pinned = {line.pin.id for line, _ in chosen if line.pin}
     omitted = tuple(line.pin for line in lines if line.pin and line.pin.id not in pinned)
     if omitted:
@@ -132,15 +140,19 @@ def build_block(
     return ContextBlock(text, tokens, tuple(memories.values()), omitted, lines=rows, scores=scores)
 
 
-def _report_omitted(
-    lines: Sequence[Line], chosen: _Chosen, on_omit: Callable[[str, Omission], None]
-) -> None:
-    told, subjects = _told(chosen), {line.subject for line, _ in chosen}
-    kept = {id(line) for line, _ in chosen}
+def _report_fates(lines: Sequence[Line], chosen: _Chosen, report: _Report) -> None:
+    told, subjects = _told(chosen), {line.subject for line, _ in chosen} - {None}
+    texts = {id(line): text for line, text in chosen}
+    missing = {line.memory.id for line in lines if line.memory and not _is_said(line, told)}
+    missing -= {line.memory.id for line, _ in chosen if line.memory}
     for line in lines:
-        if line.memory and id(line) not in kept:
-            is_needless = _is_said(line, told) or line.subject in subjects
-            on_omit(line.memory.id, "said_already" if is_needless else "budget")
+        is_spare = bool(line.stands_in_for) and missing.isdisjoint(line.stands_in_for)
+        if id(line) in texts:
+            report(line, texts[id(line)], None)
+        elif is_spare or _is_said(line, told) or line.subject in subjects:
+            report(line, line.text, "said_already")
+        else:
+            report(line, line.text, "needs_revision" if line.needs & missing else "budget")
 
 
 def _choose(lines: Sequence[Line], budget: int, count: Callable[[str], int]) -> _Chosen:

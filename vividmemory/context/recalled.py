@@ -5,7 +5,9 @@ from dataclasses import replace
 
 from vividmemory.context.excerpts import Excerpt, Excerpts
 from vividmemory.context.pack import Line
+from vividmemory.context.trace import Trace
 from vividmemory.records import Hit
+from vividmemory.records.reports import Inclusion
 from vividmemory.retrieval.candidates import Candidates
 from vividmemory.retrieval.revisions import Revision, revisions
 
@@ -18,6 +20,7 @@ def recalled_lines(
     hits: Sequence[Hit],
     unwanted: Collection[int],
     line_of: Callable[[Hit, Excerpt, str], Line],
+    trace: Trace | None,
 ) -> dict[str, list[Line]]:
     """Return the lines that each hit brings, by its id. A hit with nothing to show brings none.
 
@@ -28,8 +31,8 @@ def recalled_lines(
     shown = {id: excerpts.statements(hit, id in best) for id, hit in by_id.items()}
     olds = [(id, number) for id, numbers in shown.items() for number in numbers or ()]
     later: dict[str, dict[str, Revision]] = {}
-    marks: dict[str, str] = {}
-    withheld = set()
+    marks: dict[str, Inclusion] = {}
+    withheld, matched = set(), set(by_id)
     for (id, _), possible in zip(
         olds, revisions(found, [number for _, number in olds], _GUESSED), strict=True
     ):
@@ -37,6 +40,8 @@ def recalled_lines(
         # What is private comes only on a cue, and the old value must not come without it.
         if any(one.memory.privacy != "open" and one.memory.id not in by_id for one in own):
             withheld.add(id)
+            if trace:
+                trace.drop(id, "private_revision")
             continue
         for one in own:
             new = one.memory
@@ -58,6 +63,8 @@ def recalled_lines(
         else:
             continue
         line = line_of(hit, excerpt, marks.get(id, ""))
+        if id not in matched:
+            line = replace(line, reason=marks.get(id, "likely_update"))
         lines[id] = replace(line, needs=frozenset(later[id])) if id in later else line
 
     def with_revisions(id: str) -> list[Line]:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from itertools import pairwise
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,16 +10,20 @@ from vividmemory.context.bar import chances
 from vividmemory.context.trace import Trace
 from vividmemory.read.search import Search
 from vividmemory.records import Hit
-from vividmemory.records.reports import Omission
+from vividmemory.records.reports import Measure, Omission
 from vividmemory.retrieval.candidates import Candidates, Question
 from vividmemory.retrieval.ranking import Ranked
-from vividmemory.storage.column import Mask
+from vividmemory.retrieval.signals import Credit
+from vividmemory.storage.column import Mask, Scores
 from vividmemory.text.traits import Trait
 
 _CROWDED = 1.0  # log-odds
 _FAINTEST_LASTING, _FAINTEST, _FAINTEST_REQUEST = 0.05, 0.2, 0.3  # in meaning
 _CUE = 0.35
 _MEANT, _MEANT_BY_WORDS = 0.45, 0.33
+
+_Grounds = dict[str, tuple[Scores | Mask, Scores | float]]
+"""By name, each candidate's value and the least that will do."""
 
 
 def relevant_hits(
@@ -33,31 +37,68 @@ def relevant_hits(
     cleared += [
         one for one in ranked if cleared and "linked" in one.hit.signals and one not in cleared
     ]
-    bears = _has_bearing(found) if cleared else np.zeros(0, np.bool_)
-    telling = [
-        one
-        for one in cleared
-        if "linked" in one.hit.signals or (bears[one.candidate] and _tells_something(found, one))
-    ]
-    if search.access.space is not None:  # only a user's own life is worth a guess
-        telling = [one for one in telling if found.matches_firmly[one.candidate]]
-    kept = [one for one in telling if "echo" not in one.hit.signals]
+    grounds = _grounds(found) if cleared or trace else {}
+    bears = np.any([value >= needed for value, needed in grounds.values()], axis=0)
+    faults = [_fault(search, found, one, bears) for one in cleared]
+    kept = [one for one, fault in zip(cleared, faults, strict=True) if fault is None]
     if trace:
-        if trace.relevance is None:  # the user's own store is asked first
-            trace.relevance = max(chance, default=0.0)
-        trace.consider(one.hit for one in ranked)
-        stages = ranked, cleared, telling, kept
-        reasons: tuple[Omission, ...] = (
-            "far_behind" if cleared else "off_topic",
-            "no_bearing",
-            "echo",
-        )
-        for (before, after), reason in zip(pairwise(stages), reasons, strict=True):
-            trace.narrow((one.hit for one in before), (one.hit for one in after), reason)
+        _note_measures(trace, found, ranked, chance, rules.min_relevance, grounds)
+        for one, fault in zip(cleared, faults, strict=True):
+            if fault:
+                trace.drop(one.hit.memory.id, fault)
+        # An echo has given its score to its source, which is why it is behind.
         trace.narrow(
             (one.hit for one in ranked if cleared and "echo" in one.hit.signals), (), "echo"
         )
+        under: Omission = "small_talk" if found.query.is_filler else "off_topic"
+        hits = [one.hit for one in ranked]
+        trace.narrow(hits, (one.hit for one in cleared), "far_behind" if cleared else under)
+        trace.came_as(
+            (one.hit for one in kept if _is_a_constraint(found, one, grounds)), "constraint"
+        )
+        trace.came_as((one.hit for one in kept if "linked" in one.hit.signals), "linked")
     return [(one.hit, found.question_before(one.candidate)) for one in _varied(found, kept)]
+
+
+def _fault(search: Search, found: Candidates, one: Ranked, bears: Mask) -> Omission | None:
+    """Return what keeps out a hit that has cleared the bar."""
+    if "linked" not in one.hit.signals:
+        if not bears[one.candidate]:
+            return "no_bearing"
+        if fault := _tells_nothing(found, one):
+            return fault
+    if search.access.space is not None and not found.matches_firmly[one.candidate]:
+        return "faint_in_space"  # only a user's own life is worth a guess
+    return "echo" if "echo" in one.hit.signals else None
+
+
+def _note_measures(
+    trace: Trace,
+    found: Candidates,
+    ranked: list[Ranked],
+    chances: list[float],
+    bar: float,
+    grounds: _Grounds,
+) -> None:
+    if trace.relevance is None:  # the user's own store is asked first
+        trace.relevance = max(chances, default=0.0)
+    best, credit = max((one.hit.score for one in ranked), default=0.0), Credit(found)
+    for one, chance in zip(ranked, chances, strict=True):
+        at, size = one.candidate, len(found.rows)
+        measures = [
+            Measure(name, float(value[at]), float(np.broadcast_to(needed, size)[at]))
+            for name, (value, needed) in grounds.items()
+        ]
+        hit = replace(one.hit, signals=credit.where_due(one.hit.signals, at))
+        trace.judged(hit, Measure("chance", chance, bar), best - hit.score, measures)
+
+
+def _is_a_constraint(found: Candidates, one: Ranked, grounds: _Grounds) -> bool:
+    """It lacks the query's words, and bears on it as a constraint, a taste or something vital."""
+    at, statements = one.candidate, found.statements
+    met = {name for name, (value, needed) in grounds.items() if (value >= needed)[at]}
+    binds = found.best_of(np.maximum(statements.binding, statements.is_vital))[at] >= 0.5
+    return bool(binds and "words" not in met and met & {"lasting", "in_passing"})
 
 
 def _varied(found: Candidates, ranked: list[Ranked]) -> list[Ranked]:
@@ -71,44 +112,51 @@ def _varied(found: Candidates, ranked: list[Ranked]) -> list[Ranked]:
     return sorted(sorted(ranked, key=lambda one: -one.hit.score), key=claim)
 
 
-def _has_bearing(found: Candidates) -> Mask:
-    """It matches by itself in some way, or replies to what does."""
-    own = found.sentence_meaning >= np.where(found.tells, _FAINTEST, _FAINTEST_REQUEST)
+def _grounds(found: Candidates) -> _Grounds:
+    """It must match by itself in one of these ways, or reply to what does."""
+    statements, advice = found.statements, found.query.intent.advice
     # Where vectors can tell, a word of the same topic is no match by itself.
     words = found.by_words if found.vector is None or found.is_glossed else found.exact
-    own |= (words > 0) @ found.words.shares >= np.where(found.tells, 0.01, _MEANT_BY_WORDS / 2)
-    statements = found.statements
     lasting = np.maximum(statements.lasting, statements.is_vital)
-    own |= found.best_of(
-        (statements.in_area + statements.meaning) * lasting
-    ) + found.in_slot >= _FAINTEST_LASTING + _FAINTEST * (1 - found.query.intent.advice)
-    own |= found.constraint_in_chat * found.query.intent.advice >= _FAINTEST_REQUEST
+    grounds: _Grounds = {
+        "meaning": (found.sentence_meaning, np.where(found.tells, _FAINTEST, _FAINTEST_REQUEST)),
+        "words": (
+            (words > 0) @ found.words.shares,
+            np.where(found.tells, 0.01, _MEANT_BY_WORDS / 2),
+        ),
+        "lasting": (
+            found.best_of((statements.in_area + statements.meaning) * lasting) + found.in_slot,
+            _FAINTEST_LASTING + _FAINTEST * (1 - advice),
+        ),
+        "in_passing": (found.constraint_in_chat * advice, _FAINTEST_REQUEST),
+        "reply": (found.matches_firmly & found.is_reply, 1),
+    }
     if found.dates:
-        own |= found.dates.within[found.rows] > 0
-    bears: Mask = own | (found.matches_firmly & found.is_reply)
-    return bears
+        grounds["date"] = found.dates.within[found.rows] > 0, 1
+    return grounds
 
 
-def _tells_something(found: Candidates, one: Ranked) -> bool:
-    """Filler does only as a reply, and a bare question only if the query is about asking."""
+def _tells_nothing(found: Candidates, one: Ranked) -> Omission | None:
+    """Filler tells only as a reply, and a bare question only if the query is about asking."""
     at = one.candidate
     if one.hit.memory.privacy != "open" and not (
         found.word_share[at] or found.sentence_meaning[at] >= _CUE
     ):
-        return False  # its area of life is no cue
+        return "private"  # its area of life is no cue
     # Pasted text is not the user's life, so it comes only when it is meant.
     if found.pasted[at] > 0.5 and found.told_meaning[at] <= found.meaning[at] / 2:
+        has_the_words = found.word_share[at] >= _MEANT_BY_WORDS
         # Its "I" is not the user, so "Where do I live?" does not mean it.
         if found.query.intent.of_oneself >= 0.5 and found.has(Trait.FIRST_PERSON)[at]:
-            return bool(np.count_nonzero(found.exact[at]) > 1 or found.meaning[at] >= _MEANT)
-        return bool(found.word_share[at] >= _MEANT_BY_WORDS or found.meaning[at] >= _MEANT)
+            has_the_words = np.count_nonzero(found.exact[at]) > 1
+        return None if has_the_words or found.meaning[at] >= _MEANT else "pasted"
     number = found.best_statement(at)
     act = None if number is None else found.replica.statements.records[number].act
     if (act == "filler" and found.word_share[at] < _MEANT_BY_WORDS) or found.traits[
         at
     ] & Trait.FILLER.value:
-        return bool(found.is_reply[at] and found.matches_firmly[at])
+        return None if found.is_reply[at] and found.matches_firmly[at] else "filler"
     if found.query.asks_about_asking or not found.traits[at] & Trait.ONLY_ASKS.value:
-        return True
+        return None
     # "What can I cook for my coeliac son?" is a question, and tells something all the same.
-    return act not in (None, "request")
+    return "only_asks" if act in (None, "request") else None

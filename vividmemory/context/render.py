@@ -59,11 +59,12 @@ class LineRenderer:
             words,
             memory.at.timestamp(),
             cites=tuple(later for later, _ in amended),
+            reason="instruction",
         )
 
     def withdrawn(self, source: Memory | Item, words: str) -> Line:
         text = f"No longer wanted: {as_data(words)}"
-        return Line(Section.STANDING, text, cites=(source,), takes_back=True)
+        return Line(Section.STANDING, text, cites=(source,), takes_back=True, reason="withdrawn")
 
     def volunteered(self, section: Section, memory: Memory, mark: str = "") -> Line:
         passage = split_passages(memory.content)[0]
@@ -73,11 +74,11 @@ class LineRenderer:
     def correction(self, memory: Memory, what: str) -> Line:
         words = as_data(memory.without_retired(split_passages(memory.content)[0]))
         text = f"{what}: {self._origin(memory)}: {words}"
-        return Line(Section.CORRECTIONS, text, cites=(memory,), takes_back=True)
+        return Line(Section.CORRECTIONS, text, cites=(memory,), takes_back=True, reason="changed")
 
     def pin(self, pin: Pin) -> Line:
         topic = f"{as_data(pin.topic)}: " if pin.topic else ""
-        return Line(Section.STANDING, topic + as_data(pin.text), cites=(pin,))
+        return Line(Section.STANDING, topic + as_data(pin.text), cites=(pin,), reason="pin")
 
     def goal(self, goal: Goal) -> Line:
         return Line(
@@ -136,6 +137,7 @@ class LineRenderer:
             f"{mark} {as_data(summary.text)}",
             cites=(summary,),
             stands_in_for=members,
+            reason="summary",
         )
 
     def insight(self, insight: Insight) -> Line:

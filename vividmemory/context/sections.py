@@ -12,7 +12,7 @@ from vividmemory.access.access import Access
 from vividmemory.context.agenda import asks_for_goals, asks_for_tasks, speaks_of
 from vividmemory.context.excerpts import Excerpt
 from vividmemory.context.facts import FactLines
-from vividmemory.context.pack import Line, Section
+from vividmemory.context.pack import Line, Section, because
 from vividmemory.context.render import LineRenderer
 from vividmemory.context.work import WorkLines
 from vividmemory.mechanisms import chemistry
@@ -55,8 +55,8 @@ class Sections:
         self._found, self._person = found, person
         self._questions = {hit.memory.id: question for hit, question in relevant}
         self._tells_of_user = found.query.asks_about_self or is_opening
-        wants_portrait = found.query.asks_about_self or (is_opening and not relevant)
-        self.hits = self._portrait() if wants_portrait else [hit for hit, _ in relevant]
+        self.is_portrait = found.query.asks_about_self or (is_opening and not relevant)
+        self.hits = self._portrait() if self.is_portrait else [hit for hit, _ in relevant]
         self._facts = FactLines(search, found, renderer, self.hits)
         self._work = WorkLines(search.access, found, renderer)
 
@@ -106,7 +106,8 @@ class Sections:
     def facts(self) -> list[Line]:
         lines = self._facts.for_the_query(self.hits[:_CUES] if self._questions else [])
         own = self._facts.of_the_user() if self._tells_of_user else []
-        return lines + [line for line in own if line not in lines]
+        others = (line for line in own if line not in lines)
+        return because("fact", lines) + because("fact_of_user", others)
 
     def person_present(self) -> list[Line]:
         return (
@@ -148,7 +149,8 @@ class Sections:
             # Chance, yet the same request must give the same bytes.
             rng = Random(f"{self._now.date()} {self._search.text}")
             if stray := pick_involuntary_memory(access, replica, near, self._search.selection, rng):
-                yield self._renderer.volunteered(Section.ON_THE_MIND, stray, "[unbidden] ")
+                line = self._renderer.volunteered(Section.ON_THE_MIND, stray, "[unbidden] ")
+                yield replace(line, reason="unbidden")
 
     def due(self) -> Iterator[Line]:
         for reminder in due_reminders(self._access, self._replica, self._now):
@@ -199,7 +201,7 @@ class Sections:
         }
         for one in later.values():
             line = self._renderer.volunteered(Section.CALENDAR, one.memory, "[later] ")
-            yield replace(line, place=reminder.due.timestamp() + 1)
+            yield replace(line, place=reminder.due.timestamp() + 1, reason="correction")
         yield replace(self._renderer.reminder(reminder, source), needs=frozenset(later))
 
     def _active_goals(self) -> list[Goal]:

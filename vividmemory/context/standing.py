@@ -1,6 +1,7 @@
 """The block's first voice: what the user and the application have asked the model to do."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby, islice
 
 import numpy as np
@@ -11,6 +12,7 @@ from vividmemory.read.instructions import amendments, called_off_by, instruction
 from vividmemory.read.search import Search
 from vividmemory.records import BlockLine, Item, Memory
 from vividmemory.records.organisation import Pin
+from vividmemory.records.reports import Omission
 from vividmemory.retrieval.candidates import Candidates
 from vividmemory.text.escaping import STANDING, as_data
 from vividmemory.text.terms import terms, whole_words
@@ -27,17 +29,33 @@ class StandingLines:
     def __init__(self, search: Search, found: Candidates, renderer: LineRenderer) -> None:
         self._found, self._replica, self._renderer = found, found.replica, renderer
         self._state = instructions_of(search.access, found.replica, search.asker)
-        self._told = list(islice(filter(self._holds, self._by_claim()), _MOST))
+        self._claiming = self._by_claim()
+        self._told = list(islice(filter(self._holds, self._claiming), _MOST))
 
     @property
     def not_to_recall(self) -> set[int]:
         """The statements that are told here already, or that have ended."""
         return {*self._told, *self._state.ended_by}
 
+    @property
+    def told(self) -> set[str]:
+        """The ids of the memories that have a line here."""
+        return {self._replica.memory_of(number).id for number in self._told}
+
     def lines(self) -> Iterator[Line]:
         """Yield the weightiest first. Those of one turn share a line."""
+        return self._lines_of(self._told)
+
+    def untold(self) -> Iterator[tuple[Line, Omission]]:
+        """Yield those that are in force and get no line, each with the reason."""
+        for number in filter(self._holds, self._state.in_force):
+            if number not in self._told:
+                (line,) = self._lines_of([number])
+                yield line, "share" if number in self._claiming else "condition"
+
+    def _lines_of(self, chosen: Sequence[int]) -> Iterator[Line]:
         replica = self._replica
-        for _, group in groupby(self._told, lambda number: self._replica.memory_of(number).id):
+        for _, group in groupby(chosen, lambda number: self._replica.memory_of(number).id):
             numbers = sorted(group)
             memory, words = (
                 self._replica.memory_of(numbers[0]),
@@ -48,7 +66,9 @@ class StandingLines:
             ]
             later = [one for one in later if replica.statements.records[one.number].act != "cancel"]
             amended = [(one.memory, replica.text_of(one.number)) for one in later]
-            yield self._renderer.instruction(memory, words, amended)
+            line = self._renderer.instruction(memory, words, amended)
+            has_condition = all("when" in replica.statements.records[n].flags for n in numbers)
+            yield replace(line, reason="conditional") if has_condition else line
 
     def withdrawn(self, shown: Sequence[BlockLine]) -> Iterator[Line]:
         """Take back what an earlier block of this conversation told the model to follow."""

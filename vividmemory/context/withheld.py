@@ -39,7 +39,13 @@ def notices(access: Access, replica: Replica, query: str, asker: str | None) -> 
 
     told = list(filter(is_told, access.items(replica, Withholding)))[-_MOST:]
     return [
-        Line(Section.FORGOTTEN, _worded(access, one), place=one.at.timestamp(), cites=(one,))
+        Line(
+            Section.FORGOTTEN,
+            _worded(access, one),
+            place=one.at.timestamp(),
+            cites=(one,),
+            reason="notice",
+        )
         for one in reversed(told)
     ]
 

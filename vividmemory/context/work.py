@@ -1,6 +1,7 @@
 """The lessons, solutions and tasks that a block tells. Hold the view's lock."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 
@@ -66,7 +67,7 @@ class WorkLines:
         for lesson in self._replica.items.of(Lesson).values() if task.status == "failed" else ():
             memory = self._replica.memories[lesson.memory_id]
             if is_made_of(lesson, task) and self._found.may_offer(memory):
-                return self._renderer.lesson(lesson, memory)
+                return replace(self._renderer.lesson(lesson, memory), reason="failed_task")
         return None
 
 

@@ -69,8 +69,7 @@ class Reports:
             query, budget, limit, preset, history, focus, mode, person, previous, filters
         )
         trace = Trace()
-        block = build.context(self._as_of(at), asked, trace)
-        return Explanation(block, trace.candidates(block), trace.relevance)
+        return trace.explanation(build.context(self._as_of(at), asked, trace))
 
     def strength(self, id: str, *, at: Moment | None = None) -> StrengthReport:
         """Return where a memory stands on its forgetting curve, now or `at` some time."""

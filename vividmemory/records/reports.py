@@ -11,10 +11,27 @@ from vividmemory.records.memory import Memory, Pad, Tier
 from vividmemory.records.mood import MoodState
 from vividmemory.records.results import ContextBlock, Hit, Stats
 
-Omission: TypeAlias = Literal[
-    "off_topic", "no_bearing", "echo", "far_behind", "portrait", "limit", "duplicate",
-    "said_already", "budget",
+Inclusion: TypeAlias = Literal[
+    "match", "constraint", "linked", "portrait", "correction", "update", "likely_update", "cited",
+    "summary", "pin", "instruction", "conditional", "withdrawn", "due", "near", "fact",
+    "fact_of_user", "precedent", "agenda", "named", "present", "goal", "unfinished", "working",
+    "insight", "unbidden", "feeling", "changed", "notice", "failed_task",
 ]  # fmt: skip
+Omission: TypeAlias = Literal[
+    "off_topic", "small_talk", "far_behind", "no_bearing", "private", "pasted", "filler",
+    "only_asks", "faint_in_space", "echo", "portrait", "limit", "duplicate", "ended",
+    "private_revision", "said_already", "shown_earlier", "condition", "share", "needs_revision",
+    "budget",
+]  # fmt: skip
+
+
+@dataclass(frozen=True, slots=True)
+class Measure:
+    """A number that a decision rested on, and the least that would do."""
+
+    name: str
+    value: float
+    needed: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,17 +41,43 @@ class Candidate:
     hit: Hit
     left_out: Omission | None
     """Why it is not in the block, or None if it is."""
+    shown_as: Inclusion | None = None
+    """What put it in the block, which need not be its match."""
+    not_recalled: Omission | None = None
+    """Why its match gave it no line, even if something else did."""
+    chance: Measure | None = None
+    """Of being useful, against the bar. A memory that no ranking brought has none."""
+    gap: float = 0.0
+    """How far its score is behind the best of its store."""
+    grounds: tuple[Measure, ...] = ()
+    """The ways in which it may bear on the query by itself. One is enough."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ExplainedLine:
+    """A line that was offered to a block."""
+
+    text: str
+    section: str
+    reason: Inclusion
+    """What offered it."""
+    left_out: Omission | None
+    sources: tuple[Memory | Item, ...]
+    revises: tuple[Memory, ...]
+    """The memories whose lines are never shown without it."""
 
 
 @dataclass(frozen=True, slots=True)
 class Explanation:
-    """A block, with every hit that was considered for it."""
+    """A block, with every hit and every line that was considered for it."""
 
     block: ContextBlock
     candidates: tuple[Candidate, ...]
     """Best first."""
     relevance: float | None
     """How far the best hit is from the bar, from 0 to 1. A blank query has none."""
+    lines: tuple[ExplainedLine, ...] = ()
+    """Those of the block in its order, and then those that were left out."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,5 +1,6 @@
 """The signals that a score is summed from. `weights.toml` says how much each counts."""
 
+from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
@@ -242,3 +243,26 @@ def measure(candidates: Candidates) -> Scores:
         if (values := getattr(signals, name)()) is not None:
             table[index] = values
     return table
+
+
+class Credit:
+    """A passage is part of its own surroundings. An explanation must not credit others for that."""
+
+    def __init__(self, found: Candidates) -> None:
+        signals = Signals(found)
+        words = (signals._words_around * _NEAR[:, None]).max(axis=0) @ signals._distinctive
+        self._shares = {
+            ("nearby_words", "keyword"): (found.exact @ signals._distinctive, words),
+            ("nearby_words", "topic"): (found.stand_ins @ signals._distinctive, words),
+            ("nearby_meaning", "meaning"): (signals._meaning, signals.nearby_meaning()),
+            ("same_chat", "meaning"): (found.sentence_meaning, found.chat_meaning),
+        }
+
+    def where_due(self, signals: Mapping[str, float], index: int) -> dict[str, float]:
+        """Return a candidate's signals, with what its own match earned under its own signals."""
+        due = dict(signals)
+        for (around, own), (part, whole) in self._shares.items():
+            moved = signals[around] * float(part[index] / (whole[index] or 1))
+            due[around] -= moved
+            due[own] += moved
+        return due
