@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 
 from tests.llm.support import Model, distilled, durable
-from tests.support import assistant, user, wait_until, word
+from tests.support import assistant, unchanged, user, wait_until, word
 from vividmemory import InvalidInputError, NotFoundError
 from vividmemory.adapting import Bridge
 from vividmemory.write.embed import embed
@@ -257,3 +257,25 @@ def test_bad_input_stores_nothing(plain, call):
     with pytest.raises(InvalidInputError):
         call(plain.profile)
     assert not plain.list().total
+
+
+def test_an_earlier_value_names_the_entry_that_took_its_place(memory):
+    say(memory, NORVIK, f"{PEANUTS} {HALDEN}")
+    assert entry(memory, NORVIK).replaced_by == entry(memory, HALDEN).id
+    right = memory.profile.correct(entry(memory, HALDEN).id, "I work at Halden Mills.")
+    assert entry(memory, HALDEN).replaced_by == right.id and right.replaced_by is None
+
+
+def test_a_preview_names_what_retiring_and_restoring_then_do(memory, store):
+    say(memory, NORVIK)
+    turn, reply = memory.observe([user(HALDEN), assistant("Good luck at Halden Labs!")])
+    fact = memory.facts.add("user", "works at", "Halden Labs", sources=[turn.id])
+    id = entry(memory, HALDEN).id
+    for act, is_hidden in ((memory.profile.retire, True), (memory.profile.restore, False)):
+        with unchanged(store):
+            change = memory.profile.preview(id)
+        assert [one.text for one in change.entries] == [NORVIK]
+        assert [one.id for one in (*change.replies, *change.items)] == [reply.id, fact.id]
+        act(id)
+        assert memory.get(reply.id).is_hidden == is_hidden
+        assert ("works at" in memory.context("Where do I work?").text) != is_hidden

@@ -67,14 +67,17 @@ def test_the_scope_filter_never_widens_a_view(memory):
     assert memory.admin.scopes() == ["global", "workspace:blog", "workspace:shop"]
 
 
-def test_a_neighbourhood_that_holds_everything_is_the_graph(memory):
-    first, *_ = fill(memory, 30)
-    memory.facts.add("Ines", "keeps", "bees", sources=[first.id])
-    part, whole = (
-        memory.yggdrasil.neighbourhood(knowledge=True),
-        memory.yggdrasil.graph(knowledge=True),
-    )
-    assert part.adj == whole.adj and part.number_of_edges() > 30
+def test_a_memory_has_the_same_neighbours_wherever_it_is_shown(memory):
+    notes, tree = fill(memory, 30), memory.yggdrasil
+    memory.curate.link(notes[0].id, notes[20].id)
+    newest = tree.neighbourhood(limit=12)
+    for id in (note.id for note in notes):
+        own = {one.memory.id: one.kinds for one in tree.neighbours(id)}
+        assert own and [*own] == [one.id for one in memory.reports.dossier(id).neighbours]
+        for graph in (tree.neighbourhood(id, limit=20), newest)[: 1 + (id in newest)]:
+            drawn = {other: e["kinds"] for other, e in graph[id].items() if id in e["of"]}
+            assert drawn == {key: own[key] for key in own if graph is not newest or key in graph}
+    assert "manual" in tree.neighbours(notes[20].id)[0].kinds
 
 
 def test_a_neighbourhood_is_bounded_and_reaches_across_time(memory, clock):

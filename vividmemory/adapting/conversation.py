@@ -7,14 +7,15 @@ got, all earlier thinking is left out, since Claude binds a thinking block to ev
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 from vividmemory.access.access import Access
 from vividmemory.access.history import History, digest_of
 from vividmemory.adapting.request import Request
-from vividmemory.adapting.sent_rows import encrypt_row, readable_rows
+from vividmemory.read.sent_rows import encrypt_row, readable_rows
 from vividmemory.records import BlockLine, ContextBlock
-from vividmemory.records.conversations import Conversation, SentBlock, SentRequest
+from vividmemory.records.conversations import Asked, Conversation, SentBlock, SentRequest
 from vividmemory.storage.changes import new_id
 from vividmemory.storage.replica.replica import Replica
 from vividmemory.text.escaping import framed
@@ -125,7 +126,9 @@ class NextRequest:
         at = history.last("system") if at < 0 else at  # a summary is all that is left
         if block and at >= 0:
             rows = tuple(map(encrypt_row, block.lines))
-            sent = SentBlock(rows, block.tokens, history.digests[at].words, is_mid_turn)
+            sent = SentBlock(
+                rows, block.tokens, history.digests[at].words, is_mid_turn, self._asked
+            )
             self._placed.append(_Placed(at, new_id(), sent, list(block.lines)))
             self._block = block
 
@@ -147,6 +150,7 @@ class NextRequest:
                 blocks=tuple((placed.at, placed.key) for placed in self._placed),
                 thinking_from=thinking_from,
                 recalled=self._recalled,
+                asked=self._asked,
             )
             old = stored.get(base.conversation.id) if base else None
             if old is None or not self._is_here(old):
@@ -163,6 +167,17 @@ class NextRequest:
         digests = self._history.digests[: self._thinking_from()]
         stale = tuple(at for at, digest in enumerate(digests) if digest.has_thinking)
         return Request(self._history, id, self._block, system, blocks, stale)
+
+    @cached_property
+    def _asked(self) -> Asked | None:
+        """A later step of a turn keeps the time of its first."""
+        if (question := self._history.last("user")) < 0:
+            return None
+        *earlier, digest = self._history.digests[: question + 1]
+        known = self._base.request.asked if self._base and self._base.end > question else None
+        if known and known.words == digest.words:
+            return known
+        return Asked(digest.words, self._access.now(), earlier.count(digest))
 
     @property
     def _tokens(self) -> int:

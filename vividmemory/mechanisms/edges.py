@@ -22,6 +22,11 @@ def bonds(first: Memory, second: Memory, overlap: float, rules: GraphConfig) -> 
     return found
 
 
+def edge_rank(kinds: dict[str, float]) -> tuple[float, float]:
+    """An edge that rests on time alone ranks last: a chat is full of them."""
+    return sum(weight for kind, weight in kinds.items() if kind != "time"), kinds.get("time", 0)
+
+
 def names(memory: Memory) -> set[str]:
     return set(map(str.casefold, memory.entities))
 

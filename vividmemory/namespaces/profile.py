@@ -1,6 +1,7 @@
 """`memory.profile`: the user's standing instructions, preferences and lasting facts."""
 
 import builtins
+from collections import ChainMap
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Unpack, get_args
@@ -9,15 +10,31 @@ from vividmemory.access import validate
 from vividmemory.access.access import Access
 from vividmemory.access.details import checked
 from vividmemory.errors import InvalidInputError
+from vividmemory.mechanisms.reminders import is_in_force
 from vividmemory.read.profile import ProfileReading, Told, entry_id
-from vividmemory.records import Details, Memory, ProfileEntry, ProfileKind, Statement
+from vividmemory.records import (
+    Details,
+    Insight,
+    Item,
+    Memory,
+    ProfileChange,
+    ProfileEntry,
+    ProfileKind,
+    Reminder,
+    Statement,
+    Summary,
+    Tie,
+)
+from vividmemory.records.knowledge import Claim
 from vividmemory.records.statements import Area
+from vividmemory.storage.replica.replica import Replica
 from vividmemory.storage.write import Write
 from vividmemory.write import writer
 from vividmemory.write.analyse import analyse_then_write
 from vividmemory.write.encode import Encoding
 from vividmemory.write.forget import unmerge
-from vividmemory.write.hiding import pass_retirement_on
+from vividmemory.write.hiding import pass_retirement_on, repeating_retired
+from vividmemory.write.retellings import Retellings
 
 
 class UserProfile:
@@ -97,25 +114,36 @@ class UserProfile:
         """Undo `retire`. An entry that the user has since replaced or cancelled stays ended."""
         with self._access.writing() as write:
             profile = ProfileReading(self._access, write.replica)
-            same = profile.with_restatements(profile.find(validate.text(id, "An id")))
-            # What the application's own entry replaced was wrong, and not just outdated.
-            earlier = profile.superseded_by([one for one in same if not one.statement.is_given])
+            same, earlier = _reached(profile, id, retiring=False)
             for one in (*same, *earlier):
                 _mark(self._access, write, one, retired=False, replaced_by=None)
         return self._entry(id)
 
-    def _retire(self, write: Write, id: str, replaced_by: str | None) -> None:
-        profile = ProfileReading(self._access, write.replica)
-        same = profile.with_restatements(profile.find(validate.text(id, "An id")))
-        for one in same:
-            _mark(
-                self._access,
-                write,
-                one,
-                retired=True,
-                replaced_by=replaced_by or one.statement.replaced_by,
+    def preview(self, id: str) -> ProfileChange:
+        """Return what would go with an entry if it were retired or, once it is, come back."""
+        access = self._access
+        with access.reading() as replica:
+            profile = ProfileReading(access, replica)
+            own = profile.find(validate.text(id, "An id"))
+            retiring = not own[-1].statement.retired
+            same, earlier = _reached(profile, id, retiring=retiring)
+            after: dict[str, Memory] = {}
+            for one in (*same, *earlier):
+                memory = after.get(one.memory.id, one.memory)
+                after[memory.id] = _marked(memory, one, retired=retiring, replaced_by=None)
+            ids = {profile.id_of(one) for one in (*same, *earlier)} - {profile.id_of(own[0])}
+            return ProfileChange(
+                tuple(entry for entry in profile.entries() if entry.id in ids),
+                tuple(filter(access.sees, _replies_changed(access, replica, after))),
+                tuple(_items_changed(access, replica, after)),
             )
-        for one in profile.superseded_by(same):  # or the value before would hold again
+
+    def _retire(self, write: Write, id: str, replaced_by: str | None) -> None:
+        same, earlier = _reached(ProfileReading(self._access, write.replica), id, retiring=True)
+        for one in same:
+            successor = replaced_by or one.statement.replaced_by
+            _mark(self._access, write, one, retired=True, replaced_by=successor)
+        for one in earlier:  # or the value before would hold again
             _mark(self._access, write, one, retired=True, replaced_by=one.by.id if one.by else None)
 
     def _entry(self, id: str) -> ProfileEntry:
@@ -156,17 +184,56 @@ def _id_of(note: Memory) -> str:
     return entry_id(note, statement)
 
 
-def _mark(
-    access: Access, write: Write, told: Told, *, retired: bool, replaced_by: str | None
-) -> None:
-    memory = write.memory(told.memory.id)
+def _reached(profile: ProfileReading, id: str, *, retiring: bool) -> tuple[list[Told], list[Told]]:
+    """Return the statements that say an entry, and the earlier values that follow it."""
+    same = profile.with_restatements(profile.find(validate.text(id, "An id")))
+    # What the application's own entry replaced was wrong, and not just outdated: it stays retired.
+    leading = [one for one in same if retiring or not one.statement.is_given]
+    return same, profile.superseded_by(leading)
+
+
+def _replies_changed(access: Access, replica: Replica, after: Mapping[str, Memory]) -> list[Memory]:
+    retellings, changed = Retellings(access, replica), dict[str, Memory]()
+    for id, memory in after.items():
+        tied = {one.id for one in replica.memories.values() if Tie(id, "retired") in one.ties}
+        repeating = {one.id for one in repeating_retired(retellings, memory)}
+        changed |= {reply: replica.memories[reply] for reply in tied ^ repeating}
+    return sorted(changed.values(), key=lambda one: (one.at, replica.positions[one.id]))
+
+
+def _items_changed(access: Access, replica: Replica, after: Mapping[str, Memory]) -> list[Item]:
+    states = replica.memories, ChainMap(dict(after), replica.memories)
+
+    def is_told(item: Item, memories: Mapping[str, Memory]) -> bool:
+        if isinstance(item, Reminder):
+            return is_in_force(item, memories.get)
+        return not any(memories[id].has_retired for id in item.sources)
+
+    citing = {item.id: item for id in after for item in replica.items.citing(id, Item)}
+    return [
+        item
+        for item in citing.values()
+        if isinstance(item, Reminder | Claim | Insight | Summary)
+        if access.sees(item) and all(access.sees(replica.memories[id]) for id in item.sources)
+        if len({is_told(item, memories) for memories in states}) > 1
+    ]
+
+
+def _marked(memory: Memory, told: Told, *, retired: bool, replaced_by: str | None) -> Memory:
     statements = tuple(
         replace(one, retired=retired, replaced_by=replaced_by)
         if one.start == told.statement.start
         else one
         for one in memory.statements or ()
     )
-    if statements != memory.statements:
-        write.amend(replace(memory, statements=statements, merged_into=None))
+    return replace(memory, statements=statements)
+
+
+def _mark(
+    access: Access, write: Write, told: Told, *, retired: bool, replaced_by: str | None
+) -> None:
+    memory = write.memory(told.memory.id)
+    if (marked := _marked(memory, told, retired=retired, replaced_by=replaced_by)) != memory:
+        write.amend(replace(marked, merged_into=None))
         unmerge(write, {memory.id})
         pass_retirement_on(access, write, write.memory(memory.id))

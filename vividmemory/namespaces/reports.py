@@ -10,7 +10,7 @@ import numpy as np
 
 from vividmemory.access import validate
 from vividmemory.access.access import Access
-from vividmemory.context import build
+from vividmemory.context import build, replay
 from vividmemory.context.trace import Trace
 from vividmemory.mechanisms import drift, vividness
 from vividmemory.mechanisms.at_ranking import present_feeling
@@ -19,12 +19,12 @@ from vividmemory.mechanisms.sleep.muninn import has_gone_cold
 from vividmemory.namespaces.mood import Mood
 from vividmemory.namespaces.yggdrasil import Yggdrasil, by_entity
 from vividmemory.read import reader
-from vividmemory.read.graph import branches, reading_graph
 from vividmemory.records import ContextBlock, Filters, Item, Memory, Mode, Moment, Preset
 from vividmemory.records.items import Night
 from vividmemory.records.memory import Strength
 from vividmemory.records.reports import (
     Bias,
+    ConversationReport,
     DayReport,
     Distributions,
     Dossier,
@@ -33,6 +33,7 @@ from vividmemory.records.reports import (
     Explanation,
     GraphReport,
     Overview,
+    Replay,
     StrengthReport,
 )
 from vividmemory.retrieval.counts import counts_of
@@ -71,6 +72,19 @@ class Reports:
         trace = Trace()
         return trace.explanation(build.context(self._as_of(at), asked, trace))
 
+    def conversations(self) -> list[ConversationReport]:
+        """Return the sessions that `replay` can show, the latest first."""
+        return replay.conversations(self._access)
+
+    def replay(self, session: str | None, *, limit: int = 25, offset: int = 0) -> Replay:
+        """Return a session's turns, each with the block that it got and the reasons for it."""
+        return replay.replay(
+            self._access,
+            validate.optional_name(session, "session"),
+            validate.whole_number(limit, "limit", 1),
+            validate.whole_number(offset, "offset", 0),
+        )
+
     def strength(self, id: str, *, at: Moment | None = None) -> StrengthReport:
         """Return where a memory stands on its forgetting curve, now or `at` some time."""
         now = self._as_of(at).now()
@@ -78,14 +92,11 @@ class Reports:
             return self._strength(self._access.find(replica, id), replica.strengths[id], now)
 
     def dossier(self, id: str, *, neighbours: bool = True) -> Dossier:
-        """Return all that is known about a memory. Without `neighbours`, no graph is built."""
+        """Return all that is known about a memory, with its `neighbours` or without."""
         access = self._access
-        reading = (
-            reading_graph(access) if validate.flag(neighbours, "neighbours") else access.reading()
-        )
-        with reading as replica:
+        near = Yggdrasil(access).neighbours(id) if validate.flag(neighbours, "neighbours") else []
+        with access.reading() as replica:
             memory = access.find(replica, id)
-            near = branches(access, replica, id) if neighbours else []
             merged = [other for other in replica.memories.values() if other.merged_into == id]
             return Dossier(
                 memory=memory,

@@ -12,8 +12,7 @@ from vividmemory.read.facts import versions_seen
 from vividmemory.read.graph import branches, reading_graph
 from vividmemory.records import Branch, Link, Memory
 from vividmemory.records.knowledge import Fact, normal
-from vividmemory.retrieval.graph import Graph
-from vividmemory.retrieval.similar import vicinity
+from vividmemory.retrieval.similar import Neighbours
 from vividmemory.sleep.infer import infer_links
 from vividmemory.storage.replica.replica import Replica
 
@@ -37,9 +36,16 @@ class Yggdrasil:
         return sorted(roots, key=lambda memory: -memory.importance)
 
     def branches(self, id: str) -> list[Branch]:
-        """Return a memory's neighbours, the strongest first."""
+        """Return a memory's edges in the whole graph, the strongest first."""
         with reading_graph(self._access) as replica:
             return branches(self._access, replica, self._access.find(replica, id).id)
+
+    def neighbours(self, id: str) -> list[Branch]:
+        """Return a memory's links and then its own strongest ties. No graph is built for it."""
+        access = self._access
+        with access.reading() as replica:
+            near = Neighbours(replica, access.rows(replica), access.config.graph, access.visible)
+            return near.of(access.find(replica, id).id)
 
     def traverse(self, id: str, depth: int = 2) -> list[list[Memory]]:
         """Return the memories one edge away, then those two edges away, and so on."""
@@ -101,7 +107,8 @@ class Yggdrasil:
     ) -> "networkx.Graph[str]":
         """Return a graph of `limit` memories around this one, or else of the newest.
 
-        They are tied by the same rules, but among themselves, so the whole is never built.
+        Each is tied to those of its `neighbours` that are there. An edge's `of` has the ids of
+        the ends that count the other as a neighbour.
         """
         import networkx
 
@@ -110,18 +117,18 @@ class Yggdrasil:
         graph: networkx.Graph[str] = networkx.Graph()
         with access.reading() as replica:
             rows = access.rows(replica)
+            near = Neighbours(replica, rows, rules, access.visible)
             if id is None:
                 ids = [replica.passages.ids[row] for row in rows[-limit:].tolist()]
             else:
-                ids = vicinity(
-                    replica, rows, access.find(replica, id).id, limit, rules, access.visible
-                )
+                ids = near.around(access.find(replica, id).id, limit)
             memories = [replica.memories[node] for node in ids]
-            part = Graph.among(replica, access.visible, ids, rules)
             graph.add_nodes_from((memory.id, {"memory": memory}) for memory in memories)
             for node in ids:
-                for other, kinds in part.edges_of(node, rules).items():
-                    graph.add_edge(node, other, weight=max(kinds.values()), kinds=kinds)
+                for branch in (one for one in near.of(node) if one.memory.id in graph):
+                    known = graph[node].get(other := branch.memory.id, {})
+                    of = (*known.get("of", ()), node)
+                    graph.add_edge(node, other, weight=branch.weight, kinds=branch.kinds, of=of)
             if validate.flag(knowledge, "knowledge"):
                 facts = [version.fact for version in versions_seen(access, replica)]
                 facts = facts if id is None else _facts_of(memories, facts)

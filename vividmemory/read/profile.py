@@ -68,6 +68,13 @@ class ProfileReading:
         self._read_retired()
         self._restated = self._read_consolidated()
         self._groups = self._fold()
+        self._entry_ids = {one: group[0].id for group in self._groups for one in group}
+        for fact, id in list(self._entry_ids.items()):  # it is listed in its statements' place
+            self._entry_ids |= dict.fromkeys(self._restated.intersection(fact.restates), id)
+
+    def id_of(self, told: Told) -> str | None:
+        """Return the id of the entry that lists a statement, if one does."""
+        return self._entry_ids.get(told)
 
     def entries(self) -> list[ProfileEntry]:
         """Return the entries, the ended ones too, oldest first."""
@@ -97,6 +104,7 @@ class ProfileReading:
             conditional="when" in (last.amends or last).statement.flags,
             ended=last.ended,
             ended_by=last.by.memory if last.by else None,
+            replaced_by=self.id_of(last.by) if last.by else None,
         )
 
     def with_restatements(self, group: list[Told]) -> list[Told]:

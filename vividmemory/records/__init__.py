@@ -37,12 +37,13 @@ from vividmemory.records.memory import (
 )
 from vividmemory.records.mood import Modifiers, MoodState
 from vividmemory.records.organisation import AtHand, Category, Edit, Goal, Move, Pin, Summary
-from vividmemory.records.profile import ProfileEntry, ProfileKind
+from vividmemory.records.profile import ProfileChange, ProfileEntry, ProfileKind
 from vividmemory.records.reports import (
     Bias,
     Branch,
     Candidate,
     Contradiction,
+    ConversationReport,
     DayReport,
     Distributions,
     Dossier,
@@ -54,6 +55,9 @@ from vividmemory.records.reports import (
     GraphReport,
     Measure,
     Overview,
+    Replay,
+    ReplayedTurn,
+    Sent,
     StrengthReport,
 )
 from vividmemory.records.results import (
@@ -98,6 +102,7 @@ __all__ = [
     "Consolidation",
     "ContextBlock",
     "Contradiction",
+    "ConversationReport",
     "DayReport",
     "Details",
     "Distributions",
@@ -146,6 +151,7 @@ __all__ = [
     "Pin",
     "Preset",
     "Privacy",
+    "ProfileChange",
     "ProfileEntry",
     "ProfileKind",
     "ProjectOverview",
@@ -154,8 +160,11 @@ __all__ = [
     "Refusal",
     "Relived",
     "Reminder",
+    "Replay",
+    "ReplayedTurn",
     "Revision",
     "Role",
+    "Sent",
     "SessionEnd",
     "SessionStart",
     "ShortFact",

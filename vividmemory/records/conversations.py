@@ -1,6 +1,7 @@
 """What was sent to a model in one conversation, so that later requests can repeat it."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
 from vividmemory.records.items import Item
 
@@ -14,12 +15,24 @@ class SentRow:
 
 
 @dataclass(frozen=True, slots=True)
+class Asked:
+    """The user's message that a request answers, by which a replay finds its turn."""
+
+    words: int
+    """Their digest."""
+    at: datetime
+    repeats: int
+    """How many earlier messages of the history have the same words."""
+
+
+@dataclass(frozen=True, slots=True)
 class SentBlock:
     rows: tuple[SentRow, ...]
     tokens: int
     message: int
     """The digest of the words of the message that it was added to."""
     is_mid_turn: bool = False
+    asked: Asked | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -42,6 +55,7 @@ class SentRequest:
     """The ids of the memories that its turn has recalled so far."""
     replies: tuple[int, int] | None = None
     """How many messages the turn added after it, and their digest."""
+    asked: Asked | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, TypeAlias
 
+from vividmemory.records.items import Item
 from vividmemory.records.memory import Memory
 from vividmemory.records.statements import Area
 
@@ -30,3 +31,17 @@ class ProfileEntry:
     """Why it no longer holds."""
     ended_by: Memory | None = None
     """The turn or note that replaced, corrected or cancelled it."""
+    replaced_by: str | None = None
+    """The id of the entry that took its place."""
+
+
+@dataclass(frozen=True, slots=True)
+class ProfileChange:
+    """What retiring an entry keeps from models along with it, or restoring it gives back."""
+
+    entries: tuple[ProfileEntry, ...]
+    """Its earlier values, and what says the same in other words."""
+    replies: tuple[Memory, ...]
+    """A model's turns that repeat it."""
+    items: tuple[Item, ...]
+    """The facts, insights and summaries that cite its turns, and the reminders that it set."""

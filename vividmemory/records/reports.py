@@ -9,7 +9,7 @@ from vividmemory.records.items import Insight, Item, Reminder
 from vividmemory.records.knowledge import Fact
 from vividmemory.records.memory import Memory, Pad, Tier
 from vividmemory.records.mood import MoodState
-from vividmemory.records.results import ContextBlock, Hit, Stats
+from vividmemory.records.results import BlockLine, ContextBlock, Hit, Stats
 
 Inclusion: TypeAlias = Literal[
     "match", "constraint", "linked", "portrait", "correction", "update", "likely_update", "cited",
@@ -78,6 +78,50 @@ class Explanation:
     """How far the best hit is from the bar, from 0 to 1. A blank query has none."""
     lines: tuple[ExplainedLine, ...] = ()
     """Those of the block in its order, and then those that were left out."""
+
+
+@dataclass(frozen=True, slots=True)
+class ConversationReport:
+    """A session that can be replayed."""
+
+    session: str | None
+    """None stands for all the turns that have none."""
+    opening: Memory
+    """The user's first turn that is not hidden."""
+    last_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Sent:
+    """What an adapter added to the requests of one turn. Its text is empty if it added nothing."""
+
+    text: str
+    lines: tuple[BlockLine, ...]
+    gone: int
+    """How many more lines it had, whose sources have since been removed, hidden or reworded."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ReplayedTurn:
+    """One of the user's turns, with its block."""
+
+    id: str
+    at: datetime
+    said: Memory | None
+    """None if it is sealed or withheld."""
+    replies: tuple[Memory, ...]
+    sent: Sent | None
+    """What the model really got, if that is still on record."""
+    explanation: Explanation | None
+    """The block as worked out anew, from what was known then. A hidden turn has none."""
+
+
+@dataclass(frozen=True, slots=True)
+class Replay:
+    """Some of a conversation's turns, oldest first."""
+
+    turns: tuple[ReplayedTurn, ...]
+    total: int
 
 
 @dataclass(frozen=True, slots=True)

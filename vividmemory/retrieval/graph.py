@@ -2,10 +2,10 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict, deque
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 
 from vividmemory.config.mechanisms import GraphConfig
-from vividmemory.mechanisms.edges import bonds, names
+from vividmemory.mechanisms.edges import bonds, edge_rank, names
 from vividmemory.records import Link, Memory
 from vividmemory.storage.replica.replica import Replica
 from vividmemory.text.terms import overlap
@@ -40,17 +40,6 @@ class Graph:
         self._waiting: deque[str] = deque()
         self._rows_seen = self._last_row_added = 0
         self._edits_seen = len(replica.edited)
-
-    @classmethod
-    def among(
-        cls, replica: Replica, scopes: frozenset[str], ids: Iterable[str], rules: GraphConfig
-    ) -> "Graph":
-        """Of these memories alone. It is good for as long as the view's lock is held."""
-        graph = cls(replica, scopes)
-        graph._rows_seen = len(replica.passages)
-        graph._waiting += sorted(ids, key=lambda id: replica.rows[id].start)
-        graph.catch_up(rules)
-        return graph
 
     def edges_of(self, id: str, rules: GraphConfig) -> dict[str, dict[str, float]]:
         """By neighbour, strongest first, the weight of each kind of edge to it."""
@@ -93,7 +82,7 @@ class Graph:
         for id in self._candidates(memory, words):
             other = self._replica.memories[id]
             if kinds := bonds(memory, other, overlap(words, self._replica.terms_of(id)), rules):
-                self._ordinary.add_edge(memory.id, id, kinds=kinds, rank=_rank(kinds))
+                self._ordinary.add_edge(memory.id, id, kinds=kinds, rank=edge_rank(kinds))
                 self._prune(id, rules)
         self._prune(memory.id, rules)
 
@@ -134,8 +123,3 @@ def _bonding(memory: Memory) -> object:
 
 def _timelines_of(memory: Memory) -> list[Hashable]:
     return [None, ("emotion", memory.emotion), *sorted(names(memory))]
-
-
-def _rank(kinds: dict[str, float]) -> tuple[float, float]:
-    """An edge that rests on time alone goes first: a chat is full of them."""
-    return sum(weight for kind, weight in kinds.items() if kind != "time"), kinds.get("time", 0)

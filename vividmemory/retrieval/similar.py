@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from vividmemory.config.mechanisms import GraphConfig
-from vividmemory.mechanisms.edges import bonds
-from vividmemory.records import Link, Memory
+from vividmemory.mechanisms.edges import bonds, edge_rank
+from vividmemory.records import Branch, Link, Memory
 from vividmemory.storage.column import Mask, Rows, Scores
 from vividmemory.storage.replica.replica import Replica
 from vividmemory.text.terms import overlap, terms
@@ -71,44 +71,59 @@ def _overlaps(rows: Sequence[set[str]], columns: Sequence[set[str]]) -> Scores:
     return overlaps
 
 
-def vicinity(
-    replica: Replica,
-    rows: Rows,
-    centre: str,
-    limit: int,
-    rules: GraphConfig,
-    scopes: frozenset[str],
-) -> list[str]:
-    """Breadth first. `rows` has the first row of each memory that may be seen, oldest first."""
-    places = np.full(len(replica.passages), -1)
-    places[rows] = np.arange(len(rows))
+class Neighbours:
+    """Each memory's strongest ties. They are found from it alone, so no graph is built."""
 
-    def ties(id: str) -> list[str]:
-        memory, words, row = replica.memories[id], replica.terms_of(id), replica.rows[id].start
-        links = (link for link in replica.items.citing(id, Link) if link.scope in scopes)
-        linked = [other for link in links for other in link.sources]
-        around = rows[max(0, places[row] - _NEAREST_IN_TIME) : places[row] + _NEAREST_IN_TIME + 1]
+    def __init__(
+        self, replica: Replica, rows: Rows, rules: GraphConfig, scopes: frozenset[str]
+    ) -> None:
+        """`rows` has the first row of each memory that may be seen, oldest first."""
+        self._replica, self._rows, self._rules, self._scopes = replica, rows, rules, scopes
+        self._places = np.full(len(replica.passages), -1)
+        self._places[rows] = np.arange(len(rows))
+        self._known: dict[str, list[Branch]] = {}
+
+    def of(self, id: str) -> list[Branch]:
+        """Return what is linked to it, and then the others from the strongest."""
+        if id not in self._known:
+            self._known[id] = self._find(id)
+        return self._known[id]
+
+    def around(self, centre: str, limit: int) -> list[str]:
+        """Return the ids of so many memories, breadth first."""
+        found = [centre]
+        for id in found:  # it grows
+            if len(found) >= limit:
+                break
+            found += [one.memory.id for one in self.of(id) if one.memory.id not in found]
+        return found[:limit]
+
+    def _find(self, id: str) -> list[Branch]:
+        replica, rules = self._replica, self._rules
+        memory, words = replica.memories[id], replica.terms_of(id)
+        links: dict[str, dict[str, float]] = defaultdict(dict)
+        for link in replica.items.citing(id, Link):
+            for other in link.sources if link.scope in self._scopes else ():
+                links[other][link.kind] = link.weight
+        ties: dict[str, dict[str, float]] = {}
+        for other in dict.fromkeys([*links, *self._met(memory, words)]):
+            if other != id and self._places[replica.rows[other].start] >= 0:
+                shared = overlap(words, replica.terms_of(other))
+                own = bonds(memory, replica.memories[other], shared, rules) if rules.enabled else {}
+                ties[other] = own | links.get(other, {})
+        bonded = [other for other in ties if ties[other] and other not in links]
+        bonded.sort(key=lambda other: edge_rank(ties[other]), reverse=True)
+        return [
+            Branch(replica.memories[other], max(ties[other].values()), ties[other])
+            for other in (*filter(ties.get, links), *bonded[: rules.max_edges])
+        ]
+
+    def _met(self, memory: Memory, words: set[str]) -> list[str]:
+        """A handful from each index, however large the store is."""
+        replica, row = self._replica, self._replica.rows[memory.id].start
+        place = self._places[row]
+        around = self._rows[max(0, place - _NEAREST_IN_TIME) : place + _NEAREST_IN_TIME + 1]
         met = [replica.passages.ids[near] for near in around.tolist()]
         for cue in (words, set(terms(" ".join(memory.entities)))):
             met += replica.sharing_rare_terms(cue, row) + replica.sharing_rare_terms(cue)
-        strengths = {
-            other: sum(
-                bonds(
-                    memory, replica.memories[other], overlap(words, replica.terms_of(other)), rules
-                ).values()
-            )
-            for other in (met if rules.enabled else ())
-            if other != id and is_seen(other)
-        }
-        bonded = sorted(filter(strengths.get, strengths), key=lambda other: -strengths[other])
-        return [*filter(is_seen, linked), *bonded[: rules.max_edges]]
-
-    def is_seen(id: str) -> bool:
-        return bool(places[replica.rows[id].start] >= 0)
-
-    found = [centre]
-    for id in found:
-        if len(found) >= limit:
-            break
-        found += [other for other in dict.fromkeys(ties(id)) if other not in found]
-    return found[:limit]
+        return met

@@ -24,12 +24,9 @@ def pass_limits_on(
 
 def pass_retirement_on(access: Access, write: Write, memory: Memory) -> None:
     """Hide the replies that repeat a memory's retired statements, and no others."""
-    retired = tuple(one for one in memory.statements or () if one.retired)
     _retie(write, tied_to(write, memory.id), memory.id, ("retired",), ())
-    if retired:
-        words = " ".join(map(memory.words_of, retired))
-        part = replace(memory, content=words, statements=None, history=())
-        replies = Retellings(access, write.replica, write).of(part, copies=False).replies
+    if memory.has_retired:
+        replies = repeating_retired(Retellings(access, write.replica, write), memory)
         _retie(write, replies, memory.id, ("retired",), (Tie(memory.id, "retired"),))
 
 
@@ -38,6 +35,10 @@ def pass_dispute_on(write: Write, memory: Memory) -> None:
     made = [one for one in write.replica.memories.values() if memory.id in one.cites]
     ties = [Tie(memory.id, "disputed")] * bool(memory.disputes)
     _retie(write, made, memory.id, ("disputed",), ties)
+def repeating_retired(retellings: Retellings, memory: Memory) -> list[Memory]:
+    words = " ".join(memory.words_of(one) for one in memory.statements or () if one.retired)
+    part = replace(memory, content=words, statements=None, history=())
+    return retellings.of(part, copies=False).replies if words else []
 
 
 def _retie(

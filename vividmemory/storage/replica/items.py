@@ -1,7 +1,7 @@
 """One user's records other than memories, by type and by the memories that they come from."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, TypeVar
 
 from vividmemory.records import Item
@@ -19,6 +19,9 @@ class Items:
 
     def __contains__(self, id: str) -> bool:
         return id in self._all
+
+    def __iter__(self) -> Iterator[Item]:
+        return iter(self._all.values())
 
     def get(self, id: str) -> Item | None:
         return self._all.get(id)
