@@ -50,8 +50,10 @@ def client(url: str) -> Ask:
 
 def requests(ask: Ask, questions: list[str], ids: list[str]) -> dict[str, Callable[[], object]]:
     pick = random.Random(0).choice
+    sessions = [one["session"] for one in ask("/conversations")["items"] if one["session"]]
     return {
         "frame": lambda: ask("/store"),
+        "profile": lambda: ask("/profile"),
         "overview": lambda: ask("/overview"),
         "browse": lambda: ask("/memories"),
         "browse, a late page": lambda: ask(f"/memories?offset={len(ids) - 25}"),
@@ -59,6 +61,9 @@ def requests(ask: Ask, questions: list[str], ids: list[str]) -> dict[str, Callab
         "search": lambda: ask(f"/memories?q={quote(pick(questions))}"),
         "one memory": lambda: ask(f"/memories/{pick(ids)}"),
         "why this?": lambda: ask("/explain", {"query": pick(questions), "days": 30}),
+        "conversations": lambda: ask("/conversations"),
+        "replay": lambda: ask(f"/replay?name={quote(pick(sessions))}"),
+        "neighbours": lambda: ask(f"/memories/{pick(ids)}/neighbours"),
         "graph": lambda: ask("/graph"),
         "graph, around one": lambda: ask(f"/graph?around={pick(ids)}"),
         "graph, 300 around one": lambda: ask(f"/graph?limit=300&around={pick(ids)}"),

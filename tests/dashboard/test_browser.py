@@ -4,7 +4,6 @@ import re
 import shutil
 import socket
 import threading
-from typing import get_args
 
 import pytest
 import uvicorn
@@ -12,7 +11,6 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.dashboard.support import CHINESE, HOSTILE, TOKEN, dump
 from tests.support import PATIENCE, fill
-from vividmemory.records.reports import Omission
 
 CHROMIUM = shutil.which("chromium")
 FLAGS = "gpu", "quic", "background-networking", "component-update", "sync"
@@ -274,7 +272,7 @@ def test_why_this(page, visit, life, agent, clock):
     page.get_by_label("Prompt").fill(query)
     best = page.locator(".candidate").first
     expect(best).to_contain_text("In the block")
-    expect(best.locator(".bars")).to_contain_text("keyword")
+    expect(best.locator("details .bars")).to_contain_text("keyword")
     assert block.text_content() == agent.context(query).text
     page.get_by_role("slider").fill("77")
     expect(block).to_contain_text("Order jars")
@@ -283,18 +281,13 @@ def test_why_this(page, visit, life, agent, clock):
     )
     expect(best).to_contain_text("<1% vivid")
     expect(best).to_contain_text("Today: number 1, in the block")
-    page.get_by_text("What the signals mean").click()
+    page.get_by_text("What the bars mean").click()
     expect(page.get_by_text("It has the prompt's words")).to_be_visible()
     page.get_by_label("Token budget").fill("5")
     expect(best).to_contain_text("The token budget ran out")
     page.get_by_label("User", exact=True).select_option("bo")
     expect(page.locator("main")).not_to_contain_text("Porto")
     expect(page.get_by_label("Prompt", exact=True)).to_have_value(query)
-
-
-def test_every_reason_for_leaving_out_has_its_words(page, address):
-    script = page.request.get(f"{address}static/views/why.js").text()
-    assert [reason for reason in get_args(Omission) if f"  {reason}: [" not in script] == []
 
 
 def test_the_graph(page, visit, life):

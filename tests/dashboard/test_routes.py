@@ -112,7 +112,8 @@ def test_correcting_a_memory(client, agent):
 def test_one_memory(client, life):
     shown = ok(client.get(f"/api/memories/{life.porto.id}"))
     assert texts(shown["conversation"])[:2] == ["I moved to Porto", "How is the weather?"]
-    kinds = {one["id"]: one["kinds"] for one in shown["neighbours"]}
+    near = ok(client.get(f"/api/memories/{life.porto.id}/neighbours"))["items"]
+    kinds = {one["id"]: one["kinds"] for one in near}
     assert "manual" in kinds[life.bees.id]
     curve = [value for _, value in shown["curve"]["points"]]
     assert curve == sorted(curve, reverse=True) and curve[-1] < curve[0] / 100

@@ -274,7 +274,7 @@ def test_a_preview_names_what_retiring_and_restoring_then_do(memory, store):
     for act, is_hidden in ((memory.profile.retire, True), (memory.profile.restore, False)):
         with unchanged(store):
             change = memory.profile.preview(id)
-        assert [one.text for one in change.entries] == [NORVIK]
+        assert ([one.text for one in change.entries], change.restores) == ([NORVIK], not is_hidden)
         assert [one.id for one in (*change.replies, *change.items)] == [reply.id, fact.id]
         act(id)
         assert memory.get(reply.id).is_hidden == is_hidden

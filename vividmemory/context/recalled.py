@@ -65,6 +65,8 @@ def recalled_lines(
         line = line_of(hit, excerpt, marks.get(id, ""))
         if id not in matched:
             line = replace(line, reason=marks.get(id, "likely_update"))
+        elif trace and id in marks:
+            trace.came_as([hit], marks[id])
         lines[id] = replace(line, needs=frozenset(later[id])) if id in later else line
 
     def with_revisions(id: str) -> list[Line]:

@@ -133,6 +133,7 @@ class UserProfile:
                 after[memory.id] = _marked(memory, one, retired=retiring, replaced_by=None)
             ids = {profile.id_of(one) for one in (*same, *earlier)} - {profile.id_of(own[0])}
             return ProfileChange(
+                not retiring,
                 tuple(entry for entry in profile.entries() if entry.id in ids),
                 tuple(filter(access.sees, _replies_changed(access, replica, after))),
                 tuple(_items_changed(access, replica, after)),

@@ -39,6 +39,8 @@ class ProfileEntry:
 class ProfileChange:
     """What retiring an entry keeps from models along with it, or restoring it gives back."""
 
+    restores: bool
+    """Whether the entry is retired, so that all this would come back."""
     entries: tuple[ProfileEntry, ...]
     """Its earlier values, and what says the same in other words."""
     replies: tuple[Memory, ...]

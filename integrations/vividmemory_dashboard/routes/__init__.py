@@ -8,6 +8,7 @@ from vividmemory_dashboard.routes import (
     memory,
     overview,
     plans,
+    profile,
     settings,
     sleep,
     why,
@@ -15,6 +16,6 @@ from vividmemory_dashboard.routes import (
 
 ROUTES = [
     route
-    for view in (overview, browse, bulk, memory, why, graph, facts, plans, sleep, settings)
+    for view in (profile, overview, browse, bulk, memory, why, graph, facts, plans, sleep, settings)
     for route in view.ROUTES
 ]

@@ -15,10 +15,15 @@ def graph(call: Call) -> object:
         "total": memory.stats().memories,
         "nodes": [{"id": id, **_node(held)} for id, held in part.nodes(data=True)],
         "edges": [
-            {"source": first, "target": second, "kinds": edge["kinds"]}
+            {"source": first, "target": second, "kinds": edge["kinds"], "of": edge.get("of")}
             for first, second, edge in part.edges(data=True)
         ],
     }
+
+
+def neighbours(call: Call) -> object:
+    near = call.memory.yggdrasil.neighbours(call.path("id"))
+    return {"items": [preview(one.memory) | {"kinds": list(one.kinds)} for one in near]}
 
 
 def _node(held: Mapping[str, Any]) -> dict[str, Any]:
@@ -30,4 +35,4 @@ def _node(held: Mapping[str, Any]) -> dict[str, Any]:
     return {"type": "entity", "label": held["entity"]}
 
 
-ROUTES = [route("GET", "/graph", graph)]
+ROUTES = [route("GET", "/graph", graph), route("GET", "/memories/{id}/neighbours", neighbours)]

@@ -14,7 +14,6 @@ _POINTS = 60
 _LONGEST_CURVE = 36_500  # days; a stability may be set to outlast the calendar
 _TURNS_AROUND = 2
 _SITTING = timedelta(hours=12)
-_NEIGHBOURHOOD = 40
 
 
 class Change(Body):
@@ -32,8 +31,6 @@ def show(call: Call) -> object:
     view, id, now = call.memory, call.path("id"), call.opened.clock()
     dossier = view.reports.dossier(id, neighbours=False)
     memory, rules = dossier.memory, view.config.vividness
-    graph = view.yggdrasil.neighbourhood(id, limit=_NEIGHBOURHOOD)
-    edges = sorted(graph[id].items(), key=lambda edge: -edge[1]["weight"])
     return {
         "memory": memory,
         "disputes": memory.disputes,
@@ -48,10 +45,6 @@ def show(call: Call) -> object:
         "cites": [preview(view.get(source)) for source in memory.cites if _is_shown(view, source)],
         "conversation": list(map(preview, _conversation(view, memory))),
         "merged": list(map(preview, dossier.merged)),
-        "neighbours": [
-            preview(graph.nodes[other]["memory"]) | {"kinds": list(edge["kinds"])}
-            for other, edge in edges
-        ],
     }
 
 

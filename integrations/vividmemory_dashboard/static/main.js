@@ -19,15 +19,19 @@ import { Graph } from "./views/graph.js";
 import { Memory } from "./views/memory.js";
 import { Overview } from "./views/overview.js";
 import { Plans } from "./views/plans.js";
+import { Profile } from "./views/profile.js";
+import { Replay } from "./views/replay.js";
 import { Settings } from "./views/settings.js";
 import { Sleep } from "./views/sleep.js";
 import { Why } from "./views/why.js";
 
 const VIEWS = {
+  profile: { title: "Profile", View: Profile },
   overview: { title: "Overview", View: Overview },
   browse: { title: "Browse", View: Browse },
   memory: { title: "Memory", View: Memory, under: "browse" },
   why: { title: "Why this?", View: Why },
+  replay: { title: "Replay", View: Replay, under: "why" },
   graph: { title: "Graph", View: Graph },
   facts: { title: "Facts", View: Facts },
   plans: { title: "Plans", View: Plans },
@@ -36,10 +40,10 @@ const VIEWS = {
 };
 
 const Lost = () => html`
-  <${Empty} icon="why" title="There is no such page"><a href=${link("overview")}>Go to the overview</a><//>`;
+  <${Empty} icon="why" title="There is no such page"><a href=${link("profile")}>Go to the profile</a><//>`;
 
 function Switchers({ store, route }) {
-  const place = VIEWS[route.view]?.under ?? route.view;
+  const place = route.id ? VIEWS[route.view]?.under : route.view;
   // The same question is put to the other memory. Filters and pages would not fit it.
   const { q, days, budget } = route.params;
   const show = (whom) => go(place, { q, days, budget, ...whom });

@@ -3,6 +3,7 @@ import { html } from "./preact.js";
 const ring = (x, y, r) => `M${x - r} ${y}a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0`;
 
 const PATHS = {
+  profile: `${ring(12, 8, 4)}M4.5 20.5a7.5 6.5 0 0 1 15 0`,
   overview: "M4 4h6v9H4zM14 4h6v5h-6zM14 13h6v7h-6zM4 17h6v3H4z",
   browse: `${ring(10.5, 10.5, 6.5)}M15.5 15.5L20 20`,
   why: `${ring(12, 12, 9)}M9.5 9.5a2.5 2.5 0 1 1 3.6 2.25c-.7.4-1.1.9-1.1 1.75M12 16.5v.1`,

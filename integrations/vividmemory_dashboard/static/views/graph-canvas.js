@@ -125,8 +125,9 @@ export function drawGraph(element, data, centre, onPick) {
 
   function highlight() {
     const focus = hovered ?? selected;
+    // A memory lights its own neighbours, and not all those whose neighbour it is.
     const touches = (edge) =>
-      edge.shown.length > 0 && (edge.source === focus || edge.target === focus);
+      edge.shown.length > 0 && (edge.of ?? [edge.source.id, edge.target.id]).includes(focus?.id);
     const near = new Set([
       focus,
       ...edges.filter(touches).flatMap((edge) => [edge.source, edge.target]),

@@ -3,27 +3,14 @@ import { Flags } from "../lib/curation.js";
 import { day, memories, number, shorten, who, words } from "../lib/format.js";
 import { Icon } from "../lib/icons.js";
 import { html, useEffect, useLayoutEffect, useRef, useState } from "../lib/preact.js";
-import { amend, link } from "../lib/router.js";
-import { Badge, Card, Empty, Heading, Loaded, Properties, Select } from "../lib/ui.js";
+import { amend, current, link } from "../lib/router.js";
+import { Card, Empty, Heading, Loaded, Properties, Search, Select } from "../lib/ui.js";
 import { drawGraph } from "./graph-canvas.js";
+import { EDGES, Kinds, Neighbours, unhidden } from "./neighbours.js";
 
 const TYPES = { memory: "Memory", fact: "Fact", entity: "Name" };
-const EDGES = {
-  entity: "Both name the same person, place or thing",
-  words: "They share words",
-  time: "They lie close in time",
-  emotion: "They have the same emotion",
-  manual: "Your code linked them",
-  inferred: "An LLM linked them",
-  task: "It belongs to a task",
-  lesson: "It taught a lesson",
-  mentions: "A memory has this name",
-  subject: "The subject of a fact",
-  object: "The object of a fact",
-  source: "The memory that a fact came from",
-  replaces: "A fact and its earlier value",
-};
 const SIZES = [40, 80, 150, 300];
+const MOST_FOUND = 6; // of memories, and as many of names and facts
 
 function About({ node }) {
   const { memory, fact } = node;
@@ -49,7 +36,7 @@ function About({ node }) {
     <div class="buttons"><a class="button" href=${link(view, { q: node.label })}>${label}</a></div>`;
 }
 
-function Panel({ node, data, onPick }) {
+function Panel({ node, data, hidden, onPick }) {
   if (!node) {
     return html`<${Card} kind="panel">
       <${Empty} icon="graph" title="Pick a node">
@@ -58,33 +45,57 @@ function Panel({ node, data, onPick }) {
       <//>
     <//>`;
   }
-  const ties = d3.sort(
-    data.edges.filter((edge) => edge.source === node.id || edge.target === node.id),
-    ({ kinds: { time, ...telling } }) => -d3.sum(Object.values(telling)),
-  );
-  const tie = (edge) => {
-    const other = data.nodes.find(
-      ({ id }) => id === (edge.source === node.id ? edge.target : edge.source),
-    );
-    return html`
-      <li class="quote">
-        <button class="plain text" dir="auto" onClick=${() => onPick(other.id)}>${shorten(other.label, 80)}</button>
-        <div class="meta">${Object.keys(edge.kinds).map((kind) => html`<${Badge}>${kind}<//>`)}</div>
-      </li>`;
-  };
+  // Between memories an edge has `of`, and those come from the one list of neighbours.
+  const ties = data.edges
+    .filter((edge) => !edge.of && [edge.source, edge.target].includes(node.id))
+    .map((edge) => {
+      const id = edge.source === node.id ? edge.target : edge.source;
+      const { label } = data.nodes.find((other) => other.id === id);
+      return { id, content: label, kinds: Object.keys(edge.kinds) };
+    });
+  const shown = unhidden(ties, hidden);
+  const tie = ({ id, content, kinds }) => html`
+    <li class="quote" key=${id}>
+      <button class="plain text" dir="auto" onClick=${() => onPick(id)}>${shorten(content, 80)}</button>
+      <div class="meta"><${Kinds} kinds=${kinds} />${!data.nodes.some((one) => one.id === id) && "not drawn"}</div>
+    </li>`;
   return html`
     <${Card} kind="panel" title=${TYPES[node.type]}>
       <${About} node=${node} />
-      <h3>Tied to ${ties.length}</h3>
-      <ul>${ties.map(tie)}</ul>
+      ${node.memory && html`<h3>Neighbours</h3><${Neighbours} key=${node.id} id=${node.id} hidden=${hidden} item=${tie} live=${false} />`}
+      ${shown.length > 0 && html`<h3>${node.memory ? "Names and facts" : "Tied to, among those drawn"}</h3><ul>${shown.map(tie)}</ul>`}
     <//>`;
 }
 
-function Explorer({ data, around }) {
+/** Memories come from the whole store. Names and facts are those that are drawn. */
+function Found({ q, data, onPick }) {
+  const state = useData("/memories", { params: { q }, live: false });
+  const has = (text) => words(text).toLowerCase().includes(q.toLowerCase());
+  const result = (id, type, label) => html`
+    <li key=${id}>
+      <button class="plain text" dir="auto" onClick=${() => onPick(id)}><i class="swatch is-${type}" /> ${shorten(label, 110)}</button>
+    </li>`;
+  const list = ({ items }) => {
+    const drawn = data.nodes.filter((node) => !node.memory && has(node.label));
+    // A ranking always has a next best, which only distracts from those with the very words.
+    const exact = items.filter((memory) => has(memory.content));
+    const results = [
+      ...drawn.slice(0, MOST_FOUND).map((node) => result(node.id, node.type, words(node.label))),
+      ...(exact.length ? exact : items).slice(0, MOST_FOUND).map((one) => result(one.id, "memory", one.content)),
+    ];
+    return results.length ? html`<ul>${results}</ul>` : html`<p class="muted">Nothing has these words.</p>`;
+  };
+  return html`<section class="card found" aria-label="Found"><${Loaded} state=${state}>${list}<//></section>`;
+}
+
+function Explorer({ data, params }) {
   const [svg, canvas] = [useRef(), useRef()];
   const [picked, setPicked] = useState();
-  const [hidden, setHidden] = useState([]);
+  const { around, hide } = params;
+  const hidden = hide ? hide.split(",") : [];
   const pick = (id) => {
+    if (id && !data.nodes.some((node) => node.id === id)) return amend({ around: id, q: null });
+    if (current().params.q) amend({ q: null }, { replace: true });
     setPicked(id);
     // Its details may be scrolled away or, in a narrow window, below the graph.
     requestAnimationFrame(() =>
@@ -96,7 +107,7 @@ function Explorer({ data, around }) {
     setPicked(around);
     return canvas.current.stop;
   }, [data]);
-  useEffect(() => canvas.current.hide(hidden), [data, hidden]);
+  useEffect(() => canvas.current.hide(hidden), [data, hide]);
   useEffect(() => canvas.current.select(picked), [data, picked]);
 
   const kinds = d3.rollups(
@@ -105,10 +116,17 @@ function Explorer({ data, around }) {
     (kind) => kind,
   );
   const toggle = (kind) =>
-    setHidden(hidden.includes(kind) ? hidden.filter((one) => one !== kind) : [...hidden, kind]);
+    amend(
+      { hide: (hidden.includes(kind) ? hidden.filter((one) => one !== kind) : [...hidden, kind]).join() },
+      { replace: true },
+    );
   const tool = (icon, label, onClick) =>
     html`<button aria-label=${label} title=${label} onClick=${onClick}><${Icon} name=${icon} /></button>`;
   return html`
+    <div class="finder">
+      <${Search} label="Find a memory, a name or a fact" params=${params} />
+      ${params.q?.trim() && html`<${Found} q=${params.q.trim()} data=${data} onPick=${pick} />`}
+    </div>
     <div class="chips" role="group" aria-label="Edge types">
       ${d3
         .sort(kinds, ([kind]) => kind)
@@ -130,7 +148,7 @@ function Explorer({ data, around }) {
         </div>
         <div class="legend">${Object.entries(TYPES).map(([type, name]) => html`<span><i class="swatch is-${type}" />${name}</span>`)}</div>
       </div>
-      <${Panel} node=${data.nodes.find((node) => node.id === picked)} data=${data} onPick=${pick} />
+      <${Panel} node=${data.nodes.find((node) => node.id === picked)} data=${data} hidden=${hidden} onPick=${pick} />
     </div>`;
 }
 
@@ -142,7 +160,8 @@ function extent(data, around) {
   return "How memories, facts and names are tied together.";
 }
 
-export function Graph({ params: { around, limit = 80 } }) {
+export function Graph({ params }) {
+  const { around, limit = 80 } = params;
   const state = useData("/graph", { params: { around, limit }, live: false }); // it would jump about
   const nothing = html`<${Card}><${Empty} icon="graph" title="Nothing to draw yet">Memories are tied by names, words, time and feeling.<//><//>`;
   return html`
@@ -150,5 +169,5 @@ export function Graph({ params: { around, limit = 80 } }) {
       ${around && html`<button onClick=${() => amend({ around: null })}>Show the newest</button>`}
       <${Select} label="Memories" options=${SIZES} value=${limit} onPick=${(limit) => amend({ limit })} />
     <//>
-    <${Loaded} state=${state}>${(data) => (data.nodes.length ? html`<${Explorer} data=${data} around=${around} />` : nothing)}<//>`;
+    <${Loaded} state=${state}>${(data) => (data.nodes.length ? html`<${Explorer} data=${data} params=${params} />` : nothing)}<//>`;
 }

@@ -5,6 +5,7 @@ import { count, percent, time, who } from "../lib/format.js";
 import { html, useEffect, useState } from "../lib/preact.js";
 import { go, link } from "../lib/router.js";
 import { Badge, Card, Empty, Heading, Loaded, Properties, Quote } from "../lib/ui.js";
+import { Neighbours } from "./neighbours.js";
 
 const LONG = 600; // characters: beyond it, a text is a document rather than a headline
 const MARKS = { dispute: "Disputed", restore: "Dispute lifted", reframe: "Reframed" };
@@ -98,12 +99,11 @@ function Dossier({
   cites,
   conversation,
   merged,
-  neighbours,
 }) {
   const [isEditing, setEditing] = useState(Boolean(beingEdited(stored.id)));
   const memory = { ...stored, disputes };
-  const quotes = (list, note) => html`
-    <ul>${list.map((one) => html`<${Quote} key=${one.id} memory=${one} isCurrent=${one.id === memory.id} note=${note?.(one)} />`)}</ul>`;
+  const quotes = (list) => html`
+    <ul>${list.map((one) => html`<${Quote} key=${one.id} memory=${one} isCurrent=${one.id === memory.id} />`)}</ul>`;
   const source = cites.length ? cites : conversation;
   return html`
     <${Card} kind="subject">
@@ -129,11 +129,7 @@ function Dossier({
           ${source.length ? quotes(source) : html`<p class="muted">It was saved directly, and comes from no turn.</p>`}
         <//>
         <${Card} title="Neighbours" aside=${html`<a href=${link("graph", { around: memory.id })}>Show in the graph</a>`}>
-          ${
-            neighbours.length
-              ? quotes(neighbours, (one) => one.kinds.map((kind) => html`<${Badge}>${kind}<//>`))
-              : html`<p class="muted">No other memory shares its names, words, time or feeling.</p>`
-          }
+          <${Neighbours} id=${memory.id} />
         <//>
       </div>
       <div class="stack">
