@@ -30,10 +30,10 @@ class Past:
         """Return the view that this turn had once it was stored. Ask in the order of the turns."""
         for owner in self._owners.values():
             owner.advance(turn)
-        given = {one.name: getattr(self._access, one.name) for one in fields(Access)}
-        then = {"clock": lambda: turn.at, "session": turn.session}
+        then = replace(self._access, clock=lambda: turn.at, session=turn.session)
+        given = {one.name: getattr(then, one.name) for one in fields(Access)}
         replicas = {name: one.replica for name, one in self._owners.items()}
-        return _PastAccess(**given | then, replicas=replicas)
+        return _PastAccess(**given, replicas=replicas)
 
 
 @dataclass(frozen=True)

@@ -186,7 +186,7 @@ ROUTES = [
     route("GET", "/profile", profile),
     route("POST", "/profile", add),
     route("POST", "/profile/facts/{id}/correct", correct_fact),
-    route("GET", "/profile/{id}/preview", change_preview),
+    route("POST", "/profile/{id}/preview", change_preview),
     route("POST", "/profile/{id}/{action}", act),
     route("POST", "/withheld/{id}/restore", restore_withheld),
     route("POST", "/withheld/{id}/erase", erase_withheld),

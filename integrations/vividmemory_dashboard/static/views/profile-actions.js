@@ -30,7 +30,7 @@ const after = (answer, question) =>
     (known) => ask(question(known)),
     (error) => notify(error.message, { failed: true }),
   );
-const previewOf = (entry) => call("GET", `/profile/${entry.id}/preview`);
+const previewOf = (entry) => call("POST", `/profile/${entry.id}/preview`);
 
 function Along({ lead, preview }) {
   const parts = Object.entries(PARTS).filter(([name]) => preview[name]?.length);

@@ -50,9 +50,10 @@ function decisive({ chance, grounds, not_recalled, shown_as }) {
 function Reasons({ candidate: { shown_as, not_recalled, gap } }) {
   const behind =
     not_recalled === "far_behind" && gap >= 0.005 && ` Its score is ${gap.toFixed(2)} behind the best.`;
+  const lead = not_recalled === "said_already" ? "It matches too. " : "Not there as a match. ";
   return html`
     ${shown_as && shown_as !== "match" && html`<p class="reason">${INCLUSIONS[shown_as][1]}</p>`}
-    ${not_recalled && html`<p class="reason">${shown_as && html`<b>Not there as a match. </b>`}${OMISSIONS[not_recalled][1]}${behind}</p>`}`;
+    ${not_recalled && html`<p class="reason">${shown_as && html`<b>${lead}</b>`}${OMISSIONS[not_recalled][1]}${behind}</p>`}`;
 }
 
 function Candidate({ candidate, rank, domain, today }) {

@@ -55,7 +55,7 @@ export const OMISSIONS = {
   shown_earlier: ["Shown earlier", "The model still has it, in an earlier block of this conversation."],
   condition: ["Does not apply", "The prompt does not seem to meet its condition."],
   share: ["Over its share", "Instructions may take only so much of a block, and others came first."],
-  needs_revision: ["No room", "It is never shown without what revises it, and that found no room."],
+  needs_revision: ["No room", "The token budget ran out for what may revise it, and it is never shown without that."],
   budget: ["No room", "The token budget ran out."],
 };
 
