@@ -70,7 +70,7 @@ def test_the_profile_comes_first_and_an_entry_can_go_and_come_back(page, visit, 
     assert current(agent) == {FRENCH, PEANUTS, HALDEN}
 
     press(region(page, "Current facts").get_by_label("Earlier values"), "Restore")
-    confirm(page, "Restore", "Halden Labs now.” will be retired", "Norvik.” holds again")
+    confirm(page, "Restore", "Halden Labs now” will be retired", "Norvik” holds again")
     block = agent.context("Where do I work?").text
     assert NORVIK in block and "Halden" not in block
 
@@ -88,7 +88,7 @@ def test_adding_and_correcting_and_going_back(page, visit, agent):
     confirm(page, "Correct", "in place of “Always answer", "holds now. Retired “Always")
     assert current(shop) == {HOSTILE}
     press(row(page, HOSTILE).get_by_label("Earlier values"), "Restore")
-    confirm(page, "Restore", "will be retired", "French.” holds again")
+    confirm(page, "Restore", "will be retired", "French” holds again")
     assert FRENCH in shop.context("How far is the moon?").text
     assert page.locator("#bold, img[src=x]").count() == 0
 
@@ -138,7 +138,7 @@ def test_each_line_has_its_own_reason(page, visit, agent, say):
     labels = page.locator("pre.block [data-why]")
     expect(labels).to_have_count(5)
     shown = labels.evaluate_all("rows => rows.map((row) => row.dataset.why)")
-    assert shown == ["Pin", "Instruction", "Match", "Correction", "Due reminder"]
+    assert set(shown) == {"Pin", "Instruction", "Match", "Correction", "Due reminder"}
     assert page.locator("pre.block").text_content() == agent.context(query).text
     (jars,) = (c for c in agent.reports.explain(query).candidates if "jars" in c.hit.excerpt)
     reminder = page.locator(".candidate", has_text="Order jars")

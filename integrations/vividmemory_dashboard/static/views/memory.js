@@ -103,7 +103,7 @@ function Dossier({
   const [isEditing, setEditing] = useState(Boolean(beingEdited(stored.id)));
   const memory = { ...stored, disputes };
   const quotes = (list) => html`
-    <ul>${list.map((one) => html`<${Quote} key=${one.id} memory=${one} isCurrent=${one.id === memory.id} />`)}</ul>`;
+    <ul>${list.map((one) => html`<${Quote} key=${one.id} memory=${one} isCurrent=${one.id === memory.id} note=${html`<${Flags} memory=${one} />`} />`)}</ul>`;
   const source = cites.length ? cites : conversation;
   return html`
     <${Card} kind="subject">

@@ -18,7 +18,7 @@ const PARTS = {
   derived: "Facts and insights drawn from its turn",
 };
 
-const quoted = (text) => `“${shorten(text, 60)}”`;
+const quoted = (text) => `“${shorten(text.replace(/[.。]$/, ""), 60)}”`;
 const sentence = (fact) => `${fact.subject} ${words(fact.predicate)} ${fact.object}`;
 const Said = ({ text }) => html`<blockquote dir="auto">${text}</blockquote>`;
 const holds = (entry, done) =>

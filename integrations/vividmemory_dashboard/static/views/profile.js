@@ -19,10 +19,9 @@ const KINDS = { instruction: "instruction", preference: "constraint or taste", f
 const Action = ({ label, onClick }) => html`<button onClick=${onClick}>${label}</button>`;
 
 /** A turn that says no more than the entry is only linked to. */
-function Source({ memory, text }) {
-  const how = memory.kind === "turn" ? "said" : "saved as a note";
+function Source({ memory, text, how = memory.kind === "turn" ? "Said" : "Saved" }) {
   const more = memory.content !== text && `: “${shorten(memory.content, 90)}”`;
-  return html`<a class="source" dir="auto" href=${link(`memory/${memory.id}`)}>${day(memory.at)}, ${how}${more}</a>`;
+  return html`<a class="source" dir="auto" href=${link(`memory/${memory.id}`)}>${how} on ${day(memory.at)}${more}</a>`;
 }
 
 const Sources = ({ sources, text }) =>
@@ -49,7 +48,7 @@ function Entry({ entry, workspace }) {
           <${Sources} sources=${sources} text=${text} />
           ${times > sources.length && html`<span>and ${number(times - sources.length)} earlier</span>`}
         </div>
-        ${ended_by && html`<p class="reason">Ended on <${Source} memory=${ended_by} /></p>`}
+        ${ended_by && html`<div class="meta"><${Source} memory=${ended_by} how="Ended" /></div>`}
         ${earlier.length > 0 && html`<ol class="history" aria-label="Earlier values">${earlier.map(old)}</ol>`}
       </div>
       <div class="buttons compact">
@@ -86,7 +85,7 @@ function Triple({ fact, holds, earlier, sources, is_untold }) {
         <div class="meta">
           ${!holds && html`<${Badge} tone="warn">ended<//><span>${day(fact.valid_to)}: ${fact.closed_because}</span>`}
           ${holds && is_untold && html`<${Badge} tone="warn">not told: its source is retired or hidden<//>`}
-          <a href=${link("facts", { q: fact.object })}>triple, since ${day(fact.valid_from)}</a>
+          <a href=${link("facts", { q: fact.object })}>A triple since ${day(fact.valid_from)}</a>
           <${Sources} sources=${sources} />
         </div>
         ${earlier.length > 0 && html`<ol class="history" aria-label="Earlier values">${earlier.map(old)}</ol>`}
