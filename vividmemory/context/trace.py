@@ -88,7 +88,6 @@ class Trace:
         }
         return ExplainedLine(
             text=text,
-            section=line.section.value,
             reason=self._reason(line),
             left_out=left_out,
             sources=(*line.sources, *line.derived_from),

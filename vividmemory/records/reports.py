@@ -58,7 +58,6 @@ class ExplainedLine:
     """A line that was offered to a block."""
 
     text: str
-    section: str
     reason: Inclusion
     """What offered it."""
     left_out: Omission | None

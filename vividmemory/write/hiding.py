@@ -22,6 +22,12 @@ def pass_limits_on(
     _retie(write, found, new.id, ("sealed", "expires"), ties)
 
 
+def repeating_retired(retellings: Retellings, memory: Memory) -> list[Memory]:
+    words = " ".join(memory.words_of(one) for one in memory.statements or () if one.retired)
+    part = replace(memory, content=words, statements=None, history=())
+    return retellings.of(part, copies=False).replies if words else []
+
+
 def pass_retirement_on(access: Access, write: Write, memory: Memory) -> None:
     """Hide the replies that repeat a memory's retired statements, and no others."""
     _retie(write, tied_to(write, memory.id), memory.id, ("retired",), ())
