@@ -61,7 +61,9 @@ class _Rewound:
                     len(now.signature.probe), "", None, access.store.indexes.feeder, 0
                 )
                 self.replica.use_vectors(now.signature, index)
-        self._present: dict[str, Memory] = {}
+        self._present: set[str] = set()
+        self._changing: dict[str, Memory] = {}
+        """Those that are present, and not yet as they are today."""
 
     def advance(self, turn: Memory) -> None:
         # Positions order what happened at one time. A shared space does not have the turn's.
@@ -71,17 +73,20 @@ class _Rewound:
             position = self._positions[memory.id]
             # A consolidated memory has the date of its turns, and was written later.
             if (memory.at, position) <= cut and not (memory.cites and position > cut[1]):
-                self._present[memory.id], vectors[memory.id] = memory, own
+                self._present.add(memory.id)
+                self._changing[memory.id], vectors[memory.id] = memory, own
             else:
                 waiting.append((memory, own))
         self._waiting = waiting
 
         changes, replica = Changes(self.replica.change + 1), self.replica
-        for id, today in self._present.items():
+        for id, today in list(self._changing.items()):
             if (memory := self._as_then(today, turn.at)) is not replica.memories.get(id):
                 changes.entries.append(Entry(id, memory, self._positions[id], vectors.get(id)))
             if (strength := self._strengths[id]).reinforced_at > turn.at:
                 strength = Strength(stability=strength.stability, reinforced_at=memory.last_said)
+            elif memory == today:
+                del self._changing[id]
             changes.strengths[id] = strength
         items = {
             item.id: Entry(item.id, self._item_as_then(item, turn.at), position)
