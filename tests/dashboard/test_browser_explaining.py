@@ -130,12 +130,10 @@ def test_what_is_withheld_is_marked_and_can_be_restored_or_erased(page, visit, a
 
 
 def test_each_line_has_its_own_reason(page, visit, agent, say):
-    say(FRENCH, "my flight to berlin is on the 14th", "sorry typo, 24th")
-    agent.timeline.remind(
-        "Order jars for the fair, and ask about the flight of the bees", "2026-06-17"
-    )
+    say(FRENCH, "my Lufthansa flight to berlin Tegel is on the 14th", "sorry typo, 24th")
+    agent.timeline.remind("Order jars before the trip", "2026-06-17")
     agent.pins.add("Be brief")
-    query = "Is my flight to berlin on the 14th?"
+    query = "When is my Lufthansa flight to berlin Tegel?"
     visit(f"why?q={query}")
     labels = page.locator("pre.block [data-why]")
     expect(labels).to_have_count(5)

@@ -48,7 +48,7 @@ def relevant_hits(
                 trace.drop(one.hit.memory.id, fault)
         # An echo has given its score to its source, which is why it is behind.
         trace.narrow(
-            (one.hit for one in ranked if cleared and "echo" in one.hit.signals), (), "echo"
+            (one.hit for one in ranked if cleared and one.hit.signals.get("echo")), (), "echo"
         )
         under: Omission = "small_talk" if found.query.is_filler else "off_topic"
         hits = [one.hit for one in ranked]
