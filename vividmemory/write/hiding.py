@@ -41,10 +41,6 @@ def pass_dispute_on(write: Write, memory: Memory) -> None:
     made = [one for one in write.replica.memories.values() if memory.id in one.cites]
     ties = [Tie(memory.id, "disputed")] * bool(memory.disputes)
     _retie(write, made, memory.id, ("disputed",), ties)
-def repeating_retired(retellings: Retellings, memory: Memory) -> list[Memory]:
-    words = " ".join(memory.words_of(one) for one in memory.statements or () if one.retired)
-    part = replace(memory, content=words, statements=None, history=())
-    return retellings.of(part, copies=False).replies if words else []
 
 
 def _retie(

@@ -12,7 +12,7 @@ export function current() {
   const [, view, id] = url.pathname.split("/");
   const params = Object.fromEntries(url.searchParams);
   if (KEEP_FILTERS.includes(view)) lastFilters.set(placeOf(view, params), params);
-  return { view: view || "overview", id, params };
+  return { view: view || "profile", id, params };
 }
 
 export function query(params) {

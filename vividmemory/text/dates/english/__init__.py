@@ -176,7 +176,8 @@ NUMBER_RULES = _whole_words(
         lambda phrase: read.follows(phrase, "on due until till since"),
     ),
     Rule(  # on the 15th
-        r"(?:the )?(?P<day>\d\d?(?:st|nd|rd|th))(?! (?!at\b|and\b|i\b|we\b|to\b|for\b|with\b)[a-z])",
+        r"(?:the )?(?P<day>\d\d?(?:st|nd|rd|th))"
+        r"(?! (?!at\b|and\b|i\b|we\b|to\b|for\b|with\b)[a-z])",
         lambda phrase: periods.monthly_day(read.number(phrase.group("day"))),
         lambda phrase: read.follows(phrase, "on by until till since"),
     ),
