@@ -39,7 +39,8 @@ from train_reader import pairs
 from variations import variations
 
 from vividmemory import Config
-from vividmemory.context.bar import BAR, CLUES, clues, with_need
+from vividmemory.context.bar import CLUES, clues
+from vividmemory.context.relevant import faults
 from vividmemory.read.search import Search
 from vividmemory.records import Preset
 from vividmemory.records.items import StoredMood
@@ -65,22 +66,24 @@ WEIGHTS = defaultdict(
     memora=2.0,
     changes=2.0,
     lone=0.4,
+    weeks=1.5,
 )
-# The chance of being evidence that is worth a line. Without vectors, a guess is a poor one.
-CUT = {"hybrid": 0.005, "keyword": 0.03}
-OFF_TOPIC_COST = 5.0  # a line for a prompt that needs no memory, against one that is not evidence
+# What it costs to leave out a line of evidence. Without vectors, a guess is a poor one.
+MISS = {"hybrid": 13.0, "keyword": 2.0}
+# What another line costs, by the kind of question. Only weeks of chat label all that is of use.
+JUNK = defaultdict(lambda: 0.05, {"off-topic": 0.25, "turn": 0.8})
 GROUPS = {
-    "keywords": ("keyword", "glossed_words", "nearby_words"),
+    "keywords": ("keyword", "word_share", "nearby_words"),
     "topic lists": ("topic", "glossed_topic"),
     "needs": ("need", "lasting", "constraint"),
     "labels": ("slot", "someone_else"),
     "areas": ("area", "same_area", "vital"),
-    "same chat": ("same_chat",),
+    "sentences": ("sentence", "same_chat"),
     "replies": ("answers", "short_answer"),
     "dates": ("in_period", "near_period", "mentions_date"),
     "kinds of answer": ("tells_when", "tells_name"),
-    "substance": ("substance", "first_telling", "opener", "note"),
-    "form": ("question", "only_asks", "tells", "filler", "pasted"),
+    "substance": ("substance", "fresh_words", "first_telling", "opener", "note"),
+    "form": ("question", "only_asks", "tells", "filler"),
 }
 
 
@@ -174,34 +177,25 @@ def held_out_recall(cases: list[Case], start: Scores, without: Iterable[str] = (
     return _summary(recalls)
 
 
-def fit_bar(cases: list[Case], signals: Scores, cut: float) -> tuple[Scores, Scores]:
-    """Fit the chance that a query needs memory, and then that a ranked hit is evidence.
-
-    The second is shifted so that `cut` lies at 0.5.
-    """
-    rows = [
-        (case, ranked, clues(case.found, ranked))
-        for case in cases
-        if case.conversation.data_set != "beam" and (ranked := case.ranked(signals, 30))
-    ]
-    clear = [(case, table) for case, _, table in rows if case.question.kind != "unanswered"]
-    need = fit_logistic(
-        np.array([np.kron(table.max(axis=1), case.mix) for case, table in clear]),
-        np.array([bool(case.question.evidence) for case, _ in clear]),
-        np.ones(len(clear)),
-    )
+def fit_bar(cases: list[Case], signals: Scores, miss: float) -> Scores:
+    """Fit whether a ranked hit is worth a line, so that the best place to cut is at 0.5."""
     parts = []
-    for case, ranked, table in rows:
-        labels = np.array([turn_id(one.hit.memory) in case.question.evidence for one in ranked])
-        is_off_topic = case.question.kind == "off-topic"
-        costs = np.full(len(ranked), OFF_TOPIC_COST if is_off_topic else case.weight)
-        if case.question.kind == "need":  # other constraints of its area are no junk either
-            costs *= np.maximum(labels, 1 - table[CLUES.index("area")])
-        whole = with_need(table, need.reshape(-1, 2) @ case.mix)
-        parts.append((np.kron(whole.T, case.mix), labels, costs))
-    weights = fit_logistic(*map(np.concatenate, zip(*parts, strict=True)))
-    weights.reshape(-1, 2)[BAR.index("bias")] -= np.log(cut / (1 - cut))
-    return need, weights
+    for case in cases:
+        question = case.question
+        if case.conversation.data_set == "beam" or not (ranked := case.ranked(signals, 30)):
+            continue
+        table, ids = clues(case.found, ranked), [turn_id(one.hit.memory) for one in ranked]
+        labels, at = np.isin(ids, question.evidence), [one.candidate for one in ranked]
+        junk = JUNK[question.kind] * ~np.isin(ids, question.useful)
+        if question.kind == "need":  # other constraints of its area are no junk either
+            junk *= 1 - case.found.constraint_in_area[at]
+        harm = 1 + case.found.best_of(case.found.statements.is_vital)[at]
+        costs = np.where(labels, miss * harm, junk)
+        costs *= 1 if question.kind == "off-topic" else case.weight
+        # The bar need not keep out what a later stage does.
+        kept = np.array([fault is None for fault in faults(case.found, ranked)])
+        parts.append((np.kron(table.T, case.mix)[kept], labels[kept], costs[kept]))
+    return fit_logistic(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _summary(values: dict[str, list[float]]) -> str:
@@ -247,8 +241,7 @@ def main() -> None:
             for name, group in GROUPS.items() if options.ablate and model == "hybrid" else ():
                 print(f"  without {name:15} {held_out_recall(asked, weights, group)}")
             text += _table(f"{model}.signals", SIGNALS, weights)
-            need, bar = fit_bar(cases, weights, CUT[model])
-            text += _table(f"{model}.need", CLUES, need) + _table(f"{model}.bar", BAR, bar)
+            text += _table(f"{model}.bar", CLUES, fit_bar(cases, weights, MISS[model]))
     if options.write:
         FILE.write_text(text, encoding="utf-8")
 

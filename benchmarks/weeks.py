@@ -57,12 +57,10 @@ def main() -> None:
             total += (own := counts(question, block))
             if options.show:
                 print(f"\n{question.question}  {dict(+own)}\n{block.text}")
-    print(
-        f"{total['turns']} turns; needed turns in the block "
-        f"{1 - total['missing'] / total['needed']:.3f}; recalled lines a turn "
-        f"{total['lines'] / total['turns']:.2f}, of which junk {total['junk'] / total['turns']:.2f}; "
-        f"turns with nothing missing and no junk {total['clean'] / total['turns']:.3f}"
-    )
+    turns = total["turns"]
+    print(f"{turns} turns. Needed turns in the block: {1 - total['missing'] / total['needed']:.3f}")
+    print(f"Lines a turn: {total['lines'] / turns:.2f}. Junk lines: {total['junk'] / turns:.2f}")
+    print(f"Turns with nothing missing and no junk: {total['clean'] / turns:.3f}")
 
 
 if __name__ == "__main__":

@@ -12,8 +12,6 @@ from vividmemory.storage.column import Mask, Scores
 
 _FITTED_MARGIN = 4.5
 _NEARLY_ALL_WORDS = 0.65
-# A long life has something near any subject, which is no reason to tell it. In log-odds.
-_IMPERSONAL, _GENERAL_KNOWLEDGE = 0.25, 1.8
 
 
 class Clues:
@@ -34,11 +32,18 @@ class Clues:
         gaps: Scores = (scores.max(axis=0) - scores).min(axis=1)
         return gaps
 
+    def score(self) -> Scores:
+        return np.array([one.relevance for one in self._ranked]) / 10
+
     def meaning(self) -> Scores:
         return self._found.sentence_meaning[self._at]
 
-    def told(self) -> Scores:
-        return self._found.told_meaning[self._at]
+    def stands_out(self) -> Scores:
+        """Its meaning, without what all of this user's passages have in common."""
+        return self._found.similarity[self._at]
+
+    def chat(self) -> Scores:
+        return self._found.chat_meaning[self._at]
 
     def need(self) -> Scores:
         return self._found.need[self._at]
@@ -49,6 +54,9 @@ class Clues:
     def lasting(self) -> Scores:
         return self._found.best_of(self._found.statements.lasting)[self._at]
 
+    def binding(self) -> Scores:
+        return self._found.best_of(self._found.statements.binding)[self._at]
+
     def constraint(self) -> Scores:
         return self._found.constraint_meaning[self._at]
 
@@ -56,7 +64,8 @@ class Clues:
         return self._found.constraint_in_chat[self._at]
 
     def area(self) -> Scores:
-        return self._found.constraint_in_area[self._at]
+        statements = self._found.statements
+        return self._found.best_of(statements.in_area * statements.tells)[self._at]
 
     def vital(self) -> Scores:
         return self._found.vital_in_area[self._at]
@@ -79,13 +88,27 @@ class Clues:
         dates = self._found.dates
         return dates.within[self._found.rows[self._at]] > 0 if dates else 0.0
 
+    def of_another_day(self) -> Mask | float:
+        return self.dated() == 0 if self._query.periods else 0.0
+
     # The query, and how well the store matches it at all
 
     def best_meaning(self) -> float:
         return float(self._found.told_meaning.max())
 
-    def best_words(self) -> float:
-        return float(self._found.word_share.max())
+    def crowd(self) -> float:
+        """Where many hits score alike, each is unlikely to be the one."""
+        scores = self.score() * 10
+        return math.log(np.exp(scores - scores.max()).sum())
+
+    def length(self) -> float:
+        return math.log1p(len(self._found.words.terms))
+
+    def only_tells(self) -> float:
+        return self._query.intent.tells
+
+    def asks_when(self) -> float:
+        return self._query.asks_when
 
     def known_words(self) -> float:
         """By the rows that the call may see: an adapter has just stored the query itself."""
@@ -96,29 +119,19 @@ class Clues:
         """Across languages a match in meaning is weak evidence, and a shared word is strong."""
         return self._found.is_glossed * self.known_words()
 
-    def personal(self) -> float:
-        return self._query.is_personal
-
     def about_own_life(self) -> float:
         return self._query.is_about_own_life
-
-    def names_speaker(self) -> float:
-        return bool(self._query.speakers) or self._query.asks_assistant
 
     def needs_the_user(self) -> float:
         """In log-odds, since the classifier's degree of certainty tells much."""
         chance = min(max(self._query.intent.personal, 0.002), 0.998)
         return math.log(chance / (1 - chance)) / 4
 
-    def touches_life(self) -> float:
-        return max(self._query.intent.areas.values(), default=0.0)
-
     def store_size(self) -> float:
         return math.log(np.count_nonzero(self._found.allowed) + 1) / 10
 
 
 CLUES = tuple(name for name in vars(Clues) if not name.startswith("_"))
-BAR = (*CLUES, "is_needed")
 
 
 def clues(found: Candidates, ranked: Sequence[Ranked]) -> Scores:
@@ -129,12 +142,6 @@ def clues(found: Candidates, ranked: Sequence[Ranked]) -> Scores:
     return table
 
 
-def with_need(table: Scores, weights: Scores) -> Scores:
-    """Add a row: the log of the chance that the query needs memory at all, by its best clues."""
-    need = -np.logaddexp(0, -weights @ table.max(axis=1))
-    return np.vstack([table, np.full(table.shape[1], need)])
-
-
 def chances(found: Candidates, ranked: Sequence[Ranked], margin: float) -> list[float]:
     """Return a number from 0 to 1 for each hit, shifted so that the best place to cut is 0.5.
 
@@ -142,16 +149,12 @@ def chances(found: Candidates, ranked: Sequence[Ranked], margin: float) -> list[
     """
     if found.query.is_filler or not ranked:
         return [0.0] * len(ranked)
-    table = with_need(clues(found, ranked), fitted(found, "need", CLUES))
+    table = clues(found, ranked)
     behind = table[CLUES.index("behind")]
     enough = _NEARLY_ALL_WORDS / (2 if found.query.is_bare else 1)
     has_the_words = (table[CLUES.index("words")] >= enough) & (behind <= margin)
     behind *= _FITTED_MARGIN / margin
-    log_odds = fitted(found, "bar", BAR) @ table
-    intent = found.query.intent
-    is_impersonal = intent.advice > 0.5 and intent.personal < _IMPERSONAL
-    if is_impersonal and not (found.query.is_about_own_life or found.query.is_follow_up):
-        log_odds -= _GENERAL_KNOWLEDGE
+    log_odds = fitted(found, "bar", CLUES) @ table
     log_odds[has_the_words] = np.maximum(log_odds[has_the_words], 0)
     result: list[float] = (1 / (1 + np.exp(-np.maximum(log_odds, -50)))).tolist()
     return result

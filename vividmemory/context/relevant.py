@@ -37,13 +37,12 @@ def relevant_hits(
     cleared += [
         one for one in ranked if cleared and "linked" in one.hit.signals and one not in cleared
     ]
-    grounds = _grounds(found) if cleared or trace else {}
-    bears = np.any([value >= needed for value, needed in grounds.values()], axis=0)
-    faults = [_fault(search, found, one, bears) for one in cleared]
-    kept = [one for one, fault in zip(cleared, faults, strict=True) if fault is None]
+    own_faults = faults(found, cleared, is_shared=search.access.space is not None)
+    kept = [one for one, fault in zip(cleared, own_faults, strict=True) if fault is None]
     if trace:
+        grounds = _grounds(found)
         _note_measures(trace, found, ranked, chance, rules.min_relevance, grounds)
-        for one, fault in zip(cleared, faults, strict=True):
+        for one, fault in zip(cleared, own_faults, strict=True):
             if fault:
                 trace.drop(one.hit.memory.id, fault)
         # An echo has given its score to its source, which is why it is behind.
@@ -60,14 +59,20 @@ def relevant_hits(
     return [(one.hit, found.question_before(one.candidate)) for one in _varied(found, kept)]
 
 
-def _fault(search: Search, found: Candidates, one: Ranked, bears: Mask) -> Omission | None:
-    """Return what keeps out a hit that has cleared the bar."""
+def faults(found: Candidates, hits: list[Ranked], is_shared: bool = False) -> list[Omission | None]:
+    """Return what keeps out each of these hits, though it may have cleared the bar."""
+    grounds = _grounds(found) if hits else {}
+    bears = np.any([value >= needed for value, needed in grounds.values()], axis=0)
+    return [_fault(found, one, bears, is_shared) for one in hits]
+
+
+def _fault(found: Candidates, one: Ranked, bears: Mask, is_shared: bool) -> Omission | None:
     if "linked" not in one.hit.signals:
         if not bears[one.candidate]:
             return "no_bearing"
         if fault := _tells_nothing(found, one):
             return fault
-    if search.access.space is not None and not found.matches_firmly[one.candidate]:
+    if is_shared and not found.matches_firmly[one.candidate]:
         return "faint_in_space"  # only a user's own life is worth a guess
     return "echo" if "echo" in one.hit.signals else None
 

@@ -43,21 +43,24 @@ class Signals:
         """It has a particular word ("beagle") for a general one that it lacks ("pet")."""
         return relative(self._found.stand_ins.max(axis=1, initial=0))
 
-    def glossed_words(self) -> Scores | None:
-        """The query's vector comes from a glossary and is rough, so its words count for more."""
-        return relative(self._found.by_words.sum(axis=1)) if self._found.is_glossed else None
+    def word_share(self) -> Scores:
+        return self._found.word_share
 
     def glossed_topic(self) -> Scores | None:
+        """The query's vector comes from a glossary and is rough, so its words count for more."""
         return self.topic() if self._found.is_glossed else None
 
     def meaning(self) -> Scores:
         return np.sqrt(self._meaning)
 
+    def sentence(self) -> Scores:
+        return relative(self._found.sentence_meaning)
+
     # What its statements tell of the user
 
     def need(self) -> Scores:
         """It tells the kind of thing that such a query needs, perhaps in quite other words."""
-        return self._found.need
+        return relative(self._found.need)
 
     def lasting(self) -> Scores:
         statements = self._found.statements
@@ -75,7 +78,10 @@ class Signals:
         return self._found.best_of(statements.in_area * statements.tells)
 
     def vital(self) -> Scores:
-        return self._found.vital_in_area
+        statements = self._found.statements
+        return (
+            self._found.best_of(statements.need * statements.is_vital) + self._found.vital_in_area
+        )
 
     def slot(self) -> Scores:
         """It sets what the query asks for, such as the employer."""
@@ -91,9 +97,6 @@ class Signals:
 
     def same_chat(self) -> Scores:
         return self._found.chat_meaning * self._found.tells
-
-    def pasted(self) -> Scores:
-        return -self._found.pasted
 
     # Its surroundings: "Yes, last Friday!" means nothing by itself
 
@@ -160,8 +163,12 @@ class Signals:
     def substance(self) -> Scores:
         """It matches, and brings words that the conversation did not just have."""
         match = np.maximum(self._meaning, relative(self._found.by_words.sum(axis=1)))
-        substance: Scores = match * np.log1p(np.minimum(self._fresh_terms, 30)) / 3
+        substance: Scores = match * self.fresh_words()
         return substance
+
+    def fresh_words(self) -> Scores:
+        fresh: Scores = np.log1p(np.minimum(self._fresh_terms, 30)) / 3
+        return fresh
 
     def first_telling(self) -> Scores:
         """Its words were new to this user when it was written. An echo has none such."""
