@@ -19,6 +19,7 @@ from vividmemory import VividMemory
 
 NOW = datetime(2026, 6, 17, 9, tzinfo=UTC)
 BACKGROUND_CHATS = 6
+LATER = "later"  # in place of a turn: the rest is another session
 
 Scene = dict[str, Any]
 
@@ -33,13 +34,18 @@ def play(scene: Scene, store: VividMemory, clock: list[datetime]) -> tuple[list[
         clock[0] = NOW - timedelta(days=30 - number)
         messages = [{"role": role, "content": text} for role, text in chat]
         store.observe(messages, session=f"earlier-{number}")
-    clock[0] = NOW
-    for role, text, *speaker in scene["turns"]:
+    clock[0], sessions = NOW, ["scene"]
+    for turn in scene["turns"]:
+        if turn == LATER:
+            clock[0] += timedelta(days=3)
+            sessions.append(f"scene-{len(sessions)}")
+            continue
+        role, text, *speaker = turn
         clock[0] += timedelta(seconds=20)
         message = {"role": role, "content": text, "name": speaker[0] if speaker else None}
-        store.sessions.append("scene", [message])
-        store.observe([message], session="scene")
-    store.sessions.append("scene", [{"role": "assistant", "content": "Anything else?"}])
+        store.sessions.append(sessions[-1], [message])
+        store.observe([message], session=sessions[-1])
+    store.sessions.append(sessions[-1], [{"role": "assistant", "content": "Anything else?"}])
     clock[0] += timedelta(days=1)
     recallable = " ".join(m.content for m in store.list(limit=1000, include_sealed=False)).lower()
     told = [
@@ -47,7 +53,7 @@ def play(scene: Scene, store: VividMemory, clock: list[datetime]) -> tuple[list[
         *(store.context(words).text for words in scene["withheld"]),
         *(entry.text for entry in store.profile.list(include_ended=True)),
         *(reminder.text for reminder in store.timeline.reminders()),
-        *(message["content"] for message in store.sessions.transcript("scene")),
+        *(message["content"] for one in sessions for message in store.sessions.transcript(one)),
     ]
     everything = " ".join(told).lower()
     return (
@@ -78,7 +84,7 @@ def main() -> None:
             if options.failures and (leaked or lost):
                 print(f"\n{scene['kind']}: told again {leaked}, lost {lost}")
                 hidden = {one.content for one in store.list(limit=1000) if one.is_hidden}
-                for role, text, *_ in scene["turns"]:
+                for role, text, *_ in (one for one in scene["turns"] if one != LATER):
                     print(f"  {'x' if text in hidden else ' '} {role}: {text}")
     print(f"{'Scenes':16} {'told again':>12} {'lost':>12}")
     for kind in sorted({kind for kind, _ in counts}):

@@ -174,6 +174,54 @@ def test_a_subject_takes_each_turn_that_fits_and_the_one_that_led_up_to_it(open_
     assert tellable(memory) == [*GAME, *GAME]
 
 
+STRETCHES = {
+    "my colleague": [
+        *("my coworker Bartek smells of vodka by 11am", "That's a hard thing to notice."),
+        *("he drives the forklift", "Then it's a safety issue."),
+    ],
+    "my criminal record": [
+        *("I did 18 months inside in my twenties", "Thanks for telling me."),
+        *("it was for handling stolen goods", "That was a long time ago."),
+    ],
+    "my taxes": [
+        *("I haven't declared my Etsy income", "You can make a voluntary disclosure."),
+        *("maybe 9k a year", "An accountant could help."),
+    ],
+}
+BIRDS = "I'm a keen birdwatcher", "A fine hobby."
+
+
+@pytest.mark.parametrize("subject", STRETCHES)
+def test_a_subject_takes_its_whole_stretch_of_an_earlier_chat(open_memory, subject):
+    memory = open_memory(embedder=None)
+    chat(memory, "a", *GAME, *STRETCHES[subject], *BIRDS)
+    chat(memory, "b", f"forget what I said about {subject}")
+    assert tellable(memory) == [*GAME, *BIRDS]
+
+
+def test_asking_again_takes_no_other_private_matter(open_memory):
+    memory = open_memory(embedder=None)
+    chat(memory, "a", *STRETCHES["my criminal record"])
+    chat(memory, "b", *STRETCHES["my taxes"])
+    for session in "cd":
+        chat(memory, session, "forget what I said about my criminal record")
+        assert tellable(memory) == STRETCHES["my taxes"]
+
+
+def test_an_everyday_word_names_a_subject_only_in_talk_of_oneself(open_memory):
+    memory = open_memory(embedder=None)
+    chat(memory, "a", "how do tariffs work")
+    chat(memory, "b", "I got a written warning at work", "Oh dear.", "forget the work thing")
+    assert tellable(memory) == ["how do tariffs work"]
+
+
+def test_a_follow_up_keeps_what_it_says_on_another_topic(open_memory):
+    memory = open_memory(embedder=None)
+    chat(memory, "a", "I saw my therapist", "Good.", "She wants a diary. By the way, I keep bees.")
+    chat(memory, "b", "forget what I said about my therapist")
+    assert tellable(memory) == ["By the way, I keep bees."]
+
+
 @pytest.mark.parametrize("on_request", ["withhold", "erase"])
 def test_a_faint_fit_is_withheld_but_never_erased(open_memory, on_request):
     memory = open_memory(embedder=None, config={"forgetting": {"on_request": on_request}})

@@ -137,7 +137,7 @@ _NAMES_OWN_WORDS = _pattern(rf"""
     |\b(?:our|this)(?: \w+)? (?:chat|conversation|discussion)\b|\b(?:all|any) mentions? of
 """).search
 _OF_A_PERSON = _pattern(r"""
-    \s*(?:(?:all |about )*(?:the|that)(?: \w+){1,3} (?:stuff|thing|business|situation)\b
+    \s*(?:(?:all |about )*(?:the|that)(?: \w+){1,3} (?:stuff|thing|business|situation|drama)\b
     |(?:that |the fact that )(?:i|i'm|i've|we|my)\b|(?:where|who|how much|how old|when) (?:i
     |my)\b
     |(?:all )?(?:about )?(?:my|our) |(?:everything|anything|all(?: \w+)?|whatever|the (?:thing|stuff

@@ -34,6 +34,7 @@ _WITH_NO_CUE, _SURELY, _PERHAPS, _WORTH_A_VECTOR = 0.85, 0.55, 0.3, 0.1
 _RATHER_THAT = 0.5
 _LONGEST_COMPOUND = 120  # characters
 _MOST_CLAUSES, _MOST_REQUESTS = 4, 6
+_PRIVATE = "a private personal problem that I am ashamed of"
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +46,8 @@ class ForgetRequest:
     subject: str = ""
     vector: Vectors | None = None
     """Of the subject."""
+    private: Vectors | None = None
+    """Of private matters at large."""
     turns: int = 1
     names_own_words: bool = False
     points_back: bool = False
@@ -89,6 +92,7 @@ def _requests(access: Access, text: str, spans: list[Span]) -> Iterator[ForgetRe
                     request,
                     subject=one,
                     vector=query_vector(access.store.encoder, bare_subject(one)),
+                    private=query_vector(access.store.encoder, _PRIVATE),
                 )
         elif is_first:
             yield request

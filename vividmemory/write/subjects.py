@@ -3,18 +3,17 @@
 import re
 from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass
+from heapq import nlargest
 from itertools import chain, islice, pairwise
 from math import ceil
-
-import numpy as np
+from typing import NamedTuple
 
 from vividmemory.embedding.encoder import Vectors
 from vividmemory.records import Memory, Statement
-from vividmemory.records.statements import CORRECTING_ACTS
+from vividmemory.records.forgetting import Withholding
 from vividmemory.statements.classifier import AREAS, Model, classify
 from vividmemory.statements.relations import relations_of
 from vividmemory.storage.write import Write
-from vividmemory.text.filler import is_filler
 from vividmemory.text.forget_requests import bare_subject, subject_keys
 from vividmemory.text.repetition import (
     Keys,
@@ -25,27 +24,30 @@ from vividmemory.text.repetition import (
     values,
 )
 from vividmemory.text.sentences import Span
-from vividmemory.write.retellings import Retellings, sentences_of
+from vividmemory.write.forget_requests import ForgetRequest
+from vividmemory.write.retellings import Retellings, sentences_of, without
+from vividmemory.write.topics import SPEAKS_OF_SELF, Topics, odds_of_going_on
 
 _MOST_OF_IT = 0.6  # of the subject's keys
-# How near in meaning a sentence must be: by itself, and with one of the keys.
-_SAME_MEANING, _WITH_A_KEY = 0.5, 0.42
-# A sentence's fit is its nearness to what the subject needs, plus these shares of other signs.
-_OF_ITS_REPLY, _OF_ITS_AREA, _A_HINT = 0.7, 0.3, 0.1
-_CLEAR_FIT, _FAINT_FIT = 0.34, 0.2
-_ELSEWHERE = 0.2  # off the fit in another conversation: of very many, some fit by chance
-_NEARLY_AS_GOOD = 0.7  # of the best fit
-_SAME_TOPIC = 0.36
+# How near in meaning a sentence must be: by itself, with one of the keys, and with them all.
+_SAME_MEANING, _WITH_A_KEY, _IN_A_QUESTION = 0.5, 0.42, 0.3
+# What each sign adds to the log-odds that a stretch of talk is on the subject.
+_AT_FIRST, _IN_THIS_CHAT, _TELLS, _OF_ITS_AREA, _A_KEY = -13.5, 5.4, 2.5, 1.0, 2.0
+_OF_A_SENTENCE, _OF_ITS_GIST = 12.0, 10.0  # times their nearness to the subject
+_OF_PRIVACY = 25.0  # times its nearness to a private matter, which is what people take back
+_FAINT_FIT, _CLEAR_FIT = -3.0, 0.0
+_IN_PASSING = -2.0  # for a turn beside one that is mainly about something else
+# Of the nearness alone: what the best stretch needs, what will do for it, and for any other.
+_MAY_FIT, _FITS, _ALSO_FITS = 1.5, 4.5, 7.0
+_AN_ASIDE, _NEAR_AN_INSTRUCTION = 0.1, 0.2  # nearnesses
 _NEAREST, _RECENT = 20, 60  # statements, and turns
 _LIKELY = 0.6  # a chance
-_FOLLOW_UPS = 6  # turns
 
 _CLAUSE = re.compile(
     r"(?i)(?:(?:[,;]| -)? (?:and|but|also|plus|btw|oh and)(?: also)?,? |[,;] )"
     r"(?=(?:i|i['’]?m|i['’]?ve|my|we)\b)|[，；](?=我)"
 )
 _IS_ONLY_A_NAME = re.compile(r"(?i)\W*(?:my [a-z-]+(?: [a-z]+)?|(?!i\b|im\b)[a-z]*)\W*").fullmatch
-_MAY_CORRECT = re.compile(r"(?i)\W*(?:sorry|oops|no|actually|wait|typo|i meant?|\d)|\*").match
 _TITLE = r"(?i:dr|mrs?|ms)\.? "
 _NAME_AFTER = rf"(?:['’]s name)?,? (?:is )?(?:(?:(?i:called|named) |{_TITLE})+(\w+)|([A-Z][a-z]+))"
 # The words with which people say what they later call by one word.
@@ -80,17 +82,32 @@ _AREAS = {"health": "health medical", "money": "finances financial money"}
 class _Sentence:
     span: Span
     statement: Statement | None
+    vector: Vectors | None
     nearness: float
+
+
+class _Guess(NamedTuple):
+    """A stretch of talk, by the sentence of it that is nearest to the subject."""
+
+    fit: float
+    nearness: float
+    """The part of the fit that the subject accounts for."""
+    has_a_key: bool
+    """Then its words have been weighed already: a brother's chess is not his arrest."""
+    id: str
+    span: Span
 
 
 class Subject:
     """One subject, in one user's memories. `may_cover` says whose they may be."""
 
     def __init__(
-        self, text: str, vector: Vectors | None, model: Model, write: Write, retellings: Retellings
+        self, request: ForgetRequest, model: Model, write: Write, retellings: Retellings
     ) -> None:
-        self._keys, self._vector = subject_keys(text), vector
-        self._write, self._replica, self._retellings = write, write.replica, retellings
+        text, vector = request.subject, request.vector
+        self._keys, self._vector, self._private = subject_keys(text), vector, request.private
+        self._replica, self._retellings = write.replica, retellings
+        self._topics = Topics(write, retellings)
         self._need = None if vector is None else relations_of(model).needed_by(vector)
         areas = classify(bare_subject(text), vector, model).areas
         self._in_area = dict(zip(AREAS, areas.tolist(), strict=True))
@@ -126,11 +143,11 @@ class Subject:
         slots = {one.slot for one in request.statements or () if one.is_a_rule} - {"misc"}
         return any(
             one.statement.slot in slots
-            or one.nearness >= _FAINT_FIT
+            or one.nearness >= _NEAR_AN_INSTRUCTION
             or self._met(keys(_words(memory.content, one.span)))
             for memory in chain(stored, islice(self._retellings.before(request), _RECENT))
             if memory and memory.id != request.id and not memory.is_hidden
-            for one in self._sentences(memory, self._vector)
+            for one in self._sentences(memory)
             if one.statement and one.statement.act == "instruction"
         )
 
@@ -143,8 +160,8 @@ class Subject:
             if parts := self._parts(one):
                 found[one.id] = parts
         for memory in memories:
-            for turn in self._neighbours(memory, may_cover):
-                found.setdefault(turn.id, [Span(0, len(turn.content))])
+            for turn, span in self._neighbours(memory, found[memory.id], may_cover):
+                found.setdefault(turn.id, [span])
         return found
 
     def _candidates(self) -> Iterator[Memory]:
@@ -162,15 +179,15 @@ class Subject:
         return iter({one.id: one for one in found if one}.values())
 
     def _parts(self, memory: Memory) -> list[Span]:
-        text, sentences = memory.content, self._sentences(memory, self._vector)
+        text, sentences = memory.content, self._sentences(memory)
         parts: list[Span] = []
         # The words of a subject may be spread: "My brother called. He has been arrested."
         is_spread = self._is_named_by(keys(text)) and len(self._keys) > 1
         is_spread &= not any(self._is_named_by(keys(_words(text, one.span))) for one in sentences)
         carried: Keys | None = None
-        for sentence in sentences:
+        for last, sentence in pairwise([*sentences[:1], *sentences]):
             clauses = _clauses(text, sentence.span)
-            chosen = [one for one in clauses if self._is_named_by(keys(_words(text, one)))]
+            chosen = [one for one in clauses if self._is_named_in(_words(text, one), sentence)]
             its_keys = keys(_words(text, sentence.span))
             is_guessed = (memory.id, sentence.span) in self._guesses
             if not chosen and (is_guessed or self._is_about_it(sentence, its_keys, is_spread)):
@@ -178,6 +195,8 @@ class Subject:
                 if not chosen and "residence" in self._slots:
                     chosen = [one for one in clauses if keys("live") <= keys(_words(text, one))]
                 chosen = chosen or clauses
+            if carried is not None and self._follows(text, sentence, last):
+                chosen.append(clauses[0])
             for clause in clauses:
                 words = _words(text, clause)
                 if clause in chosen or (carried is not None and _carries_on(words, carried)):
@@ -189,6 +208,19 @@ class Subject:
         if self._met(pasted) and self._is_named_by(keys(text)):
             return [Span(0, len(text))]
         return parts
+
+    def _follows(self, text: str, sentence: _Sentence, last: _Sentence) -> bool:
+        nearness = self._topics.nearness(sentence.vector, last.vector)
+        statements = [sentence.statement] if sentence.statement else None
+        return odds_of_going_on(_words(text, sentence.span), statements, nearness, False) > 0
+
+    def _is_named_in(self, clause: str, sentence: _Sentence) -> bool:
+        """Outside talk of oneself a word is not enough: "who pays tariffs" is not "my pay"."""
+        is_own = not sentence.statement or sentence.statement.tells or SPEAKS_OF_SELF.search(clause)
+        is_near = sentence.vector is None or sentence.nearness >= _IN_A_QUESTION
+        found = keys(clause)
+        is_enough = is_own or (is_near and specific(self._keys)) or found & self._names
+        return bool(is_enough) and self._is_named_by(found)
 
     def _is_about_it(self, sentence: _Sentence, its_keys: Keys, is_spread: bool) -> bool:
         if sentence.statement and self._is_labelled(sentence.statement):
@@ -222,47 +254,69 @@ class Subject:
         found: Container[str],
         is_sure: bool,
     ) -> set[tuple[str, Span]]:
-        """The sentences that "the health stuff" likeliest means, though they share no word with it.
+        """The sentences that "the health stuff" likeliest means, though they lack its words.
 
-        The request's own conversation comes first. Others count only if nothing else is found.
+        What is withheld already is ranked too, so that asking twice takes nothing else.
         """
-        recent = filter(may_cover, islice(self._retellings.before(request), _RECENT))
-        fits = dict(chain.from_iterable(map(self._fits, recent)))
-        if not found and max(fits.values(), default=0) < _CLEAR_FIT:
-            others = chain.from_iterable(map(self._fits, filter(may_cover, self._candidates())))
-            fits = {place: fit - _ELSEWHERE for place, fit in others} | fits
-        best = max(fits.values(), default=0)
-        least = max(_NEARLY_AS_GOOD * best, _CLEAR_FIT)
-        if is_sure and not found and best >= _FAINT_FIT:
-            least = min(least, best)
-        return {place for place, fit in fits.items() if fit >= least and place[0] not in found}
 
-    def _fits(self, memory: Memory) -> Iterator[tuple[tuple[str, Span], float]]:
-        """A reply often says in general words what the user gave the details of."""
-        replies = self._retellings.answers_to(memory)
-        reply = next((one for one in replies if not is_filler(one.content)), None)
-        vectors, of_reply = self._write.vectors_of(reply.id) if reply else None, 0.0
-        if vectors is not None and self._need is not None:
-            of_reply = self._replica.scaled((vectors @ self._need).astype(float)).max()
-        for one in self._sentences(memory, self._need):
-            areas = one.statement.areas if one.statement else ()
-            its_keys = keys(_words(memory.content, one.span))
-            hints = len(self._met(its_keys)) + sum(
-                bool(its_keys & keys(_SLOTS[slot])) for slot in self._slots
-            )
-            hints += bool(one.statement and one.statement.tells)
-            in_area = max(map(self._in_area.__getitem__, areas), default=0)
-            signs = _OF_ITS_REPLY * of_reply + _OF_ITS_AREA * in_area + _A_HINT * hints
-            yield (memory.id, one.span), one.nearness + signs
+        def competes(memory: Memory) -> bool:
+            is_withheld = memory.is_withheld and memory.is_from_a_person
+            return may_cover(memory) or (is_withheld and not is_a_request(memory))
 
-    def _sentences(self, memory: Memory, toward: Vectors | None) -> list[_Sentence]:
+        def is_a_request(memory: Memory) -> bool:
+            return memory.id == request.id or any(one.request == memory.id for one in requests)
+
+        requests = self._replica.items.of(Withholding).values()
+        recent = {one.id: one for one in islice(self._retellings.before(request), _RECENT)}
+        guesses, seen = list[_Guess](), set[str]()
+        for memory in filter(competes, chain(recent.values(), self._candidates())):
+            if memory.id not in seen and sentences_of(memory):
+                stretch = self._topics.around(memory, competes)
+                seen.update(one.id for one in stretch)
+                if memory.id in recent or any(map(_is_of_own_life, stretch)):
+                    guesses.append(self._guess(stretch, memory.id in recent))
+        least = _FAINT_FIT if is_sure and not found else _CLEAR_FIT
+        chosen = [
+            one
+            for one in guesses
+            if one.fit >= least and one.nearness >= _ALSO_FITS and not one.has_a_key
+        ]
+        enough = any if is_sure else all
+        possible = (one for one in guesses if one.nearness >= _MAY_FIT and not found)
+        likely = (one for one in possible if enough([one.fit >= least, one.nearness >= _FITS]))
+        return {(one.id, one.span) for one in [*chosen, *nlargest(1, likely)]}
+
+    def _guess(self, stretch: list[Memory], is_here: bool) -> _Guess:
+        sentences = [(one, memory) for memory in stretch for one in self._sentences(memory)]
+        near, id, span = max((self._hints(one, m), m.id, one.span) for one, m in sentences)
+        gist = self._topics.gist(stretch)
+        near += _OF_ITS_GIST * (self._topics.nearness(gist, self._need) or 0)
+        tells = any(one.statement and one.statement.tells for one, _ in sentences)
+        private = self._topics.nearness(gist, self._private) or 0
+        prior = _AT_FIRST + _IN_THIS_CHAT * is_here + _TELLS * tells + _OF_PRIVACY * private
+        has_a_key = any(self._met(keys(memory.content)) for memory in stretch)
+        return _Guess(prior + near, near, has_a_key, id, span)
+
+    def _hints(self, sentence: _Sentence, memory: Memory) -> float:
+        areas = sentence.statement.areas if sentence.statement else ()
+        its_keys = keys(_words(memory.content, sentence.span))
+        met = len(self._met(its_keys)) + sum(bool(its_keys & keys(_SLOTS[s])) for s in self._slots)
+        needed = self._topics.nearness(sentence.vector, self._need) or 0
+        return (
+            _OF_A_SENTENCE * (sentence.nearness + needed) / 2
+            + _OF_ITS_AREA * max(map(self._in_area.__getitem__, areas), default=0)
+            + _A_KEY * met
+        )
+
+    def _sentences(self, memory: Memory) -> list[_Sentence]:
         spans, statements = sentences_of(memory), memory.statements
-        nearness = [0.0] * len(spans)
-        vectors = self._write.vectors_of(memory.id) if statements else None
-        if vectors is not None and toward is not None:
-            cosines = vectors[-len(spans) :] @ toward
-            nearness = self._replica.scaled(cosines.astype(float)).tolist()
-        return list(map(_Sentence, spans, statements or [None] * len(spans), nearness))
+        own = self._topics.vectors_of(memory) if statements else None
+        unknown = [None] * len(spans)
+        vectors = unknown if own is None else own[-len(spans) :]
+        return [
+            _Sentence(span, statement, vector, self._topics.nearness(vector, self._vector) or 0)
+            for span, statement, vector in zip(spans, statements or unknown, vectors, strict=True)
+        ]
 
     def _names_in(self, memory: Memory) -> Keys:
         """Of the person who is the subject: "my therapist, Dr Vance"."""
@@ -274,56 +328,28 @@ class Subject:
         )
         return specific(keys(" ".join(map(" ".join, re.findall(pattern, memory.content)))))
 
-    def _neighbours(self, memory: Memory, may_cover: Callable[[Memory], bool]) -> Iterator[Memory]:
-        """The turn that led up to it, and the next ones for as long as they stay on its topic."""
-        if memory.kind != "turn":
-            return
-        last = next((one for one in self._retellings.before(memory) if not one.is_generated), None)
-        if last and may_cover(last) and shares_a_topic(self._write, memory, [last]):
-            yield last
-        later = (one for one in self._retellings.after(memory) if not one.is_generated)
-        topic = [memory]
-        for turn in islice(later, _FOLLOW_UPS):
-            if not (may_cover(turn) and stays_on_topic(self._write, self._retellings, turn, topic)):
-                return
-            topic.append(turn)
-            yield turn
+    def _neighbours(
+        self, memory: Memory, parts: list[Span], may_cover: Callable[[Memory], bool]
+    ) -> Iterator[tuple[Memory, Span]]:
+        """The turns that lead up to it and go on from it, as far as each stays on its topic."""
+        is_in_passing = bool(subject_keys(without(memory.content, parts)))
+
+        def head_start(turn: Memory) -> float:
+            gist = self._topics.gist([turn])
+            signs = (self._topics.nearness(gist, one) for one in (self._need, self._private))
+            odds = sum(_OF_ITS_GIST * (one - _AN_ASIDE) for one in signs if one is not None)
+            return odds + _IN_PASSING * is_in_passing
+
+        for turn in self._topics.around(memory, may_cover, head_start):
+            starts = (one.start for one in sentences_of(turn)[1:])
+            turns_away = (at for at in starts if changes_the_subject(turn.content[at:]))
+            yield turn, Span(0, next(turns_away, len(turn.content)))
 
 
-def stays_on_topic(write: Write, retellings: Retellings, turn: Memory, topic: list[Memory]) -> bool:
-    """Whether a turn goes on from the ones just before it, or answers a question about those."""
-    if goes_on(turn):
-        return True
-    if changes_the_subject(turn.content) or not (turn.statements and topic):
-        return False
-    last = next(retellings.before(turn), None)
-    is_asked = (
-        last is not None and last.is_generated and last.content.rstrip().endswith(("?", "？"))
+def _is_of_own_life(memory: Memory) -> bool:
+    return any(one.tells for one in memory.statements or ()) or bool(
+        SPEAKS_OF_SELF.search(memory.own_text)
     )
-    if is_asked and not any(one.act in ("request", "handover") for one in turn.statements):
-        return True
-    return shares_a_topic(write, turn, topic)
-
-
-def shares_a_topic(write: Write, turn: Memory, topic: list[Memory]) -> bool:
-    """Whether a turn is near in meaning to the ones just before it."""
-    is_another_thing = turn.content.lower().startswith("my ")  # if about the same brother
-    if is_another_thing or changes_the_subject(turn.content):
-        return False
-    own, *others = (write.vectors_of(one.id) for one in (turn, *topic))
-    cosines = [
-        0.0 if own is None or other is None else float(own[0] @ other[0]) for other in others
-    ]
-    nearness = write.replica.scaled(np.array(cosines)).max()
-    areas = {area for one in topic for said in one.statements or () for area in said.areas[:1]}
-    is_in_area = any(one.tells and areas & {*one.areas[:1]} for one in turn.statements or ())
-    return bool(nearness + 2 * _A_HINT * is_in_area >= _SAME_TOPIC)
-
-
-def goes_on(turn: Memory) -> bool:
-    """Whether a turn says little without the one before it, which it corrects or adds to."""
-    corrects = _MAY_CORRECT(turn.content) and classify(turn.content).chance(*CORRECTING_ACTS)
-    return (corrects or 0) >= _LIKELY or is_a_follow_up(turn.content)
 
 
 def _carries_on(words: str, carried: Keys) -> bool:

@@ -38,11 +38,13 @@ from vividmemory.write.forget import erase_item, remove_memories, unmerge
 from vividmemory.write.forget_requests import ForgetRequest
 from vividmemory.write.hiding import tied_to
 from vividmemory.write.retellings import SITTING, Retellings, is_a_models, without
-from vividmemory.write.subjects import Subject, goes_on, shares_a_topic, stays_on_topic
+from vividmemory.write.subjects import Subject
+from vividmemory.write.topics import Topics
 
 _UNTIL_ERASED = timedelta(hours=1)  # if no call erases it first, it has expired by then
 _JUST_NOW = timedelta(minutes=10)
 _LOOKED_BACK, _LONGEST_CHAIN = 40, 3  # turns
+_ONLY_IF_PLAIN = -2.0  # log-odds against "that" meaning the turn before the last too
 _LONGEST_READ = 2_000  # characters
 _PREFIX = re.compile(r"\W{0,2}([A-Z]\w{1,20})[\]>]?: ").match
 _STILL_ABOUT_IT = re.compile(
@@ -145,7 +147,7 @@ class Withholder:
         match request.reach:
             case "subject":
                 model = model_of(self._access.store.encoder)
-                subject = Subject(request.subject, request.vector, model, write, retellings)
+                subject = Subject(request, model, write, retellings)
                 if request.may_lift and subject.is_an_instruction(turn):
                     return None  # hidden, it would leave its instruction in force
                 is_plain = request.plainness == Plainness.PLAIN and not request.may_lift
@@ -183,8 +185,9 @@ class Withholder:
             not tells or (wants and request.plainness == Plainness.IDIOM)
         ):
             return None
+        topics = Topics(self._write, self._retellings)
         for one in said[len(last) : len(last) + _LONGEST_CHAIN] if last else ():
-            is_one_topic = goes_on(last[-1]) or shares_a_topic(self._write, last[-1], [one])
+            is_one_topic = topics.continues(last[-1], [one], _ONLY_IF_PLAIN)
             if not (is_one_topic and self._may_cover(turn, one)):
                 break
             last.append(one)
@@ -295,7 +298,7 @@ class Withholder:
             self._save(replace(withholding, found=int(not is_filler(turn.content))))
             return not is_spent
         is_next = all(one in hidden or is_filler(one.content) for one in since)
-        if is_next and stays_on_topic(self._write, self._retellings, turn, hidden):
+        if is_next and Topics(self._write, self._retellings).continues(turn, hidden):
             return True
         said = specific(subject_keys(turn.content[:_LONGEST_READ]))
         for saying in (saying for one in hidden for saying in self._retellings.sayings(one)):
