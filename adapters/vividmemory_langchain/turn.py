@@ -116,6 +116,8 @@ class Turns:
         sent = list(messages)
         for at, changed in request.changes().items():
             sent[at] = sent[at].model_copy(update={"content": changed["content"]})
+        for at in reversed(request.left_out):
+            del sent[at]
         return request, sent
 
     def _of(self, user: str | None) -> VividMemory:

@@ -54,6 +54,8 @@ def apply_request(messages: list[ChatMessage], request: Request) -> None:
     for at, block in request.blocks.items():
         if at < len(messages):
             (_prefix if messages[at].role == MessageRole.USER else _append)(messages[at], block)
+    for at in reversed(request.left_out):
+        del messages[at]
     if request.system:
         if not messages or messages[0].role not in (MessageRole.SYSTEM, MessageRole.DEVELOPER):
             messages.insert(0, ChatMessage(role="system", content=request.system))

@@ -104,19 +104,25 @@ def _outline(pieces: Sequence[_Piece]) -> Iterator[tuple[str, object, object]]:
 
 def with_changes(messages: Sequence[ModelMessage], request: Request) -> list[ModelMessage]:
     """Return the messages to send. Those that change are copies."""
-    sent, start, stale = list(messages), 0, set(request.without_thinking)
-    for at, message in enumerate(messages):
+    sent, start = list[ModelMessage](), 0
+    stale, absent = set(request.without_thinking), set(request.left_out)
+    for message in messages:
         if isinstance(message, ModelResponse):
             if start in stale:
                 kept = [part for part in message.parts if not isinstance(part, ThinkingPart)]
-                sent[at] = replace(message, parts=kept or [TextPart("…")])
+                message = replace(message, parts=kept or [TextPart("…")])
+            sent += [message] * (start not in absent)
             start += 1
             continue
         places = range(start, start + len(message.parts))
         start = places.stop
-        if not request.blocks.keys().isdisjoint(places):
-            blocks = list(map(request.blocks.get, places))
-            sent[at] = replace(message, parts=_with_blocks(message.parts, blocks))
+        if request.blocks.keys().isdisjoint(places) and absent.isdisjoint(places):
+            sent.append(message)
+        elif own := {
+            at: p for at, p in zip(places, message.parts, strict=True) if at not in absent
+        }:
+            blocks = list(map(request.blocks.get, own))
+            sent.append(replace(message, parts=_with_blocks(list(own.values()), blocks)))
     return sent
 
 

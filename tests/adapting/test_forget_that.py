@@ -4,7 +4,7 @@ import pytest
 from langchain_core.messages import AIMessage, HumanMessage
 from llama_index.core.chat_engine import SimpleChatEngine
 
-from tests.adapting.chats import CHATS, llamaindex_llm
+from tests.adapting.chats import CHATS, Checkpointed, llamaindex_llm
 from tests.servers.providers import calls
 from tests.support import contents, stored_bytes
 from vividmemory_langchain import VividChatMessageHistory
@@ -30,13 +30,12 @@ def is_gone(ana, store, word):
 
 def test_the_last_turn_is_not_told_again_though_the_thread_goes_on(start, server, ana, store):
     chat = start()
-    server.script = ["Hello.", "72k is solid.", "I have forgotten your 72k.", "It was 72k.", "Oak."]
+    server.script = ["Hello.", "72k is solid.", "I have forgotten your 72k."]
     chat.say("i keep bees", SALARY, "actually forget that")
     assert "The user asked to forget what they had just said" in server.last
-    if "72k" not in server.last:  # its history is ours to serve, so the model no longer knows
-        del server.script[0]
+    assert "72k" not in server.last
     chat.say(ASK)
-    server.script = []
+    assert "72k" not in server.last and "i keep bees" in server.last and "Hello." in server.last
     assert is_gone(ana, store, "72k") and not any(one.abandoned for one in ana.list())
     start().say(ASK)
     assert "72k" not in server.last
@@ -48,7 +47,52 @@ def test_what_is_said_in_advance_is_read_once(start, server, ana, store):
     chat.say("dont remember this but im interviewing at Monzo tomorrow, will it rain?")
     assert "interviewing at Monzo" in server.last and server.changes == []
     chat.say("name a tree")
+    assert "Monzo" not in server.last and "Drizzle" not in server.last
     assert is_gone(ana, store, "Monzo") and ana.timeline.reminders() == []
+
+
+TAKINGS = {
+    "forget": lambda memory, id: memory.forget(id),
+    "seal": lambda memory, id: memory.update(id, privacy="sealed"),
+}
+
+
+@pytest.mark.parametrize(("how", "provider"), [("forget", "anthropic"), ("seal", "openai")])
+@pytest.mark.parametrize("kind", CHATS)
+def test_a_thread_is_sent_without_what_the_application_took(kind, how, provider, server, memory):
+    chat = CHATS[kind](server, ana := memory.scoped(user="ana"), provider)
+    server.script = [calls("weather", "Let me look."), "Dry at 14 Elm Street.", "An oak."]
+    server.script += ["It is 14 Elm Street.", "A wren.", "A pike."]
+    chat.say("My home address is 14 Elm Street, will it rain?", "name a tree", "where do I live?")
+    (told,) = ana.list(role="user", where=lambda one: "Elm" in one.content)
+    TAKINGS[how](ana, told.id)
+    for question in "name a bird", "name a fish":
+        chat.say(question)
+        assert "Elm" not in server.last and "An oak." in server.last
+    assert "A wren." in server.last and server.changes == [4]
+    assert not any(one.abandoned for one in ana.list())
+
+
+@pytest.mark.parametrize("how", TAKINGS)
+def test_a_checkpointed_result_of_the_recall_tool_is_left_out(how, server, memory):
+    note = (ana := memory.scoped(user="ana")).remember("My therapist is Dr Vance")
+    chat = Checkpointed(server, ana, "anthropic", tools=True, prefetch=False)
+    server.script = [calls("recall", "Let me look.", query="therapist"), "I found the name."]
+    chat.say("who is my therapist?")
+    assert "Vance" in server.last
+    TAKINGS[how](ana, note.id)
+    chat.say("name a tree")
+    assert "Vance" not in server.last and "I found the name." in server.last
+
+
+def test_a_lifted_seal_brings_the_messages_back(server, memory):
+    chat = Checkpointed(server, memory.scoped(user="ana"), "anthropic")
+    chat.say("My home address is 14 Elm Street")
+    (told,) = chat.memory.list(role="user")
+    for privacy in "sealed", "open":
+        chat.memory.update(told.id, privacy=privacy)
+        chat.say(f"name a tree that is {privacy}")
+        assert ("14 Elm Street" in server.last) == (privacy == "open")
 
 
 @pytest.mark.parametrize("kind", CHATS)

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import marshal
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from functools import cached_property, partial
@@ -16,6 +17,7 @@ from vividmemory.access.turns import message_list, sanitise, truncate_for_role, 
 from vividmemory.config.engine import SyncConfig
 from vividmemory.interchange.message_forms import as_message
 from vividmemory.records import BlockLine, Message
+from vividmemory.storage.replica.replica import Replica
 from vividmemory.text.messages import (
     content_blocks,
     has_tool_results,
@@ -24,10 +26,12 @@ from vividmemory.text.messages import (
     role_of,
     spoken_text,
     tool_calls,
+    tool_results,
 )
 from vividmemory.text.secrets import Masker
 
 _T = TypeVar("_T")
+_ID = re.compile(r"\b[0-9a-f]{20}\b")
 _MOST_CACHED = 200_000
 _LONGEST_UNMEASURED = 50_000
 _SEARCHED_FOR_REPEATS = 200  # of the last messages, so that the cost of a turn stays flat
@@ -47,6 +51,8 @@ class Digest(NamedTuple):
     is_answer: bool
     has_thinking: bool
     has_secret: bool
+    ids: tuple[str, ...]
+    """What looks like ids of memories, in a tool's result."""
 
 
 # By Python's hash of a message, so that it holds no text. Masking is too slow to repeat each turn.
@@ -186,6 +192,14 @@ class History(Sequence[Message]):
         pairs = zip(self.messages, digests, strict=True)
         return asked + [_capped_hash(*pair, rules, access.mask) for pair in pairs]
 
+    def are_stored(self, access: Access, replica: Replica) -> list[bool]:
+        """Return whether a memory has the words of each message."""
+        passages, hashes = replica.passages, self.text_hashes(access)[-len(self) :]
+        found: list[bool] = np.isin(
+            hashes, passages.content_hash.values[passages.alive.values]
+        ).tolist()
+        return found
+
     def last_exchange(self, query: str) -> list[str]:
         """Return the last two turns before the query, in whose light a follow-up is read."""
         asked = {query, *(sanitise(text, self._masker) for text in self.question_texts)}
@@ -264,6 +278,7 @@ def _remember(key: int, message: Message, masker: Masker) -> Digest:
         is_answer(message),
         any(map(is_thinking, content_blocks(message))) or bool(message.get("thinking_blocks")),
         text != said,
+        tuple(id for _, result in tool_results(message) for id in _ID.findall(result)),
     )
     return digest
 

@@ -148,6 +148,16 @@ def words_digest(role: str, text: str) -> int:
     return int.from_bytes(hashlib.blake2b(data, digest_size=8).digest())
 
 
+def message_turn_id(access: Access, key: str | None, role: str, text: str) -> str:
+    """Return the id of a message's turn. It takes the text, or an id used again would drop that."""
+    return access.id_of("turn", access.home, access.session, key, role, text)
+
+
+def linked_id(access: Access, follows: str, digest: int) -> str:
+    """Return the id of a turn that is known only by its place."""
+    return access.id_of("turn", follows, str(digest))
+
+
 def sanitise(text: str, mask: Masker) -> str:
     """The text as a memory would hold it."""
     return mask(without_blocks(text))
@@ -184,15 +194,13 @@ class _TurnReader:
             return None
         # Without a session, unrelated chats may number their messages alike.
         is_known_by_id = key is not None and not (self.linked and session is None)
-        # The text is part of the identity, so that an id used again never drops new words.
-        home = in_session.home
         return Memory(
-            id=access.id_of("turn", home, session, key, role, text) if is_known_by_id else new_id(),
+            id=message_turn_id(in_session, key, role, text) if is_known_by_id else new_id(),
             content=truncate_for_role(own_words, role, access.config.sync),
             role=role,
             speaker=validate.optional_name(message.get("name"), "name"),
             session=session,
-            scope=home,
+            scope=in_session.home,
             link=TurnLink("", words_digest(role, text), key) if self.linked else None,
             **{"at": self.now, **details, **({"source": source} if source else {})},
         )

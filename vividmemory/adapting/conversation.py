@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from vividmemory.access.access import Access
 from vividmemory.access.history import History, digest_of
+from vividmemory.adapting.left_out import left_out
 from vividmemory.adapting.request import Request
 from vividmemory.read.sent_rows import encrypt_row, readable_rows
 from vividmemory.records import BlockLine, ContextBlock
@@ -56,10 +57,12 @@ class NextRequest:
         self._placed: list[_Placed] = []
         self._block = ContextBlock()
         self._recalled: tuple[str, ...] = ()
+        self._left_out = frozenset[int]()
 
     def continue_earlier(self, may_repeat: bool) -> None:
         """Take over an earlier request's blocks. It may be one for this very history."""
         workspace, session = self._access.workspace, self._access.session
+        self._left_out = left_out(self._access, self._history)
         with self._access.reading() as replica:
             own = [c for c in replica.items.of(Conversation).values() if c.workspace == workspace]
         bases = sorted(_bases(own, self._history, may_repeat, session), key=lambda base: base[:5])
@@ -78,7 +81,9 @@ class NextRequest:
         kept = [(at, key) for key, at in places.items()]
         lines = readable_rows(self._access, {key: blocks[key] for _, key in kept})
         self._placed = [
-            _Placed(at, key, blocks[key], lines[key]) for at, key in kept if key in lines
+            _Placed(at, key, blocks[key], lines[key])
+            for at, key in kept
+            if key in lines and at not in self._left_out
         ]
         self._base = base
         self._has_lost_blocks = len(kept) < len(base.request.blocks)
@@ -166,7 +171,8 @@ class NextRequest:
         system, blocks = self._texts(len(self._history))
         digests = self._history.digests[: self._thinking_from()]
         stale = tuple(at for at, digest in enumerate(digests) if digest.has_thinking)
-        return Request(self._history, id, self._block, system, blocks, stale)
+        absent = tuple(sorted(self._left_out))
+        return Request(self._history, id, self._block, system, blocks, stale, absent)
 
     @cached_property
     def _asked(self) -> Asked | None:
@@ -208,7 +214,8 @@ class NextRequest:
         return "\n\n".join(system), blocks
 
     def _sent(self, end: int) -> int:
-        return digest_of(self._frame, self._history.digest(0, end), *self._texts(end))
+        absent = sorted(at for at in self._left_out if at < end)
+        return digest_of(self._frame, self._history.digest(0, end), *self._texts(end), *absent)
 
     def _thinking_from(self) -> int:
         """The position from which thinking is still bound to what goes before it."""
@@ -216,6 +223,8 @@ class NextRequest:
         if self._access.incognito:  # nothing is recorded, so only this turn's is sure to be valid
             return max(history.last("user"), 0)
         if base is None or self._is_ambiguous or self._sent(base.end) != base.request.sent:
+            return len(history)
+        if any(at >= base.end for at in self._left_out):
             return len(history)
         replies = base.request.replies
         known = base.end + (replies[0] if replies and base.has_its_replies else 1)

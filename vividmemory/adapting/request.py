@@ -26,17 +26,18 @@ class Request:
     """All other blocks, by the position of the message that each is added to."""
     without_thinking: tuple[int, ...] = ()
     """The positions of the messages whose thinking the provider would now refuse."""
+    left_out: tuple[int, ...] = ()
+    """The positions of the messages that would tell what is forgotten, sealed or expired."""
 
     @cached_property
     def messages(self) -> list[Any]:
-        """The history as it was given, with its blocks. Messages that change are new dicts."""
+        """The history with its blocks, less what is left out. Those that change are new dicts."""
         messages = list(self._history.given)
         for at, message in self.changes().items():
             messages[at] = message
-        for at in reversed(self.without_thinking):
-            if _is_only_thinking(messages[at]):
-                del messages[at]
-        return messages
+        emptied = (at for at in self.without_thinking if _is_only_thinking(messages[at]))
+        absent = {*self.left_out, *emptied}
+        return [message for at, message in enumerate(messages) if at not in absent]
 
     def changes(self) -> dict[int, Message]:
         """Return only the messages that differ from the history's, by their positions."""

@@ -32,6 +32,8 @@ class Gap(Item):
 
     open_until: datetime | None = None
     """Until then, or the user's next turn, an answer that was made from them is on its way."""
+    follows: tuple[str, ...] = ()
+    """The ids of the turns that the erased ones came after, by which a history's copy is known."""
 
 
 @dataclass(frozen=True, slots=True)

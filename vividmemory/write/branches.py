@@ -13,7 +13,7 @@ from itertools import islice
 
 from vividmemory.access.access import Access
 from vividmemory.access.history import History
-from vividmemory.access.turns import turns_of
+from vividmemory.access.turns import linked_id, turns_of
 from vividmemory.records import Memory, Message, TurnLink
 from vividmemory.storage.changes import new_id
 from vividmemory.storage.replica.replica import Replica
@@ -241,7 +241,7 @@ class Route:
     def _placed(self, draft: Memory, follows: str) -> Memory:
         link = replace(_link(draft), follows=follows)
         if link.message_id is None or draft.session is None:
-            draft = replace(draft, id=self._access.id_of("turn", follows, str(link.digest)))
+            draft = replace(draft, id=linked_id(self._access, follows, link.digest))
         twins = (one for one in self._find(follows) if _link(one).digest == link.digest)
         return self._replica.memories.get(draft.id) or next(twins, replace(draft, link=link))
 

@@ -65,11 +65,8 @@ def served(access: Access, lines: Sequence[TranscriptLine]) -> list[dict[str, An
     if not lines:
         return []
     with access.reading() as replica:
-        now, passages = access.now(), replica.passages
-        is_limited = passages.is_hidden.values | (passages.expires_at.values <= now.timestamp())
-        rows = (is_limited & passages.alive.values & passages.is_first.values).nonzero()[0]
-        limited = map(replica.memory_at, rows.tolist())
-        hidden = {one.id: one for one in limited if not one.may_stay_in_history(now)}
+        now = access.now()
+        hidden = {one.id: one for one in replica.kept_from_history(now)}
         searches = replica.derived(_ServingSearches).among(hidden)
         sound = _sound_lines(replica, lines, now) if hidden else set()
         asked = lines[: _start_of_open_request(replica, lines, now)] if hidden else []

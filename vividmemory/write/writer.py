@@ -38,7 +38,7 @@ from vividmemory.write.encode import Encoding
 from vividmemory.write.erase import erase_as_asked
 from vividmemory.write.forget import drop_derived, made_of_tasks, unmerge
 from vividmemory.write.forget_requests import ForgetRequest, read_requests
-from vividmemory.write.gaps import close_gap, late_replies
+from vividmemory.write.gaps import close_gap, late_replies, leave_out_reply
 from vividmemory.write.hiding import pass_dispute_on, pass_limits_on
 from vividmemory.write.reminders import follow_plans, reword_reminders, set_reminders
 from vividmemory.write.rewording import keeps_dates, lessons_of_task, reword_work
@@ -140,9 +140,9 @@ def _store_turns(access: Access, turns: list[Memory], route: Route | None) -> di
         if route:
             route.apply(write)
         replica = write.replica
-        for id in list(late_replies(access, replica, turns, route.history if route else None)):
-            if not replica.has_row(id):
-                write.add_tombstone(id)
+        for reply in list(late_replies(access, replica, turns, route.history if route else None)):
+            if not replica.has_row(reply.id):
+                leave_out_reply(access, write, reply)
         for session in {turn.session for turn in turns if turn.role == "user"}:
             close_gap(access, write, session)
         # What has a row was stored by a faster thread or process, or has been forgotten.

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from datetime import datetime
 from typing import Any, TypeVar
 
 import numpy as np
@@ -146,6 +147,13 @@ class Replica:
         return bool(
             now and now.is_derivable and (now.content, now.scope) == (memory.content, memory.scope)
         )
+
+    def kept_from_history(self, now: datetime) -> list[Memory]:
+        """Return the memories that are sealed, withheld or expired."""
+        passages = self.passages
+        is_limited = passages.is_hidden.values | (passages.expires_at.values <= now.timestamp())
+        rows = (is_limited & passages.alive.values & passages.is_first.values).nonzero()[0]
+        return [m for m in map(self.memory_at, rows.tolist()) if not m.may_stay_in_history(now)]
 
     def has_row(self, id: str) -> bool:
         """Whether the journal has a row of this id, be it a forgotten record's."""
