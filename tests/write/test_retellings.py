@@ -257,3 +257,57 @@ def test_retiring_a_profile_entry_hides_the_replies_that_repeat_it(memory):
     assert tellable(memory) == ["I am allergic to walnuts"] and len(served(memory, "a")) == 2
     memory.profile.restore(entry.id)
     assert len(tellable(memory)) == 2
+
+
+DEBT = "I owe 30k on credit cards"
+
+
+@each_way
+@pytest.mark.parametrize(
+    ("said", "answer", "question", "reply"),
+    [
+        (DEBT, "That much debt is stressful.", "a new phone?", "With your debts, I would wait."),
+        (
+            "My wife and I are splitting up",
+            "I'm sorry about the end of your marriage.",
+            "any ideas for the weekend?",
+            "With your divorce going on, time with friends might help.",
+        ),
+        (
+            "I don't eat meat or fish",
+            "A plant-based diet has many benefits.",
+            "what should I order?",
+            "As a vegetarian, you'd like the dal.",
+        ),
+    ],
+)
+def test_replies_in_other_words_go(open_memory, take, said, answer, question, reply):
+    memory = open_memory(embedder=None)
+    told, _ = chat(memory, "a", said, answer)
+    chat(memory, "b", question, reply)
+    take(memory, told.id)
+    assert tellable(memory) == served(memory, "b") == [question] and served(memory, "a") == []
+
+
+def test_a_new_reply_in_other_words_is_tied_to_what_is_sealed(open_memory):
+    memory = open_memory(embedder=None)
+    memory.remember(DEBT, privacy="sealed")
+    chat(memory, "b", "a new phone?", "With your debts, I would wait.")
+    assert tellable(memory) == ["a new phone?"]
+
+
+@pytest.mark.parametrize(
+    "others",
+    [
+        ["how do I pay in Japan?", "Bring cash, though your bank card will work in most shops."],
+        ["how do people get out of debt?", "With your debts, pay off the dearest first."],
+        ["I have debts from my studies", "Okay.", "a new phone?", "With your debts, I would wait."],
+    ],
+    ids=["on the topic", "asked for", "told otherwise"],
+)
+def test_a_reply_that_is_only_near_in_meaning_stays(open_memory, others):
+    memory = open_memory(embedder=None)
+    told, _ = chat(memory, "a", DEBT, "Thanks for letting me know.")
+    chat(memory, "b", *others)
+    memory.forget(told.id)
+    assert tellable(memory) == ["Thanks for letting me know.", *others]

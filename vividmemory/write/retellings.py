@@ -4,7 +4,7 @@ A statement is told again by its copies, and by a model's turns and notes that r
 that holds its words names one of those memories as its source, and so follows them: items, the
 profile and the rows of sent blocks through `Access.may_tell`, and transcripts through `quotes`.
 
-Only words and their order are read, so it is the same for memories of any age, with any encoder.
+Words are compared first, which is the same with any encoder or none. `paraphrases` adds meaning.
 """
 
 import re
@@ -18,6 +18,7 @@ from itertools import chain, islice, takewhile
 import numpy as np
 
 from vividmemory.access.access import Access
+from vividmemory.embedding.encoder import Vectors
 from vividmemory.records import Memory
 from vividmemory.records.forgetting import Withholding
 from vividmemory.records.memory import GLOBAL, MACHINE_ROLES
@@ -28,6 +29,7 @@ from vividmemory.storage.write import Write
 from vividmemory.text.repetition import Keys, Reply, Saying, key_of, keys, keys_of_terms, specific
 from vividmemory.text.sentences import Span, split_sentences
 from vividmemory.text.terms import tokens
+from vividmemory.write.paraphrases import Paraphrases
 
 SITTING = timedelta(hours=12)
 
@@ -79,12 +81,14 @@ class Retellings:
         self._withholding: Callable[[str], Withholding | None] = (
             partial(write.item, Withholding) if write else replica.items.of(Withholding).get
         )
+        self._meaning = Paraphrases(replica, write.vectors_of if write else replica.vectors_of)
         self._new: dict[str, int] = {}
         self._threads: dict[object, list[str]] = defaultdict(list)
         self._new_keys: dict[str, list[str]] = defaultdict(list)
         self._has_new_limits = False
         self._unindexed: list[Memory] = []
         self._sayings: dict[tuple[str, str | None], list[Saying]] = {}
+        self._told_vectors: dict[tuple[str, str | None], Vectors | None] = {}
         self._known_keys: dict[str, Set[str]] = {}
         self._replies: dict[str, Reply] = {}
 
@@ -102,7 +106,7 @@ class Retellings:
         self._limited[self._replica.rows.get(memory.id, range(0))] = not memory.is_generated
 
     def all(self) -> Iterator[Memory]:
-        return filter(None, map(self.find, [*self._replica.memories, *self._new]))
+        return self._found([*self._replica.memories, *self._new])
 
     def of(self, memory: Memory, going: Container[str] = (), *, copies: bool = True) -> Retold:
         """Return what tells a memory again. The ids that are `going` with it are left out."""
@@ -114,7 +118,7 @@ class Retellings:
         same = {one.id: one for one in (memory, *retold.copies)}
         if memory.is_from_a_person:
             found = {id: None for one in same.values() for id in self._repeats_of(one, same, going)}
-            retold.replies = list(filter(None, map(self.find, found)))
+            retold.replies = list(self._found(found))
         return retold
 
     def sources_of(self, reply: Memory) -> Iterator[Memory]:
@@ -123,7 +127,8 @@ class Retellings:
             return
         words = self._reply(reply).keys
         alike = self._with_keys(specific(words) or words, self._limited, _MOST_SOURCES)
-        limited = filter(_is_limited, chain(self._questions(reply), alike))
+        near = self._found(self._meaning.near(self._meaning.of(reply), self._limited))
+        limited = filter(_is_limited, chain(self._questions(reply), alike, near))
         for source in {one.id: one for one in limited}.values():
             if self._may_have_seen(reply, source) and self._repeats(
                 reply, source, (source.id,), ()
@@ -161,7 +166,7 @@ class Retellings:
     def with_any_key(self, wanted: Keys) -> Iterator[Memory]:
         """Yield the memories that have any of these keys, and all that the write has added."""
         found = (one for key in sorted(wanted) for one in self._with_keys(frozenset([key])))
-        return chain(found, filter(None, map(self.find, self._new)))
+        return chain(found, self._found(self._new))
 
     def _with_keys(
         self, wanted: Keys, among: Mask | None = None, most: int | None = None
@@ -182,7 +187,7 @@ class Retellings:
             id for key in sorted(wanted) for id in self._new_keys.get(key, ())[-_MOST_WITH_A_KEY:]
         )
         ids = dict.fromkeys(chain(map(replica.passages.ids.__getitem__, rows), new))
-        return filter(None, map(self.find, ids))
+        return self._found(ids)
 
     def _likeliest(self, lists: list[Rows], most: int | None) -> list[int]:
         """Of too many rows, those with the rarest keys. The hidden come before the expiring."""
@@ -252,7 +257,8 @@ class Retellings:
         self, source: Memory, same: Container[str], going: Container[str]
     ) -> Iterator[str]:
         said = frozenset[str]().union(*(specific(s.keys) or s.keys for s in self.sayings(source)))
-        alike = filter(is_a_models, self._with_keys(said, self._of_models))
+        near = self._found(self._meaning.near(self._told(source), self._of_models))
+        alike = filter(is_a_models, chain(self._with_keys(said, self._of_models), near))
         for reply in chain(self.answers_to(source), alike):
             if reply.id in going or reply.id in same or not self._may_have_seen(reply, source):
                 continue
@@ -271,13 +277,32 @@ class Retellings:
     def _repeats(
         self, reply: Memory, source: Memory, same: Container[str], going: Container[str]
     ) -> bool:
-        questions = self._questions(reply)
-        if any(one.id == source.id for one in questions):
+        if any(one.id == source.id for one in self._questions(reply)):
             if self._hides_its_answer(source):  # even "sorry for your loss" tells of it
                 return True
             said = keys(source.content[:_LONGEST_READ]) - self._kept_keys(source)
             if self._reply(reply).echoes(said):
                 return True
+        return self._rewords(reply, source, same, going) or self._has_its_words(
+            reply, source, same, going
+        )
+
+    def _rewords(
+        self, reply: Memory, source: Memory, same: Container[str], going: Container[str]
+    ) -> bool:
+        if (told := self._told(source)) is None:
+            return False
+        questions = self._questions(reply)
+        if any(one.id == source.id for one in questions):  # or it may answer the other words
+            return not source.rest and self._meaning.answers(reply, told)
+        return self._meaning.retells(
+            reply, told, questions, lambda id: id == source.id or id in same or id in going
+        )
+
+    def _has_its_words(
+        self, reply: Memory, source: Memory, same: Container[str], going: Container[str]
+    ) -> bool:
+        questions = self._questions(reply)
         if not (sayings := [s for s in self.sayings(source) if s.may_be_in(self._keys(reply))]):
             return False
         is_near = source.session is not None and source.session == reply.session
@@ -346,6 +371,14 @@ class Retellings:
             question = "".join(one.content for one in self._questions(reply)[:1])
             self._replies[reply.id] = Reply(reply.content, question, is_a_note=reply.kind != "turn")
         return self._replies[reply.id]
+
+    def _told(self, memory: Memory) -> Vectors | None:
+        if (known := (memory.id, memory.rest)) not in self._told_vectors:
+            self._told_vectors[known] = self._meaning.told(memory, self._kept_keys(memory))
+        return self._told_vectors[known]
+
+    def _found(self, ids: Iterable[str]) -> Iterator[Memory]:
+        return filter(None, map(self.find, ids))
 
     def _kept_keys(self, memory: Memory) -> Keys:
         rest = self.find(memory.rest) if memory.rest else None
