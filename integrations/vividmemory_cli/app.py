@@ -58,7 +58,11 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "dashboard": dashboard.dashboard,
 }
 # A subcommand's parameter of this name stands for the options of the function that makes it.
-_GROUPS: dict[str, Callable[..., object]] = {"filters": options.filters, "settings": settings.load}
+_GROUPS: dict[str, Callable[..., object]] = {
+    "consent": options.Consent,
+    "filters": options.filters,
+    "settings": settings.load,
+}
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from vividmemory_cli.opening import open_without_encoder
 from vividmemory_cli.settings import Settings
 
 if TYPE_CHECKING:
-    from vividmemory import Filters
+    from vividmemory import Filters, Memory
 
 
 def list_memories(
@@ -33,7 +33,7 @@ def list_memories(
         (
             listed.id,
             output.local_time(listed.at, settings.timezone),
-            listed.role or listed.kind,
+            _marked(listed.role or listed.kind, listed),
             output.opening_words(listed.content),
         )
         for listed in page
@@ -87,6 +87,7 @@ def show(
         "session": found.session,
         "scope": found.scope,
         "privacy": found.privacy,
+        "kept from models": _why_hidden(found),
         "importance": found.importance,
         "emotion": found.emotion,
         "vividness": f"{strength.vividness:.2f} ({strength.tier})",
@@ -111,3 +112,13 @@ def users(settings: Settings, as_json: options.AsJson = False) -> None:
     for name in names:
         output.show(output.one_line(name))
     output.tell(f"{output.counted(len(names), 'user', 'users')}.")
+
+
+def _marked(kind: str, memory: "Memory") -> str:
+    return f"{kind} ({why})" if (why := _why_hidden(memory)) else kind
+
+
+def _why_hidden(memory: "Memory") -> str:
+    reasons: set[str] = {memory.privacy, *(tie.reason for tie in memory.ties)}
+    reasons |= {"abandoned"} if memory.abandoned else set()
+    return ", ".join(sorted(reasons & {"withheld", "sealed", "retired", "abandoned"}))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 from vividmemory_cli import options, output
-from vividmemory_cli.opening import open_without_encoder
+from vividmemory_cli.opening import open_to_forget, open_without_encoder
 from vividmemory_cli.settings import Settings
 
 if TYPE_CHECKING:
@@ -24,12 +24,10 @@ _Removal = Callable[[bool], Sequence["Forgotten"]]
 
 def forget(
     settings: Settings,
+    consent: options.Consent,
     ids: Annotated[list[str] | None, Argument(help="The memories' ids.")] = None,
     everything: Annotated[bool, Option("--all", help="Erase all that the user has.")] = False,
     session: options.InSession = None,
-    yes: options.Yes = False,
-    dry_run: options.DryRun = False,
-    as_json: options.AsJson = False,
 ) -> None:
     """Remove memories for good, with their copies and the replies that repeat them."""
     from vividmemory import InvalidInputError, NotFoundError
@@ -38,9 +36,9 @@ def forget(
         raise InvalidInputError("Give either the ids of memories, or --all.")
     if everything and session is not None:
         raise InvalidInputError("--all erases every session. Drop --session, or give ids.")
-    with open_without_encoder(settings) as memory:
+    with open_to_forget(settings) as memory:
         if everything:
-            _erase(memory, yes, dry_run, as_json)
+            _erase(memory, consent)
             return
         scoped = memory.scoped(session=session)
         doomed = [scoped.get(id) for id in dict.fromkeys(ids or ())]  # a wrong id stops them all
@@ -52,60 +50,54 @@ def forget(
                     reports.append(scoped.forget(target.id, dry_run=is_dry))
             return reports
 
-        _run(remove, yes, dry_run, as_json)
+        _run(remove, consent)
 
 
 def forget_session(
     settings: Settings,
+    consent: options.Consent,
     session: Annotated[str, Argument(help="The session's name.")],
-    yes: options.Yes = False,
-    dry_run: options.DryRun = False,
-    as_json: options.AsJson = False,
 ) -> None:
     """Remove a session's memories and transcript for good."""
-    with open_without_encoder(settings) as memory:
+    with open_to_forget(settings) as memory:
         remove = memory.retention.forget_session
-        _run(lambda is_dry: [remove(session, dry_run=is_dry)], yes, dry_run, as_json)
+        _run(lambda is_dry: [remove(session, dry_run=is_dry)], consent)
 
 
 def forget_before(
     settings: Settings,
+    consent: options.Consent,
     date: Annotated[str, Argument(help="A day, which itself stays, or a time.")],
-    yes: options.Yes = False,
-    dry_run: options.DryRun = False,
-    as_json: options.AsJson = False,
 ) -> None:
     """Remove for good what the user said before a date."""
-    with open_without_encoder(settings) as memory:
+    with open_to_forget(settings) as memory:
         remove = memory.retention.forget_before
-        _run(lambda is_dry: [remove(date, dry_run=is_dry)], yes, dry_run, as_json)
+        _run(lambda is_dry: [remove(date, dry_run=is_dry)], consent)
 
 
 def withheld(
     settings: Settings,
+    consent: options.Consent,
     restore: Annotated[str | None, Option(metavar="ID", help="Undo this request.")] = None,
     erase: Annotated[str | None, Option(metavar="ID", help="Remove it for good.")] = None,
     session: options.InSession = None,
-    yes: options.Yes = False,
-    dry_run: options.DryRun = False,
-    as_json: options.AsJson = False,
 ) -> None:
     """List, restore or erase what the user has asked to forget."""
     from vividmemory import InvalidInputError
 
-    if restore is not None and (erase is not None or dry_run):
+    if restore is not None and (erase is not None or consent.dry_run):
         raise InvalidInputError("--restore takes neither --erase nor --dry-run.")
     with open_without_encoder(settings) as memory:
         requests = memory.scoped(session=session).withheld
         if erase is not None:
-            _run(lambda is_dry: [requests.erase(erase, dry_run=is_dry)], yes, dry_run, as_json)
+            _run(lambda is_dry: [requests.erase(erase, dry_run=is_dry)], consent)
         elif restore is not None:
             restored = [one.id for one in requests.restore(restore)]
-            if as_json:
+            if consent.as_json:
                 output.show_json({"restored": restored})
             else:
                 output.show(f"Restored {output.counted(len(restored), 'memory', 'memories')}.")
-        elif as_json:
+        elif consent.as_json:
             output.show_json(requests.list())
         else:
             rows = [
@@ -144,7 +136,8 @@ def purge(
         raise Exit(output.PARTLY_DONE)
 
 
-def _erase(memory: "VividMemory", yes: bool, dry_run: bool, as_json: bool) -> None:
+def _erase(memory: "VividMemory", consent: options.Consent) -> None:
+    yes, dry_run, as_json = consent
     if memory.user not in memory.admin.users():  # a mistyped name must not pass for done
         output.tell(f"Nothing is stored for the user {memory.user}. Check --user.")
     what = f"all that the user {memory.user} has stored, in every workspace"
@@ -157,8 +150,9 @@ def _erase(memory: "VividMemory", yes: bool, dry_run: bool, as_json: bool) -> No
         output.show(f"{'Would forget' if dry_run else 'Forgot'} {what}.")
 
 
-def _run(remove: _Removal, yes: bool, dry_run: bool, as_json: bool) -> None:
+def _run(remove: _Removal, consent: options.Consent) -> None:
     """Show what would go, ask, remove it and say what went."""
+    yes, dry_run, as_json = consent
     if dry_run or not yes:
         reports = remove(True)
         rows = {

@@ -10,6 +10,8 @@ import re
 import shlex
 import sys
 from collections.abc import Iterator
+from datetime import UTC, datetime
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -21,10 +23,11 @@ from vividmemory_cli.opening import as_flags, has_store, open_memory
 from vividmemory_cli.settings import Settings
 
 if TYPE_CHECKING:
-    from vividmemory import VividMemory
+    from vividmemory import ContextBlock, VividMemory
     from vividmemory.adapting import Bridge, Failure
 
 _PROMPT, _STOP, _START = "UserPromptSubmit", "Stop", "SessionStart"
+_NOTICES = "# Asked to forget"
 _TIMEOUT_SECONDS = 20
 _MOST_TOKENS = 2_000  # past 10,000 characters, the model gets only a preview of a block
 _TOKENS_IN_VIEW = 100_000
@@ -117,7 +120,24 @@ def _dialogue(transcript: object) -> Iterator[dict[str, Any]]:
 
 def _recall(bridge: "Bridge", memory: "VividMemory", session: str, prompt: str) -> str:
     """Store a prompt, and return a block of what the model has not been shown yet."""
-    return bridge.request(memory, _history(bridge, memory, session, "user", prompt)).block.text
+    history = _history(bridge, memory, session, "user", prompt)
+    began = datetime.now(UTC)
+    block = bridge.request(memory, history).block
+    return _without_old_notices(block, session, began) if len(history) > 1 else block.text
+
+
+def _without_old_notices(block: "ContextBlock", session: str, began: datetime) -> str:
+    """Our transcript loses a request to forget with its block, but the model still has both."""
+    rows, lines = block.text.split("\n"), iter(block.lines)
+    heading = next((line for line in lines if line.text == _NOTICES), None)
+    notices: list[Any] = list(takewhile(lambda line: line.sources, lines))
+    old = [n for n in notices if n.sources[0].session == session and n.sources[0].at < began]
+    if heading and old == notices:
+        old.append(heading)
+    for line in old:
+        rows.remove(line.text)
+    is_spent = old and not any(line.sources for line in block.lines if line not in old)
+    return "" if is_spent else "\n".join(rows)
 
 
 def _finish(bridge: "Bridge", memory: "VividMemory", session: str, answer: str) -> None:

@@ -6,6 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from vividmemory_cli import output
 from vividmemory_cli.settings import DEFAULT_EMBEDDER, KEYWORDS_ONLY, Settings, without_secrets
 
 if TYPE_CHECKING:
@@ -43,6 +44,18 @@ def open_memory(
 def open_without_encoder(settings: Settings, now: datetime | None = None) -> "VividMemory":
     """Open any store without loading a model, for work that needs no vectors."""
     return open_memory(settings._replace(embedder=KEYWORDS_ONLY), now=now)
+
+
+def open_to_forget(settings: Settings) -> "VividMemory":
+    """Open it with its vectors, which find replies in other words. Words alone must do too."""
+    from vividmemory import EncoderError, MissingExtraError
+
+    try:
+        return open_memory(settings)
+    except (EncoderError, MissingExtraError):
+        memory = open_without_encoder(settings)
+        output.tell("Without the store's own --embedder, replies are found by their words alone.")
+        return memory
 
 
 def engine_embedder(name: str) -> str | bool | None:

@@ -2,7 +2,7 @@
 
 import json
 from datetime import date, datetime, time
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 from typer import BadParameter, Option
@@ -33,6 +33,14 @@ InSession = Annotated[
     str | None, Option(metavar="ID", help="The session, for a memory that only it can see.")
 ]
 Now = Annotated[str | None, Option(metavar="DATE", help="Read as of this day or time.")]
+
+
+class Consent(NamedTuple):
+    """The options of every subcommand that removes memories."""
+
+    yes: Yes = False
+    dry_run: DryRun = False
+    as_json: AsJson = False
 
 
 def filters(

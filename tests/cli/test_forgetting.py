@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from tests.support import contents, stored_bytes, unchanged, user
@@ -36,6 +38,33 @@ def test_what_is_withheld_is_listed_restored_and_erased(run, data, memory):
     run("withheld", "--erase", address, "--yes")
     assert contents(memory.list()) == ["please forget that", "I keep bees"]
     run("withheld", "--restore", address, code=2)
+
+
+def test_what_models_are_not_told_is_marked(run, memory, turns):
+    memory.remember("I have a tortoise", privacy="sealed")
+    chat(memory, "a", "please forget that")
+    rows = run("list").stdout.splitlines()
+    for words, mark in ("Elm", "(withheld)"), ("tortoise", "(sealed)"), ("bees", ""):
+        assert {"".join(re.findall(r"\(\w+\)", row)) for row in rows if words in row} == {mark}
+    assert "withheld" in run("show", turns[0].id).stdout
+    assert "Elm" not in run("recall", "Elm Street").stdout
+
+
+@pytest.mark.parametrize(("embedder", "replies"), [("default", 1), ("none", 0)])
+def test_a_reply_in_other_words_goes_if_the_vectors_can_be_read(
+    data, open_memory, tmp_path, embedder, replies
+):
+    memory = open_memory(tmp_path / "with vectors", embedder=None)
+    said, _ = chat(memory, "a", "I owe 30k on credit cards", "That much debt is stressful.")
+    options = "--store", tmp_path / "with vectors", "--embedder", embedder, "--yes"
+    assert len(data("forget", said.id, *options)["replies"]) == replies
+
+
+def test_another_embedder_does_not_stand_in_the_way_of_forgetting(run, open_memory, tmp_path):
+    memory = open_memory(tmp_path / "keywords", embedder=False)
+    said, _ = chat(memory, "a", ADDRESS, ECHO)
+    result = run("forget", said.id, "--store", tmp_path / "keywords", "--yes")
+    assert "words alone" in result.stderr and not memory.list()
 
 
 def test_users_and_purge(run, data, memory, store):

@@ -71,6 +71,16 @@ def test_a_turn_is_stored_and_shown_once_to_a_later_session_until_it_is_compacte
     assert RULE in turn(ASK, session="two")
 
 
+def test_each_request_to_forget_is_confirmed_once(turn, memory):
+    memory.remember(RULE)
+    turn("name a tree")
+    turn("my salary is 72k")
+    prompts = "actually forget that", "dont remember this but I have a biopsy", ASK, "name a bird"
+    blocks = [turn(prompt) for prompt in prompts]
+    assert [block.count("The user asked to forget") for block in blocks] == [1, 1, 0, 0]
+    assert RULE in blocks[2] and "Asked to forget" not in blocks[2] and blocks[3] == ""
+
+
 def test_what_was_shown_is_strengthened_when_the_turn_stops(turn, fire, memory):
     note = memory.remember(RULE, at="2020-01-01")
     turn(f"{ASK} Log in with postgres://app:fakepw123@db/x", None)
