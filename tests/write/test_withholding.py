@@ -409,3 +409,11 @@ def test_a_request_in_an_old_chat_is_not_about_what_came_later(memory):
     memory.facts.add("user", "salary", "72k")
     memory.observe([user("forget everything you know about me", at="2024-01-01")])
     assert tellable(memory) == [SALARY] and len(memory.facts.list()) == 1
+
+
+@pytest.mark.parametrize(("asker", "left"), [(None, 0), ("Ben", 1)])
+def test_other_peoples_words_do_not_keep_the_user_from_their_own_facts(memory, asker, left):
+    memory.observe([user("See you at the match", name="Odile")], session="imported")
+    memory.facts.add("user", "therapist", "Dr Vance")
+    memory.observe([user("forget what I said about my therapist", name=asker)], session="a")
+    assert len(memory.facts.history()) == left

@@ -204,7 +204,7 @@ class Withholder:
         """Whether it is this speaker's to withhold. The application's instructions are not."""
         is_rule = any(one.is_given and one.is_a_rule for one in memory.statements or ())
         is_theirs = _is_one_speaker(turn, memory) or (
-            memory.kind != "turn" and memory.speaker is None and not self._is_a_group(turn.speaker)
+            memory.kind != "turn" and memory.speaker is None and self._owns_the_notes(turn)
         )
         return (
             memory.id != turn.id
@@ -218,6 +218,10 @@ class Withholder:
             and self._access.sees(memory)
             and not (memory.is_withheld or is_rule)
         )
+
+    def _owns_the_notes(self, turn: Memory) -> bool:
+        """Whoever has no name is the user, though an imported chat has other people's words."""
+        return turn.speaker is None or not self._is_a_group(turn.speaker)
 
     def _is_a_group(self, speaker: str | None) -> bool:
         """Whether anyone else has spoken as this user."""
@@ -235,7 +239,7 @@ class Withholder:
     def _facts(self, turn: Memory, request: ForgetRequest) -> Iterator[Item]:
         """Those with no source to follow, as a model's tools leave them."""
         wanted, replica = subject_keys(request.subject), self._write.replica
-        if request.reach not in ("subject", "everything") or self._is_a_group(turn.speaker):
+        if request.reach not in ("subject", "everything") or not self._owns_the_notes(turn):
             return
         for claim in self._access.items(replica, Claim):
             words = keys(f"{claim.subject} {claim.predicate} {claim.object}".replace("_", " "))
