@@ -1,13 +1,72 @@
-"""What the stores in format_1/ are opened with, and all that is read from them."""
+"""What the stores in format_N/ are opened with, and all that is read from them."""
 
 import hashlib
+import json
+import shutil
+from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 
 from pydantic_core import to_jsonable_python
 
-FOLDER = Path(__file__).parent / "format_1"
+from vividmemory.storage.kinds import ITEM_KINDS
+
 KEY = "an invented passphrase, 不是秘密"
+KEYS = {"plain": False, "encrypted": KEY}
 JOURNAL = "journal.sqlite3"
+COLLECTION = "manuals"
+ID_MAPS = "memories", "pictures", "transcripts", "lessons", "insights"
+
+
+class Made:
+    """The files that a version wrote in one format."""
+
+    def __init__(self, number):
+        self.number, self.folder = number, Path(__file__).parent / f"format_{number}"
+
+    @cached_property
+    def expected(self):
+        return json.loads((self.folder / "expected.json").read_text("utf-8"))
+
+    @property
+    def now(self):
+        return datetime.fromisoformat(self.expected["now"])
+
+    @property
+    def views(self):
+        return self.expected["views"]
+
+    @property
+    def exported(self):
+        """The export's records. An import keeps the order of positions, and not their numbers."""
+        _, *lines, _ = map(json.loads, (self.folder / "export.jsonl").read_bytes().splitlines())
+        for line in lines:
+            line.pop("position", None)
+            line.get("record", {}).pop("position", None)
+        return lines
+
+    def copy_of(self, name, tmp_path):
+        return shutil.copytree(self.folder / name, tmp_path / name)
+
+    def assert_reads_back(self, memory, names):
+        for name in names:
+            found = read_records(memory.scoped(**self.views[name]))
+            expected = self.expected["records"][name]
+            assert known_part(found, expected) == expected, name
+            for part in ID_MAPS:  # a new key here is no new field, but a record from nowhere
+                assert found[part].keys() == expected[part].keys(), (name, part)
+
+
+FORMATS = {number: Made(number) for number in (1, 2)}
+
+
+def known_part(found, expected):
+    """`found`, without the fields that later versions have added."""
+    if isinstance(found, dict) and isinstance(expected, dict):
+        return {key: known_part(found[key], expected[key]) for key in expected if key in found}
+    if isinstance(found, list) and isinstance(expected, list) and len(found) == len(expected):
+        return list(map(known_part, found, expected))
+    return found
 
 
 def read_records(memory):
@@ -41,8 +100,27 @@ def read_records(memory):
         "nights": memory.reports.nights(),
         "moves": memory.curate.moves(),
         "audit": memory.mood.audit(1000),
+        "given profile": {  # whether any other sentence is an entry is a matter of weights
+            one.id: (one.text, one.kind, one.conditional)
+            for one in memory.profile.list(include_ended=True)
+            if one.sources[-1].is_given
+        },
+        "withheld": {
+            one.id: (one.at, one.session, one.reach, sorted(_by_id(one.memories)))
+            for one in memory.withheld.list()
+        },
+        "collection": memory.documents.collection(COLLECTION).list(),
     }
     return to_jsonable_python(found)
+
+
+def read_unexported(memory):
+    """The items that no public call returns, by their kinds."""
+    with memory._access.reading() as replica:
+        kinds = (kind for kind in ITEM_KINDS.values() if not kind.exported)
+        return to_jsonable_python(
+            {kind.name: dict(replica.items.of(kind.record)) for kind in kinds}
+        )
 
 
 def _by_id(records):
