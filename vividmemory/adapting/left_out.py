@@ -34,7 +34,9 @@ def left_out(access: Access, history: History) -> frozenset[int]:
         history = history.as_stored(access)
         digests = history.digests[:end]
         gone = {at for at, one in enumerate(digests) if _names_any(one.ids, hidden, replica)}
-        if words := {_digest(one) for one in hidden.values() if _is_gone(access, replica, one)}:
+        said = {one.words for one in digests}
+        suspects = (one for one in hidden.values() if _digest(one) in said)
+        if words := {_digest(one) for one in suspects if _is_gone(access, replica, one)}:
             gone.update(at for at, one in enumerate(digests) if one.words in words)
         gone.update(_erased(access, replica, history, end))
         return frozenset(_with_what_follows(replica, history, gone, end) if gone else ())
@@ -67,10 +69,12 @@ def _erased(access: Access, replica: Replica, history: History, end: int) -> Ite
         digest = history.digests[at]
         if is_stored or digest.role not in ("user", "assistant") or digest.text_hash == -1:
             continue
-        ids = [linked_id(access, follows, digest.words) for follows in (*gap.follows, *before)]
-        if key := validate.optional_name(history[at].get("id"), "id"):
+        key = validate.optional_name(history[at].get("id"), "id")
+        if key is None or access.session is None:
+            ids = [linked_id(access, follows, digest.words) for follows in (*gap.follows, *before)]
+        else:
             text = sanitise(spoken_text(history[at]), access.mask)
-            ids.append(message_turn_id(access, key, digest.role, text))
+            ids = [message_turn_id(access, key, digest.role, text)]
         if found := [id for id in ids if id in replica.forgotten]:
             before = [*before[-1:], *found]
             yield at
