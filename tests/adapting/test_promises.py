@@ -163,7 +163,7 @@ def test_what_the_model_forgets_leaves_the_request_and_is_not_stored_again(start
     # A LlamaIndex agent keeps the messages of a run in a scratchpad of its own.
     steps = 2 if isinstance(chat, LlamaIndexAgent) else 1
     assert [CAT in str(body) for body in server.bodies] == [True] * steps + [False] * (3 - steps)
-    assert server.changes == [steps]
+    assert server.changes == sorted({steps, 2}) and "Miso" not in server.last
     assert stored(ana) == ["Is my cat in your notes?", "Thanks", "You are welcome."]
 
 

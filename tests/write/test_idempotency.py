@@ -2,7 +2,7 @@ import pytest
 
 from tests.support import MirrorEncoder, assistant, contents, unchanged, user
 
-CHAT = [user("I keep bees", id="1"), assistant("How many hives?", id="2")]
+CHAT = [user("I keep bees", id="1"), assistant("How many?", id="2")]
 
 
 def test_sending_messages_again_adds_nothing(open_memory, store, clock):

@@ -7,7 +7,7 @@ import numpy as np
 
 from vividmemory.embedding.encoder import Vectors
 from vividmemory.records import Memory
-from vividmemory.storage.column import Mask
+from vividmemory.storage.column import Mask, Scores
 from vividmemory.storage.replica.replica import Replica
 from vividmemory.text.languages import ENGLISH, language_of
 from vividmemory.text.repetition import Keys, keys
@@ -90,7 +90,6 @@ class Paraphrases:
                 if statements.records[number].tells and not memory.is_hidden:
                     yield memory
 
-    def _nearness(self, rows: Vectors, others: Vectors) -> Vectors:
+    def _nearness(self, rows: Vectors, others: Vectors) -> Scores:
         """Of each row, to the nearest of the others."""
-        found: Vectors = self._replica.scaled((rows @ others.T).max(axis=1))
-        return found
+        return self._replica.scaled((rows @ others.T).max(axis=1))
