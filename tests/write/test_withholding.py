@@ -417,3 +417,20 @@ def test_other_peoples_words_do_not_keep_the_user_from_their_own_facts(memory, a
     memory.facts.add("user", "therapist", "Dr Vance")
     memory.observe([user("forget what I said about my therapist", name=asker)], session="a")
     assert len(memory.facts.history()) == left
+
+
+@pytest.mark.parametrize(
+    "asked",
+    [
+        "I'd prefer you didn't hold on to anything about my brother",
+        "Earlier I went on about my brother. I regret it, can you drop it from your memory?",
+        "hey, about my brother, please don't keep any of that",
+        "my brother's stuff is private, take it off the record",
+        "can we pretend the conversation about Dev never happened",
+        "I don't want you knowing about Dev's situation",
+    ],
+)
+def test_a_subject_may_be_named_anywhere_in_the_request(open_memory, asked):
+    memory = open_memory(embedder=None)
+    chat(memory, "a", "My brother Dev checked into rehab", "I'm sorry.", *BIRDS, asked)
+    assert [one for one in tellable(memory) if one not in asked] == list(BIRDS)

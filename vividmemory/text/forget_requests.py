@@ -52,7 +52,9 @@ _YOU = r"(?:you|u|ya)"
 _STORE = (
     r"(?:(?:your|ur|the|my) )?(?:[\w-]+ )?(?:memory|memories|records?|notes|brain|profile|logs)"
 )
-_SAID = r"(?:said|say|told|tell|mentioned|mention|shared|wrote|typed|sent|gave|brought up|asked)"
+_TALKED = r"(?:talked|spoke|overshared|vented|ranted|moaned|complained|went on|opened up)"
+_SAID = rf"""(?:said|say|told|tell|mentioned|mention|shared|wrote|typed|sent|gave|brought up|asked
+    |described|{_TALKED})"""
 _KEEP = r"""(?:remember(?:ing)?|sav(?:e|ing)|stor(?:e|ing)
     |keep(?:ing)?(?! \w+(?<!th)ing\b)(?: a (?:note|record) of)?
     |record(?:ing)?|log(?:ging)?|retain(?:ing)?|memori[sz](?:e|ing)|(?:hold|hang)(?:ing)? on ?to
@@ -66,7 +68,7 @@ _VERB = _pattern(rf"""
         |(?:not |un)(?:comfortable|happy|ok) with {_YOU}|{_YOU} (?:don't|do not) (?:need|have) to
         |{_YOU} (?:didn't|did not|not|won't|shouldn't|mustn't)|without(?: {_YOU})?|stop
         |i (?:don't|do not|no longer) want {_YOU}(?: to)?)(?: ever| actually| please)?
-        [ ](?:{_KEEP}|know(?= (?:about|my|anything|that|where))))
+        [ ](?:{_KEEP}|know(?:ing)?(?= (?:about|my|anything|that|where))))
     |(?P<wish>i(?:'d| would)? (?:really )?(?:don't want|do not want|prefer|rather not have|want
     |like)
         (?=[ ][^,.;]{{1,60}}?\b(?:{_KEPT}|forgotten|(?:in|from|off|out of) {_STORE})\b))
@@ -80,7 +82,8 @@ _VERB = _pattern(rf"""
     |(?P<pretend>(?:pretend|act (?:like|as if|as though))(?: that| like)?
         [ ](?:i (?:never|didn't|did not|hadn't)(?: just| ever)? {_SAID}
         |{_YOU} (?:never|didn't|did not|don't) (?:see|saw|hear|heard|read|know))
-        |{_YOU} (?:never|didn't) (?:saw|see|heard|hear)(?= that| this))
+        |{_YOU} (?:never|didn't) (?:saw|see|heard|hear)(?= that| this)
+        |pretend(?= (?:the|our|that) (?:conversation|chat|talk)\b[^,.;]{{0,50}} never happened))
     |(?P<again>(?:never|don't|do not)(?: ever)? (?:mention|repeat|bring(?: up)?)
         (?= (?:that|this|it|what i)\b[^,.;]{{0,30}}\bagain))
     |(?P<delete>delete|erase|wipe|remove|purge|scrub|clear|strike|scratch|expunge|redact|discard
@@ -164,7 +167,9 @@ _GIVES_A_REASON = _pattern(r"""
 """).search
 _NAMES_A_SUBJECT = _pattern(rf"""
     \b(?:what|everything|thing|stuff|bit|all that|business)\b.{{0,25}}\b(?:about|with|re)\b
-    |^\W*(?:about|re|regarding)\b|\bi(?:'ve| have)?(?: \S+){{0,2}} (?:told {_YOU}|mentioned
+    |(?:^|,)\W*(?:anything )?(?:about|re|regarding) (?!\d)
+    |\bi(?: \w+)? {_TALKED}\b.{{0,20}}\babout\b
+    |\bmy \w+'s (?:stuff|business)\b|\bi(?:'ve| have)?(?: \S+){{0,2}} (?:told {_YOU}|mentioned
     |brought up
     |telling {_YOU}|said about)\b|\bfrom (?:earlier|before|yesterday)\b|\bbring(?:ing)? up\b
     |\b(?:that|the)(?: \w+){{1,3}} (?:thing|stuff|business)\b|\bremember (?:when|how)\b
@@ -218,10 +223,10 @@ _TOUCHES_ON_IT = _pattern(r"""
     |stor(?:e|ing)|ke(?:ep|pt)|retain|log|delet|eras|wip|remov|purg|scrub|scra[pt]|clear|strike
     |drop
     |expunge|redact|discard|rid of|lose\b|pretend|act (?:like|as)|off[ -]the|notes?\b|on ?to (?:th
-    |it|wh)|(?:never|didn't) (?:saw|see|hear)|(?:mention|repeat|bring)[^.]{1,40}again|profile
+    |it|wh|any|my)|(?:never|didn't) (?:saw|see|hear)|(?:mention|repeat|bring)[^.]{1,40}again|profile
     |un(?:said|hear)|incognito|never (?:told|said|mention|came|happen|had)|confiden|writ\w+ \w+ down
     |ditch|nuke|flush|bin\b|gone\b|withdraw|(?:take|leave) \w+ out|throw \w* ?away
-    |on file|file th|want (?:you|u) to know|know about me)|[忘记記删刪存抹]|没说
+    |on file|file th|want (?:you|u) (?:to )?know|know about me)|[忘记記删刪存抹]|没说
 """).search
 _RULES_IT_OUT = _pattern(rf"""
     (?:n't|\bnot|\bnever)(?: \w+)? (?:delete|erase|remove|wipe)|["“”]|\bhow (?:do|can|to)\b
@@ -254,7 +259,9 @@ _REQUEST_WORDS = keys("""
     possible able unsave unsaved unrecorded gone expunge scrub scrap discard clear drop topic mem
     situation figure crap someone carry stay between us supposed moment minute bin nuke
     shouldnt mustnt havent said told onto promise without stop disregard ignore scratch strike
+    talked spoke overshared vented ranted moaned complained went described knowing private
 """)
+_PERSONAL_WORDS = {"my", "stuff", "thing", "business", "drama", "situation"}
 _EVERYDAY_VERBS = ("scratch", "drop", "lose", "strike", "clear", "remove", "scrap", "ditch", "bin")
 
 
@@ -291,7 +298,7 @@ def has_an_object(text: str) -> bool:
 
 def is_personal(subject: str) -> bool:
     """Whether it is worded as part of a life or of a talk: "my ex", "the money thing"."""
-    return not {"my", "stuff", "thing", "business", "drama"}.isdisjoint(tokens(subject))
+    return not _PERSONAL_WORDS.isdisjoint(tokens(subject))
 
 
 def possible_requests(sentence: str) -> list[Span]:
