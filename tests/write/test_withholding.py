@@ -434,3 +434,8 @@ def test_a_subject_may_be_named_anywhere_in_the_request(open_memory, asked):
     memory = open_memory(embedder=None)
     chat(memory, "a", "My brother Dev checked into rehab", "I'm sorry.", *BIRDS, asked)
     assert [one for one in tellable(memory) if one not in asked] == list(BIRDS)
+
+
+def test_that_means_the_clause_that_it_is_joined_to(memory):
+    chat(memory, "a", *BIRDS, "I'm bankrupt, and I'd prefer you not remember that")
+    assert tellable(memory) == list(BIRDS)

@@ -1,5 +1,6 @@
 """Reading a user's turn for a request to forget. It embeds, so it comes before the write."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -34,6 +35,7 @@ _WITH_NO_CUE, _SURELY, _PERHAPS, _WORTH_A_VECTOR = 0.85, 0.55, 0.3, 0.1
 _RATHER_THAT = 0.5
 _LONGEST_COMPOUND = 120  # characters
 _MOST_CLAUSES, _MOST_REQUESTS = 4, 6
+_JOINED = re.compile(r"(?i)\W*(?:i|im|my|we)\b[^,]+, (?:and|but) ").match
 _PRIVATE = "a private personal problem that I am ashamed of"
 
 
@@ -199,7 +201,9 @@ def _placed(cue: Cue, text: str, spans: list[Span], place: int) -> ForgetRequest
             continue
         if cue.plainness == Plainness.IDIOM:  # "the link is dead, forget it"
             return None
-        tells = _tells(words) or bool(values(words))
+        # The reader is unsure of half a sentence, as in "I'm bankrupt, and please forget that".
+        is_joined = words is beside and _JOINED(text[span.start : end])
+        tells = bool(is_joined or values(words)) or _tells(words)
         is_meant = tells or (cue.plainness == Plainness.PLAIN and len(subject_keys(words)) > 2)
         if (is_meant or cue.points_ahead) and not is_a_follow_up(words):
             return replace(within, own=Span(begins, end), plainness=Plainness.PLAIN)
