@@ -69,9 +69,9 @@ WEIGHTS = defaultdict(
     weeks=1.5,
 )
 # What it costs to leave out a line of evidence. Without vectors, a guess is a poor one.
-MISS = {"hybrid": 13.0, "keyword": 2.0}
+MISS = {"hybrid": 13.0, "keyword": 1.5}
 # What another line costs, by the kind of question. Only weeks of chat label all that is of use.
-JUNK = defaultdict(lambda: 0.05, {"off-topic": 0.25, "turn": 0.8})
+JUNK = defaultdict(lambda: 0.025, {"off-topic": 0.45, "turn": 1.0})
 GROUPS = {
     "keywords": ("keyword", "word_share", "nearby_words"),
     "topic lists": ("topic", "glossed_topic"),

@@ -45,6 +45,9 @@ class Clues:
     def chat(self) -> Scores:
         return self._found.chat_meaning[self._at]
 
+    def told(self) -> Scores:
+        return self._found.told_meaning[self._at]
+
     def need(self) -> Scores:
         return self._found.need[self._at]
 

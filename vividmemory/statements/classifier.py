@@ -40,6 +40,8 @@ GROUPS = ((ACTS, True), (RULE_SLOTS, True), (FACT_SLOTS, True), (AREAS, False), 
 COLUMNS = [slice(*ends) for ends in pairwise(accumulate((len(g) for g, _ in GROUPS), initial=0))]
 
 _TOKEN = re.compile(rf"[^\W\d_{CJK}]+|\d+|[^\s\d]")
+# These begin any kind of sentence, and would only teach where they happened to be written.
+_OPENERS = re.compile(r"^(?:(?:also|and|anyway|btw|but|ok|okay|plus|so|tbh),? )+(?=\w)")
 _LONGEST = 600  # characters, from both ends
 _STEM = 5
 
@@ -103,7 +105,7 @@ def features(text: str) -> set[str]:
     """
     if len(text) > _LONGEST:
         text = f"{text[: _LONGEST // 2]} {text[-_LONGEST // 2 :]}"
-    tokens = _TOKEN.findall(text.lower().replace("'", "").replace("’", ""))
+    tokens = _TOKEN.findall(_OPENERS.sub("", text.lower()).replace("'", "").replace("’", ""))
     words = ["^", *("0" if token.isdigit() else token for token in tokens), "$"]
     shape = [word if len(word) < 3 or word in STOP_WORDS else "_" for word in words]
     long = [word for word in words if len(word) > _STEM]

@@ -21,7 +21,7 @@ from vividmemory.text.terms import tokens
 from vividmemory.text.traits import FIRST_PERSON
 
 _HANDS_OVER = 0.4  # with a colon or a line break to bear it out
-_SURELY_HANDS_OVER = 0.8
+_LIKELY_HANDS_OVER, _SURELY_HANDS_OVER = 0.6, 0.8
 _LONGEST_LABEL = 8  # words
 _LONGEST_INTRODUCTION = 200
 _LONGEST_INLINE_VALUE = 100  # more text after a request's colon is material, and not a detail
@@ -45,7 +45,7 @@ _LIFTS_ALL = re.compile(
 ).match
 _SETS_SLOT = 0.35
 _PLAIN_WORDS = re.compile(r"[\w',]+(?: [\w',]+)+").fullmatch
-_CLAUSE_BREAK = re.compile(r"(?:, |,? (?=(?:so|but|and) ))(?!\d)").finditer
+_CLAUSE_BREAK = re.compile(r"(?:[,:] |,? (?=(?:so|but|and) ))(?!\d)").finditer
 _NEW_SUBJECT = re.compile(r"(?i)and (?:my|our) ").match
 _SHORTEST_CLAUSE, _LONGEST_CUT_INTO_CLAUSES = 9, 3_000
 _SURELY = 0.7
@@ -79,9 +79,10 @@ def _clauses(text: str, span: Span) -> list[Span]:
     if not (cuts := list(_CLAUSE_BREAK(text, first, last))):
         return [span]
     whole = classify(text[span.start : span.end])
-    is_a_rule = whole.chance(*_RULES) >= 0.5
+    is_a_rule = whole.chance(*_RULES) >= _SURELY_A_RULE
     if whole.chance("handover", "forget", *CORRECTING_ACTS) >= _LEAST_FOR_A_CORRECTION or (
-        is_a_rule and whole.flag("when") >= 0.5  # the condition holds for all of it
+        whole.chance(*_RULES) >= 0.5
+        and whole.flag("when") >= 0.5  # the condition holds for all of it
     ):
         return [span]
     for cut in cuts:
@@ -91,6 +92,8 @@ def _clauses(text: str, span: Span) -> list[Span]:
         if is_a_rule:  # each can then be lifted by itself
             is_two = all(has_rule) and tail.startswith("and ")
             is_two &= before.rule_slots.argmax() != after.rule_slots.argmax()
+        elif text[cut.start()] == ":":  # "Quick update:" would only blur what it leads in to
+            is_two = classify(f"{head}:").chance("filler") >= _SURELY and not has_rule[1]
         elif any(has_rule):  # "Keep it short, I'm sending it to my boss" is one request
             is_two = whole.chance("request") < 0.3 and bool(
                 _ABOUT_US(tail if has_rule[1] else head)
@@ -98,7 +101,7 @@ def _clauses(text: str, span: Span) -> list[Span]:
             is_two |= has_rule[1] and tail.startswith("so ")
         else:
             lasts = [
-                one.chance("preference", "fact") >= _SURELY and not FIRST_PERSON.isdisjoint(words)
+                one.chance("preference", "fact") >= 0.5 and not FIRST_PERSON.isdisjoint(words)
                 for one, words in ((before, tokens(head)), (after, tokens(tail)))
             ]
             wants = [one.chance("request") >= _SURELY for one in (before, after)]
@@ -123,15 +126,19 @@ def label(
 ) -> tuple[Statement, ...]:
     """Return a statement for each span."""
     statements: list[Statement] = []
-    is_ordered = False
+    is_ordered = is_handed_over = False
     for at, span in enumerate(spans):
         sentence = text[span.start : span.end]
         labels = classify(sentence, None if vectors is None else vectors[at], model)
         statement = _statement(span, sentence, labels, span.start < _LONGEST_QUICK_CORRECTION)
-        if statement.is_a_rule and is_ordered and not _ABOUT_US(sentence):  # part of the task
+        if is_handed_over and statement.act != "request":  # the wording alone did not show it
+            statement = Statement(span.start, span.end, "other")
+        elif statement.is_a_rule and is_ordered and not _ABOUT_US(sentence):  # part of the task
             statement = Statement(span.start, span.end, "request")
         elif _LIFTS_ALL(sentence):
             statement = Statement(span.start, span.end, "lift", slot=EVERY_SLOT)
+        is_followed = at + 1 < len(spans) and not text[span.end : spans[at + 1].start].strip()
+        is_handed_over |= is_followed and labels.chance("handover") >= _LIKELY_HANDS_OVER
         is_ordered |= statement.act in ("request", "handover") and not sentence.endswith(
             ("?", "？")
         )
@@ -213,9 +220,9 @@ def _end_of_handover(text: str, span: Span, following: Span | None) -> int | Non
         return None  # "Update:" or a name
     labels = classify(f"{head}:" if has_colon else sentence)
     chance, end = labels.chance("handover"), span.start + len(head) + 1 if has_colon else span.end
-    if has_colon and len(text) - end > _LONGEST_INLINE_VALUE:
-        chance += labels.chance("request") / 2
-    is_set_off = has_colon or text[end:].lstrip(" ").startswith(("\n", "\r"))
+    is_long = has_colon and len(text) - end > _LONGEST_INLINE_VALUE
+    chance += is_long * labels.chance("request") / 2
+    is_set_off = is_long or text[end:].lstrip(" ").startswith(("\n", "\r"))
     return end if chance >= (_HANDS_OVER if is_set_off else _SURELY_HANDS_OVER) else None
 
 
