@@ -117,7 +117,26 @@ class VividMemory:
         rng: Random | None = None,
         config: Config | Mapping[str, Any] | None = None,
     ) -> None:
-        """Open the store, creating it if need be. `docs/api.md` describes each keyword."""
+        """Open the store, creating it if need be. It works with `with` and `async with`.
+
+        Args:
+            store: A folder, or a `postgresql://` URL.
+            user: Whose memory this is: text, an integer or a UUID. Without it, "default".
+            profile: A set of default settings. With "companion", mood and fading count for more.
+            embedder: The encoder: None for the default, "multilingual", a model's name, an
+                embedding object, a function, or False to search by keywords and dates alone.
+            llm: A model for sleep: a LangChain or LlamaIndex one, or a function of a prompt.
+            tagger: A function from a text to a name in `EMOTIONS`, in place of the estimate.
+            chroma: None for ChromaDB in RAM, a server's URL, a client of your own, or False to
+                scan every vector.
+            encryption_key: A passphrase. None reads `VIVIDMEMORY_ENCRYPTION_KEY`, and False
+                means no key whatever that says.
+            timezone: The zone that decides what day "yesterday" is. Without it days are the
+                host's, unless a time has an offset of its own other than UTC's.
+            clock: A function that returns the time as an aware `datetime`.
+            rng: The source of chance for involuntary recall and dreams.
+            config: The settings, as a `Config` or as nested dicts.
+        """
         from vividmemory.storage.journal.location import open_database
         from vividmemory.storage.store import Store  # SQLAlchemy is a third of our import time
         from vividmemory.storage.vectors.chroma.choose import (
@@ -263,7 +282,9 @@ class VividMemory:
     ) -> ContextBlock:
         """Return what a model should know to answer `query`, in at most `budget` tokens.
 
-        `history` holds the messages that the model can already see, which are left out.
+        `history` holds the messages that the model can already see, which are left out. `person`
+        is who is asking, if not the `name` of the last user message there. `focus` is a category
+        whose members rank higher. Given the `previous` block, it says what has changed since.
         """
         asked = build.BlockRequest(
             query, budget, limit, preset, history, focus, mode, person, previous, filters
@@ -283,7 +304,7 @@ class VividMemory:
         return writer.update(self._access, id, content, details)
 
     def reinforce(self, ids: Iterable[str]) -> None:
-        """Count these memories as recalled now, so that they fade more slowly."""
+        """Count these memories as recalled now, so they fade more slowly and reminders fire."""
         reinforce.reinforce(self._access, ids)
 
     def resonate(

@@ -96,7 +96,7 @@ def load(
         _option("NAME", "default, multilingual, none (keywords only) or a model's name."),
     ] = None,
     timezone: Annotated[
-        str | None, _option("ZONE", "Such as Europe/Lisbon. Without it, a bare time is UTC.")
+        str | None, _option("ZONE", "Such as Europe/Lisbon. The default is this machine's.")
     ] = None,
     config: Annotated[str | None, _option("FILE", "A TOML file of settings.")] = None,
 ) -> Settings:

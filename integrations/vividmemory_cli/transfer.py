@@ -27,7 +27,10 @@ def import_path(
     ] = None,
     date_order: Annotated[
         Literal["dmy", "mdy", "ymd"] | None,
-        Option(help="How to read 03/04/26, if the file's own dates leave that open."),
+        Option(
+            metavar="dmy|mdy|ymd",
+            help="How to read 03/04/26, if the file's own dates leave that open.",
+        ),
     ] = None,
     dry_run: options.DryRun = False,
     as_json: options.AsJson = False,

@@ -1,4 +1,4 @@
-"""Checking what callers pass in, before anything is stored. `docs/limits.md` has the sizes."""
+"""Checking what callers pass in, before anything is stored. `docs/api.md` has the sizes."""
 
 import json
 import operator

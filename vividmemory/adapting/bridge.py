@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Literal, TypedDict, Unpack, get_args
+from typing import Any, Literal, TypeAlias, TypedDict, Unpack, get_args
 
 from vividmemory.access import validate
 from vividmemory.access.history import History
@@ -29,7 +29,7 @@ from vividmemory.write.branches import WINDOW
 from vividmemory.write.writer import keep_branch
 
 Operation = Literal["write", "recall"]
-Placement = Literal["user", "system"]
+Placement: TypeAlias = Literal["user", "system"]
 Tracer = Callable[[str, Callable[[], ContextBlock]], ContextBlock]
 
 logger = logging.getLogger("vividmemory")

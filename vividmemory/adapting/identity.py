@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext, suppress
-from typing import Any
+from typing import Any, TypeAlias
 from uuid import UUID
 
 from vividmemory.engine import VividMemory
 from vividmemory.errors import IdentityError, InvalidInputError
 
-UserId = str | int | UUID
+UserId: TypeAlias = str | int | UUID
 
 
 def require_memory(memory: object) -> None:

@@ -76,6 +76,7 @@ _POINTS = {
     "vulnerable insecure": Pad(-0.35, 0.4, -0.65),
 }
 EMOTIONS = {name: point for names, point in _POINTS.items() for name in names.split()}
+"""Each English and Chinese name of an emotion, with its `Pad`."""
 
 _FAINTEST = 0.1  # a weaker feeling is neutral
 _FULLY_FELT = 0.4

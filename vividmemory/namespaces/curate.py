@@ -127,7 +127,11 @@ class Curate:
         dry_run: bool = False,
         **filters: Unpack[Filters],
     ) -> list[Memory]:
-        """Change every memory that passes the filters, all or none."""
+        """Change every memory that passes the filters, all or none.
+
+        It needs a filter, so for every memory pass `since="1900-01-01"`. `state` is "active" or
+        "cold".
+        """
         given = {"importance": importance, "trust": trust, "privacy": privacy, "expires": expires}
         if state is not None:
             validate.one_of(state, "state", get_args(State))

@@ -29,7 +29,11 @@ class Images:
         self._access = access
 
     def remember(self, image: Source, description: str, **details: Unpack[Details]) -> Memory:
-        """Store a description as a memory, with its picture attached."""
+        """Store a description as a memory, with its picture attached.
+
+        `image` is a JPEG, PNG, WebP, GIF, BMP or TIFF file, as bytes or a path. It is stored as
+        WebP of at most 2,048 pixels a side, without its EXIF data.
+        """
         note, data = (
             draft(self._access, description, checked(self._access, details)),
             stored_form(image),

@@ -44,7 +44,11 @@ class Mood:
         return self.get()
 
     def event(self, event: Event | Literal["humor"], intensity: float = 0.7) -> MoodState:
-        """Move the neurochemistry as this event would, at an intensity from 0 to 1."""
+        """Move the neurochemistry as this event would, at an intensity from 0 to 1.
+
+        The events are "positive surprise", "negative surprise", "conflict", "warmth", "novelty",
+        "resolution", "achievement", "loss", "humour" and "stress".
+        """
         known: Event = validate.one_of(
             "humour" if event == "humor" else event, "event", get_args(Event)
         )

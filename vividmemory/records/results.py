@@ -14,34 +14,53 @@ class Details(TypedDict, total=False):
     """The keywords of `remember` and `update`."""
 
     importance: int | None
+    """From 1 to 10. The default is an estimate."""
     emotion: str | None
+    """A key of `EMOTIONS`, in English or Chinese. The default is an estimate."""
     valence: float | None
+    """From -1 to 1. It replaces the emotion's pleasure."""
     arousal: float | None
+    """From 0 to 1. It replaces the emotion's arousal."""
     at: Moment | None
+    """When it was said. The default is now."""
     metadata: Mapping[str, Any] | None
+    """Your own JSON data. `update` replaces all of it."""
     source: str | None
+    """Where it came from. A block shows the start of this."""
     reason: str | None
+    """Why it was saved."""
     unfinished: bool | None
+    """True keeps it more vivid."""
     privacy: Privacy | None
     expires: Moment | Literal["never"] | None
     trust: float | None
+    """From 0 to 1, and 1 by default. A lower value lowers its rank."""
 
 
 class Filters(TypedDict, total=False):
     """Keywords that narrow `recall`, `context` and `list`. A memory must pass all of them."""
 
     since: Moment | None
+    """Said at or after this time."""
     until: Moment | None
+    """Said at or before this time. A bare day counts whole."""
     kind: Kind | Collection[Kind] | None
     role: Role | Collection[Role] | None
+    """A note has no role."""
     session: str | Collection[str] | None
     emotion: str | Collection[str] | None
+    """Synonyms pass too, so "happy" finds "joy"."""
     metadata: Mapping[str, Any] | None
+    """It must have each of these keys, with an equal value."""
     category: str | None
+    """In this category, or under it."""
     scope: str | Collection[str] | None
+    """Such as "workspace:shop". It narrows what the view reads, and never widens it."""
     tier: Tier | Collection[Tier] | None
     include_cold: bool
+    """False leaves out the cold tier."""
     include_sealed: bool
+    """True lets `recall` find sealed, withheld and abandoned memories. `context` never does."""
     where: Callable[[Memory], bool] | None
 
 

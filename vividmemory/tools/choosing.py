@@ -24,6 +24,7 @@ from vividmemory.tools import (
 from vividmemory.tools.definition import Tool
 
 TOOLS = (*everyday.TOOLS, *facts.TOOLS)
+"""The default tools. `GROUPS` has the others."""
 GROUPS: Mapping[str, tuple[Tool, ...]] = MappingProxyType(
     {
         "goals": goals.TOOLS,
@@ -46,6 +47,7 @@ TOOL_NOTICE = (
     "You have long-term memory: use recall to look up earlier conversations, remember to save "
     "what will matter later, and forget when the user asks for it."
 )
+"""A sentence about the tools for a system prompt, as `READ_ONLY_NOTICE` is for a read-only set."""
 
 
 def choose_tools(groups: str | Iterable[str] = (), *, read_only: bool = False) -> tuple[Tool, ...]:
