@@ -12,7 +12,7 @@ SECOND_TESTS := compatibility langchain_adapter llamaindex_adapter mcp_server to
 	dashboard/test_guard.py dashboard/test_routes.py cli/test_everyday.py \
 	engine/test_async.py engine/test_verbs.py namespaces/test_sessions.py
 
-.PHONY: demo test test-slow test-all faults lint record-api install-second test-second
+.PHONY: demo test test-slow test-all faults lint docs record-api install-second test-second
 
 demo: $(VENV)/installed-all
 	$(BIN)/python cookbook/demo.py $(ARGS)
@@ -36,6 +36,9 @@ lint: $(VENV)/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: $(VENV)/installed-dev
+	$(BIN)/python docs/generate.py
 
 record-api: $(VENV)/installed-dev
 	$(BIN)/python -m tests.compatibility.snapshot $(ARGS)

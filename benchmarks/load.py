@@ -2,7 +2,7 @@
 
     python benchmarks/load.py STORE [--chroma URL] [--users 10000] [--memories 1000000]
 
-STORE is a folder or a postgresql:// URL, which is filled first if need be. docs/deployment.md
+STORE is a folder or a postgresql:// URL, which is filled first if need be. docs/benchmarks.md
 gives the method. It needs Linux, for the figures in /proc.
 """
 

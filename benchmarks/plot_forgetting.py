@@ -1,4 +1,4 @@
-"""Draw the forgetting curves of docs/mechanisms.md, by living through 120 days in a real store.
+"""Draw the forgetting curves of docs/how-it-works.md, by living through 120 days in a real store.
 
 python benchmarks/plot_forgetting.py    # needs matplotlib
 """

@@ -3,7 +3,7 @@
     python benchmarks/prompts.py [--model NAME] [--url URL] [--seconds 170]
 
 With --url the model is behind an OpenAI-compatible server. Without, transformers runs it here.
-The cases and their right answers are model-labelled. docs/llm.md has the results.
+The cases and their right answers are model-labelled. docs/benchmarks.md has the results.
 """
 
 import argparse

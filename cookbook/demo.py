@@ -1,4 +1,4 @@
-"""Tell a LangChain agent and a LlamaIndex chat engine some things, then ask in a new process."""
+"""Tell a LangChain agent and a LlamaIndex chat engine some things, and ask three days later."""
 
 import argparse
 import os
@@ -8,6 +8,7 @@ import sys
 import tempfile
 import textwrap
 from collections.abc import Callable
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 import models
@@ -17,13 +18,20 @@ if TYPE_CHECKING:
 
     from vividmemory import VividMemory
 
-FACTS = [
-    "I'm allergic to peanuts, so I check every menu.",
-    "My cat is called Miso.",
-    "I moved to Porto last spring for a job at a bakery.",
-]
-QUESTIONS = ["What is my cat called?", "Is there any food that I should avoid?"]
-STEPS = {"tell": FACTS, "ask": QUESTIONS}
+# Each step is a process of its own, on a simulated day.
+STEPS = {
+    "Monday": [
+        "Please keep your answers short.",
+        "I'm allergic to peanuts.",
+        "My parents are coming for dinner on Friday.",
+        "Sorry, I meant Saturday.",
+    ],
+    "Thursday": ["What should I cook for my parents?"],
+}
+DAYS = {
+    "Monday": datetime(2026, 3, 9, 10, tzinfo=UTC),
+    "Thursday": datetime(2026, 3, 12, 10, tzinfo=UTC),
+}
 BLOCK = re.compile(r"<vividmemory>.*</vividmemory>", re.DOTALL)
 
 
@@ -61,17 +69,19 @@ def run_step(step: str, store: str, model_name: str | None) -> None:
 
     witness = Witness()
     model = models.langchain_model(model_name, callbacks=[witness])
-    print(f"\n=== Process {os.getpid()}: {step} ===")
+    shift = DAYS[step] - datetime.now(UTC)
+    print(f"\n=== {step}, {DAYS[step].date()}, in process {os.getpid()} ===")
     try:
-        with VividMemory(store) as memory:
+        with VividMemory(store, timezone="UTC", clock=lambda: datetime.now(UTC) + shift) as memory:
             for title, user, build in FRAMEWORKS:
                 print(f"\n{title}")
                 say = build(memory.scoped(user=user), model)
                 for text in STEPS[step]:
                     print(f"  {user}: {text}")
                     answer = say(text)
-                    if step == "ask":
-                        show_block(witness.last_message)
+                    if step == "Thursday" and (block := BLOCK.search(witness.last_message)):
+                        print("  The model received this block with the question:")
+                        print(textwrap.indent(block[0], "    | "))
                     print(f"  Model: {answer}")
     except VividMemoryError as error:
         sys.exit(f"Error: {error}")
@@ -79,14 +89,6 @@ def run_step(step: str, store: str, model_name: str | None) -> None:
         if error is not witness.failure:  # each provider has error classes of its own
             raise
         sys.exit(f"Error: {model_name} did not answer: {error}\nCheck the model's name and key.")
-
-
-def show_block(received: str) -> None:
-    if block := BLOCK.search(received):
-        print("  The model received this block with the question:")
-        print(textwrap.indent(block[0], "    | "))
-    else:
-        print("  The model received no block.")
 
 
 def run_both_steps(model_name: str | None) -> None:
@@ -108,8 +110,7 @@ def main() -> None:
     parser.add_argument("--step", nargs=2, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.step:
-        step, store = arguments.step
-        run_step(step, store, arguments.model)
+        run_step(*arguments.step, arguments.model)
     else:
         run_both_steps(arguments.model)
 

@@ -1,7 +1,7 @@
 """Telling growth from breakage, between two descriptions of an API.
 
 A description maps each name to its traits, which are short phrases. A parameter's name is its
-owner's, a space, and its own. Every trait is a promise, but for "required", which is a demand.
+owner's, a space, and its own. A program may rely on any trait but "required", which it must meet.
 """
 
 from typing import NamedTuple

@@ -18,13 +18,11 @@ SURFACES = {
     "routes": interfaces.routes,
 }
 _BREAKS = (
-    "These changes would break programs, or stores, that work today. Undo them, or keep the old "
-    "way beside the new. To break them on purpose: make record-api ARGS=--allow-breaks"
+    "These changes can break programs or stores. If a released manual shows it, break it only "
+    "where users gain, and give the upgrade step in CHANGELOG.md. What a release stored needs a "
+    "migration. Anything else may change. Then: make record-api ARGS=--allow-breaks"
 )
-_ADDITIONS = (
-    "These additions are not recorded. Once released they must stay, so make them private, or "
-    "record them with: make record-api"
-)
+_ADDITIONS = "These additions are not recorded. Make them private, or run: make record-api docs"
 
 
 def complaint(recorded, found):

@@ -37,17 +37,16 @@ def assert_refused(run, *words):
         assert word in run.stderr
 
 
-def test_both_frameworks_remember_in_a_new_process(demo, tmp_path):
+def test_both_frameworks_get_the_readmes_block_in_a_new_process(demo, tmp_path):
     run = demo()
     assert run.returncode == 0, run.stderr
     assert run.stdout.startswith("Using a stand-in model")
-    assert len(set(re.findall(r"Process (\d+)", run.stdout))) == 2
-    asked = run.stdout.partition(": ask ===")[2]
-    langchain, llamaindex = asked.split("LlamaIndex chat engine")
-    for output in langchain, llamaindex:
-        cat, food = printed_blocks(output)
-        assert "user: My cat is called Miso." in cat
-        assert "user: I'm allergic to peanuts" in food
+    assert len(set(re.findall(r"in process (\d+)", run.stdout))) == 2
+    readme = (ROOT / "README.md").read_text("utf-8")
+    assert re.findall(r"Ana: (.+)", run.stdout) == re.findall(r"Ana: (.+)", readme)
+    assert (
+        printed_blocks(run.stdout) == re.findall(r"(?s)<vividmemory>.*?</vividmemory>", readme) * 2
+    )
     assert not list(tmp_path.glob("vividmemory-demo-*"))
 
 
@@ -60,9 +59,9 @@ def test_a_provider_gets_the_printed_blocks_and_its_replies_are_shown(demo, prov
     assert {request["model"] for request in provider.requests} == {"tiny:latest"}
     assert re.findall(r"Model: Reply (\d+)", run.stdout) == [str(n) for n in range(1, 11)]
     blocks = printed_blocks(run.stdout)
-    for block, request in zip(blocks, provider.requests[6:], strict=True):
+    for block, request in zip(blocks, provider.requests[8:], strict=True):
         assert request["messages"][-1]["content"].startswith(block)
-    assert ["Miso" in block for block in blocks[::2]] == [True, True]
+    assert ["peanuts" in block for block in blocks] == [True, True]
 
 
 @pytest.mark.slow

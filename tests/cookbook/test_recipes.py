@@ -12,7 +12,7 @@ from tests.cookbook.running import COOKBOOK, models, run_recipe
 from tests.support import ROOT
 from vividmemory import VividMemory
 
-PAGE = (ROOT / "docs" / "cookbook.md").read_text(encoding="utf-8")
+PAGE = (ROOT / "docs" / "getting-started.md").read_text(encoding="utf-8")
 EXTRAS = dict(re.findall(r"^\| \[`(\w+)\.py`\].*\| `?(\w+)[^|]*\|$", PAGE, re.MULTILINE))
 PACKAGES = {
     "langchain": ("langchain", "langgraph", "vividmemory_langchain"),

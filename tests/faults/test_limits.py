@@ -1,4 +1,4 @@
-"""The limits of docs/limits.md. Nothing is timed: without its guard, a test would never end."""
+"""The limits of docs/api.md. Nothing is timed: without its guard, a test would never end."""
 
 import io
 import json
@@ -82,7 +82,7 @@ def refuses(open_memory, store):
 
 
 def test_the_page_has_the_numbers_of_the_code():
-    page = (ROOT / "docs" / "limits.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
     limits = [
         value
         for module in (validate, images, source, json_file)

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.support import ROOT, unchanged
+from tests.support import unchanged
 from tests.tools.support import ALL, examples
 from vividmemory import InvalidInputError
 from vividmemory.tools import GROUPS, TOOLS, ToolError, choose_tools
@@ -118,9 +118,3 @@ def test_stored_text_stays_data_and_results_stay_small(open_memory):
         assert len(text) < 8000, name
         showing |= {name} if "zebra" in text else set()
     assert showing >= set(names(choose_tools("all", read_only=True))) - {"stats"}
-
-
-def test_the_page_lists_every_tool_with_its_arguments():
-    rows = re.findall(r"`(\w+)\(([\w, ]*)\)`", (ROOT / "docs/tools.md").read_text("utf-8"))
-    documented = {name: set(re.findall(r"\w+", arguments)) for name, arguments in rows}
-    assert documented == {name: set(tool.arguments.model_fields) for name, tool in ALL.items()}
