@@ -300,7 +300,12 @@ class VividMemory:
         return reader.page(self._access, limit, offset, filters)
 
     def update(self, id: str, content: str | None = None, **details: Unpack[Details]) -> Memory:
-        """Replace what is given. Earlier wordings stay in the memory's `history`."""
+        """Replace what is given. Earlier wordings stay in the memory's `history`.
+
+        Relative dates still count from when it was said, unless `at` is given or a note gets
+        wholly new ones. New text for a work record's memory sets that record's fields, read as
+        "topic: trigger → strategy", "problem → solution" or "name: description (state)".
+        """
         return writer.update(self._access, id, content, details)
 
     def reinforce(self, ids: Iterable[str]) -> None:
@@ -344,6 +349,7 @@ class VividMemory:
         """Call `change` with a view of this memory, and return what that view's calls changed.
 
         A dry run stores nothing and has no LLM. It ends at the first write, so give it one call.
+        `erase`, `sleep` and the calls on the whole store cannot be tracked.
         """
         if not callable(change):
             raise InvalidInputError("change must be a function that takes a memory.")

@@ -83,7 +83,8 @@ class Yggdrasil:
     def graph(self, *, knowledge: bool = False) -> "networkx.Graph[str]":
         """Return a copy of the graph. Nodes have a `memory`; edges a `weight` and `kinds`.
 
-        With `knowledge`, there are also nodes with an `entity` and nodes with a `fact`.
+        With `knowledge`, there are also nodes with an `entity` and nodes with a `fact`. Their edges
+        have the kinds `mentions`, `subject`, `object`, `source` and `replaces`.
         """
         import networkx
 
