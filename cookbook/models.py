@@ -116,7 +116,7 @@ def openai_client(name: str | None) -> tuple[Any, str]:
 
 
 def stand_in(messages: Iterable[str]) -> str:
-    """Answers a question with the last given line that shares the most words with it."""
+    """Answers a question with the given line that shares the most words with it."""
     texts = list(messages)
     prompt, request = "\n".join(texts), GIVEN.sub("", texts[-1]).strip()
     if commands := re.findall(r"^\$ (.+)", texts[0], re.MULTILINE):
@@ -129,7 +129,8 @@ def stand_in(messages: Iterable[str]) -> str:
     statements = [line for line in lines if line and not line.endswith("?")]
     if not statements:
         return "I don't know."
-    best = max(reversed(statements), key=lambda line: _shared_words(line, request))
+    best = max(statements, key=lambda line: _shared_words(line, request))
+    best = max((line for line in statements if best in line), key=len)  # with its correction
     return f'I found this: "{best}"'
 
 
