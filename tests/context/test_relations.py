@@ -117,3 +117,68 @@ def test_general_knowledge_has_a_higher_bar(memory, monkeypatch):
     monkeypatch.setattr("vividmemory.context.bar._GENERAL_KNOWLEDGE", 0)
     assert held < memory.reports.explain(query).relevance
     assert not memory.context(query)
+
+
+def test_lifting_one_rule_of_a_sentence_leaves_the_other(memory, clock):
+    memory.observe([user("from now on use metric and never use emojis")], session="a")
+    clock.advance(days=1)
+    memory.observe([user("emojis are fine again")], session="b")
+    assert standing(memory) == ["from now on use metric"]
+
+
+def test_a_rule_that_ends_another_is_in_force_itself(memory, clock):
+    memory.observe([user("Always list the calories when you give me a recipe.")], session="a")
+    clock.advance(days=1)
+    memory.observe([user(new := "Please leave the numbers off recipes from now on.")], session="b")
+    assert standing(memory) == [new]
+
+
+@pytest.mark.parametrize(
+    ("said", "told"),
+    [
+        (
+            "also I am lactose intolerant, is it ok to take ibuprofen?",
+            "also I am lactose intolerant",
+        ),
+        ("Quick update: I moved to Leeds.", "I moved to Leeds."),
+        ("for context: I'm a nurse and I work nights", "I'm a nurse and I work nights"),
+        ("a little background about myself: I teach the oboe", "I teach the oboe"),
+    ],
+)
+def test_what_a_sentence_tells_is_cut_loose_from_a_question_or_a_lead_in(memory, said, told):
+    memory.observe([user(said)])
+    assert [entry.text for entry in memory.profile.list()] == [told]
+
+
+@pytest.mark.parametrize(
+    "said", ["in swedish too", "with emoji", "tar flag for zstd", "no hashtags"]
+)
+def test_a_terse_follow_up_is_no_standing_instruction(memory, said):
+    memory.observe([user("write a post about our sale"), user(said)])
+    assert standing(memory) == []
+
+
+def test_fiction_that_no_colon_announces_is_not_the_users_life(memory):
+    story = "I am Korrag, a half orc barbarian. My father was murdered and I drink ale like water."
+    memory.observe([user(f"help me w my dnd backstory. {story}")])
+    assert memory.profile.list() == []
+    text = memory.context("Who murdered my father?").text
+    assert "dnd backstory" in text or "murdered" not in text
+
+
+def test_a_lifted_rule_hides_nothing_else_of_its_turn(memory, clock):
+    life = "I am Marta, a freelance illustrator from Poland, living in Leipzig for four years."
+    rule = "My English is not perfect so please always correct my mistakes."
+    memory.observe([user(f"{life} {rule}")], session="a")
+    clock.advance(days=1)
+    memory.observe([user("you can stop correcting my English now")], session="b")
+    text = memory.context("write a short bio about me, in good English").text
+    assert "freelance illustrator" in text
+    assert "always correct" not in text
+
+
+def test_a_new_diet_does_not_end_an_allergy(memory, clock):
+    memory.observe([user("I'm vegetarian with a severe sesame allergy")], session="a")
+    clock.advance(days=9)
+    memory.observe([user("I'm pescatarian now")], session="b")
+    assert "sesame" in " ".join(entry.text for entry in memory.profile.list())

@@ -142,3 +142,50 @@ def test_someone_elses_change_ranks_below_the_users_own(memory, old, look_alike,
     assert own.excerpt == old
     assert theirs.signals["someone_else"] < own.signals["someone_else"]
     assert "[update]" not in memory.context(query).text
+
+
+@pytest.mark.parametrize(
+    ("told", "next_turn"),
+    [
+        ("my son is obsessed with sharks", "oh and the lisbon trip is off, i cant get the leave"),
+        ("I keep three hives of bees", "Friday's book club has been cancelled, by the way"),
+    ],
+)
+def test_calling_off_something_else_leaves_the_turn_before_alone(memory, told, next_turn):
+    memory.observe([user(told), assistant("I see."), user(next_turn)], session="a")
+    assert next_turn not in memory.context(f"Remind me: {told}?").text
+    assert [entry.text for entry in memory.profile.list()] == [told]
+
+
+def test_what_moved_a_reminder_comes_with_the_old_day(memory, clock):
+    plan, move = "The Fuchs cover is due on June 25", "Katrin rang, the cover is now due on July 2"
+    memory.observe([user(plan)], session="a")
+    clock.advance(days=2)
+    memory.observe([user(move)], session="b")
+    for budget in range(30, 110, 8):
+        text = memory.context("What am I doing for Fuchs?", budget).text
+        assert move in text or plan not in text
+    assert plan in text
+
+
+def test_a_reminder_comes_with_a_cancellation_that_shares_no_word(memory, clock):
+    memory.observe([user("My mother comes to visit on Friday")], session="a")
+    clock.advance(days=1)
+    memory.observe([user("mum isnt coming after all, she has the flu")], session="b")
+    clock.advance(days=2)
+    text = memory.context("Anything on today?").text
+    assert "flu" in text or "mother" not in text
+    assert "flu" in memory.context("When does my mother visit?").text
+
+
+def test_turns_of_one_moment_are_told_in_their_order(memory):
+    wrong, right, query = CORRECTIONS[0]
+    memory.observe([user(wrong), user(right)], session="a")
+    text = memory.context(query).text
+    assert text.index(wrong) < text.index(right)
+
+
+def test_a_short_correction_is_not_given_the_assistants_question(memory):
+    wrong, right, query = CORRECTIONS[0]
+    memory.observe([user(wrong), assistant("Nice. Need a hotel?"), user(right)], session="a")
+    assert f"user [correction]: {right}" in memory.context(query).text

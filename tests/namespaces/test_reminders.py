@@ -286,6 +286,28 @@ def test_a_later_cancellation_names_its_plan(memory, clock):
     assert [one.text for one in memory.timeline.reminders()] == ["The party is on June 25"]
 
 
+def test_a_corrected_hour_moves_a_reminder(memory):
+    memory.observe([user("Remind me on June 25 at 3pm to call Sam"), user("sorry, I meant 4pm")])
+    assert times_due(memory) == ["25 16:00"]
+
+
+def test_a_plan_that_moves_to_this_day_of_the_week_moves_to_the_next_week(memory, clock):
+    today = clock()
+    memory.observe([user(DENTIST), user(f"The dentist is now on {today:%A}")])
+    assert times_due(memory) == [f"{today.day + 7} 00:00"]
+
+
+def test_a_cancellation_may_say_when_it_was_made(memory):
+    memory.observe([user("The car goes to the garage on June 25")])
+    memory.observe([user("I rang yesterday and cancelled the garage")], session="later")
+    assert times_due(memory) == []
+
+
+def test_a_day_of_the_month_needs_no_article(memory):
+    memory.observe([user("remind me on 20th to send the invoice")])
+    assert times_due(memory) == ["20 00:00"]
+
+
 def test_a_moved_reminder_keeps_its_hour_and_week_and_goes_when_the_plan_is_forgotten(memory):
     (plan,) = memory.observe([user("Remind me on June 25 at 3pm to call Sam")])
     memory.observe([user("no, I meant Friday")])

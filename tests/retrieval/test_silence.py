@@ -31,3 +31,12 @@ def test_how_far_below_the_best_a_memory_may_be(open_memory, margin, count):
     memory.observe([user("I keep bees on the roof")], session="a")
     memory.observe([user("The roof leaks")], session="b")
     assert len(memory.context("Do I keep bees on the roof?").memories) == count
+
+
+def test_a_stored_question_gets_the_chance_that_it_would_get_unstored(busy):
+    busy.observe([user("The Okonkwo wedding is for 200 guests")], session="a")
+    asked = user("print a prep sheet header for the okonkwo job with the headcount")
+    before = busy.reports.explain(asked["content"], history=[asked]).relevance
+    busy.observe([asked], session="b")
+    after = busy.reports.explain(asked["content"], history=[asked]).relevance
+    assert after == pytest.approx(before, abs=0.05)

@@ -12,6 +12,7 @@ from vividmemory.retrieval.candidates import Candidates
 from vividmemory.retrieval.revisions import Revision, revisions
 
 _GUESSED = 3  # statements
+_MOMENT = 1e-6  # seconds
 _BEST = 3  # so many get more room
 
 
@@ -63,6 +64,8 @@ def recalled_lines(
         else:
             continue
         line = line_of(hit, excerpt, marks.get(id, ""))
+        # Turns that have one time, as an import's may, are told in the order of storing.
+        line = replace(line, place=line.place + found.replica.rows[id].start * _MOMENT)
         if id not in matched:
             line = replace(line, reason=marks.get(id, "likely_update"))
         elif trace and id in marks:

@@ -1,7 +1,7 @@
 """A plan that is called off loses its reminder, and one that moves takes it along."""
 
 from collections.abc import Iterator, Sequence
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, time, timedelta
 from itertools import combinations
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ from dateutil.relativedelta import relativedelta
 
 from vividmemory.records import Memory, Period, Reminder
 from vividmemory.text.dates import DateMention, find_dates
+from vividmemory.text.dates.clock import find_time
 from vividmemory.text.plans import requests
 from vividmemory.text.statements import compiled
 from vividmemory.text.terms import terms, whole_words
@@ -72,6 +73,8 @@ def changes(
         if len(others) == 1 and others[0].is_offered:
             if (new := _new_day(others[0], old, said.date())) >= said.date():
                 yield Change(plan, new, words)
+        elif not (others or is_cancel) and has_hour(plan[0], said) and find_time(words, said, old):
+            yield Change(plan, old, words)  # "sorry, I meant 4pm"
         elif is_cancel and (len(others) < len(days) or not days):
             yield Change(plan, None, words)
 
@@ -148,8 +151,14 @@ def _new_day(day: _Day, planned: date, today: date) -> date:
         return this if this >= today else following
     start = day.period.start
     if day.words.lower().removeprefix("on ") == f"{start:%A}".lower():
+        start += timedelta(weeks=start == today)  # or they would have said "today"
         return max(start, planned + timedelta(start.weekday() - planned.weekday()))
     return start
+
+
+def has_hour(reminder: Reminder, said: datetime) -> bool:
+    """Whether it is for a time, and not for a whole day."""
+    return reminder.due.astimezone(said.tzinfo).time() != time.min
 
 
 def _day_of(reminder: Reminder, said: datetime) -> date:

@@ -85,7 +85,8 @@ def _changes_of_plan(replica: Replica, old: int) -> Iterator[Revision]:
         own = statements.of_memory.get(reminder.called_off_by or "")
         if own and replica.text_of(old) in reminder.text:
             number = max(own, key=lambda one: statements.records[one].outdates)
-            yield Revision(replica.memory_of(number), number)
+            corrects = statements.records[number].act == "correction"
+            yield Revision(replica.memory_of(number), number, corrects=corrects)
 
 
 def _next_turns(replica: Replica, memory: Memory) -> Iterator[Memory]:

@@ -14,12 +14,13 @@ from vividmemory.mechanisms.reminders import (
     passage_for,
     worded_at,
 )
-from vividmemory.mechanisms.rescheduling import Change, changes
+from vividmemory.mechanisms.rescheduling import Change, changes, has_hour
 from vividmemory.read.reminders import Calendar, due_timestamp, duplicate_key, without_duplicates
 from vividmemory.records import Memory, Reminder
 from vividmemory.storage.changes import new_id
 from vividmemory.storage.write import Write
 from vividmemory.text.dates import find_dates
+from vividmemory.text.dates.clock import find_time
 from vividmemory.text.plans import refusals
 
 _RECENT = 50  # memories, among which a speaker's last turn is looked for
@@ -128,6 +129,8 @@ def _moved(memory: Memory, change: Change, now: datetime) -> list[Reminder]:
         return []
     plan = max(change.reminders, key=lambda one: (one.due, len(one.text)))
     due = datetime.combine(change.to, plan.due.astimezone(now.tzinfo).time(), now.tzinfo)
+    if has_hour(plan, now):
+        due = find_time(change.words, worded_at(memory, now), change.to) or due
     text, sources = f"{plan.text} → {change.words}", (memory.id, *plan.sources)
     moved = replace(plan, id=new_id(), sources=sources, text=text, due=due)
     return [moved] if due.timestamp() > now.timestamp() else []
