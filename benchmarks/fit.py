@@ -50,8 +50,10 @@ from vividmemory.retrieval.ranking import Ranked, rank
 from vividmemory.retrieval.selection import Selection
 from vividmemory.retrieval.signals import SIGNALS, measure
 from vividmemory.retrieval.weights import FILE
+from vividmemory.statements.reading import asks
 from vividmemory.storage.column import Scores
 from vividmemory.text.terms import terms_of_token, tokens
+from vividmemory.text.traits import FIRST_PERSON
 
 MODELS: dict[str, Preset] = {"hybrid": "default", "keyword": "keyword"}
 FOLDS = 4
@@ -69,9 +71,9 @@ WEIGHTS = defaultdict(
     weeks=1.5,
 )
 # What it costs to leave out a line of evidence. Without vectors, a guess is a poor one.
-MISS = {"hybrid": 13.0, "keyword": 1.5}
+MISS = {"hybrid": 13.0, "keyword": 4.0}
 # What another line costs, by the kind of question. Only weeks of chat label all that is of use.
-JUNK = defaultdict(lambda: 0.025, {"off-topic": 0.45, "turn": 1.0})
+JUNK = defaultdict(lambda: 0.025, {"off-topic": 0.55, "turn": 1.0})
 GROUPS = {
     "keywords": ("keyword", "word_share", "nearby_words"),
     "topic lists": ("topic", "glossed_topic"),
@@ -149,11 +151,23 @@ def _questions(conversation: Conversation) -> Iterator[Question]:
     if conversation.data_set == "weeks":
         return
     rng, count = random.Random(conversation.id), 4 if len(conversation.turns) < 20 else 25
-    for prompts in off_topic_prompts("fitted"), peoples_prompts():
+    for prompts in off_topic_prompts("fitted"), peoples_prompts(), _ordinary_turns():
         yield from (Question(prompt, "off-topic", []) for prompt in rng.sample(prompts, count))
     if conversation.data_set in ("needs", "passing", "lone") and len(conversation.turns) < 60:
         questions = [q for store in _everyday() for q in store.questions if not q.history]
         yield from (Question(q.question, "unanswered", []) for q in rng.sample(questions, 6))
+
+
+@cache
+def _ordinary_turns() -> list[str]:
+    """Short prompts that needed no memory. Unlike the others, the reader has never seen them."""
+    return [
+        one.question
+        for person in weeks("fitted")
+        for one in person.questions
+        if not (one.evidence or one.useful) and FIRST_PERSON.isdisjoint(tokens(one.question))
+        if asks(one.question)
+    ]
 
 
 @cache

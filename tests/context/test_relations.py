@@ -63,7 +63,8 @@ def test_a_foreign_sentence_of_unknown_words_is_no_rule(memory):
 
 def test_a_lesser_line_shows_its_best_clause(memory):
     for day, crop in enumerate(["leeks", "beans", "kale"], 1):
-        memory.observe([user(f"My allotment fee paid for {crop}", at=f"2026-03-0{day}")])
+        said = user(f"My allotment fee has paid for {crop}", at=f"2026-03-0{day}")
+        memory.observe([said], session=crop)
     rambling = (
         "The committee meets over tea and far too many biscuits in the hall, "
         "the allotment fee comes to 85 pounds for the year, "
@@ -114,9 +115,9 @@ def test_general_knowledge_has_a_higher_bar(memory, monkeypatch):
     memory.observe([user("I like reading about old planes and their history")])
     query = "What started the First World War?"
     held = memory.reports.explain(query).relevance
+    assert not memory.context(query)
     monkeypatch.setattr("vividmemory.context.bar._GENERAL_KNOWLEDGE", 0)
     assert held < memory.reports.explain(query).relevance
-    assert not memory.context(query)
 
 
 def test_lifting_one_rule_of_a_sentence_leaves_the_other(memory, clock):

@@ -105,7 +105,7 @@ def test_the_new_matters_more_than_the_familiar(configured, settings, novel, fam
     texts = [
         "The red barn roof leaks",
         "Otters juggle smooth pebbles",
-        "The red barn roof collapsed",
+        "The red barn roof creaks",
     ]
     _, *notes = map(memory.remember, texts)
     assert [(note.importance, note.novelty) for note in notes] == [novel, familiar]

@@ -303,6 +303,14 @@ def test_a_cancellation_may_say_when_it_was_made(memory):
     assert times_due(memory) == []
 
 
+@pytest.mark.parametrize(
+    "plan", ["My sister's birthday dinner is on Friday", "dentist friday at 3"]
+)
+def test_a_plan_with_no_tense_is_yet_to_come(memory, plan):
+    memory.observe([user(plan)])  # on a Monday, so last Friday is nearer
+    assert times_due(memory) == ["19 00:00"]
+
+
 def test_a_day_of_the_month_needs_no_article(memory):
     memory.observe([user("remind me on 20th to send the invoice")])
     assert times_due(memory) == ["20 00:00"]

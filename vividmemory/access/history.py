@@ -26,7 +26,6 @@ from vividmemory.text.messages import (
     role_of,
     spoken_text,
     tool_calls,
-    tool_results,
 )
 from vividmemory.text.secrets import Masker
 
@@ -278,7 +277,7 @@ def _remember(key: int, message: Message, masker: Masker) -> Digest:
         is_answer(message),
         any(map(is_thinking, content_blocks(message))) or bool(message.get("thinking_blocks")),
         text != said,
-        tuple(id for _, result in tool_results(message) for id in _ID.findall(result)),
+        tuple(_ID.findall(str(message.get("content")))) if has_tool_results(message) else (),
     )
     return digest
 

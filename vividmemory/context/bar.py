@@ -12,6 +12,9 @@ from vividmemory.storage.column import Mask, Scores
 
 _FITTED_MARGIN = 4.5
 _NEARLY_ALL_WORDS = 0.65
+# A long life has something near any subject, which is no reason to tell it. In log-odds.
+_IMPERSONAL, _GENERAL_KNOWLEDGE = 0.25, 1.8
+_FEW_ROWS = 40  # smaller stores are all alike
 
 
 class Clues:
@@ -131,7 +134,7 @@ class Clues:
         return math.log(chance / (1 - chance)) / 4
 
     def store_size(self) -> float:
-        return math.log(np.count_nonzero(self._found.allowed) + 1) / 10
+        return math.log(np.count_nonzero(self._found.allowed) + _FEW_ROWS) / 10
 
 
 CLUES = tuple(name for name in vars(Clues) if not name.startswith("_"))
@@ -158,6 +161,10 @@ def chances(found: Candidates, ranked: Sequence[Ranked], margin: float) -> list[
     has_the_words = (table[CLUES.index("words")] >= enough) & (behind <= margin)
     behind *= _FITTED_MARGIN / margin
     log_odds = fitted(found, "bar", CLUES) @ table
+    intent = found.query.intent
+    is_impersonal = intent.advice > 0.5 and intent.personal < _IMPERSONAL
+    if is_impersonal and not (found.query.is_about_own_life or found.query.is_follow_up):
+        log_odds -= _GENERAL_KNOWLEDGE
     log_odds[has_the_words] = np.maximum(log_odds[has_the_words], 0)
     result: list[float] = (1 / (1 + np.exp(-np.maximum(log_odds, -50)))).tolist()
     return result

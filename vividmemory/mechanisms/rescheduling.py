@@ -8,6 +8,7 @@ from typing import NamedTuple
 from dateutil.relativedelta import relativedelta
 
 from vividmemory.records import Memory, Period, Reminder
+from vividmemory.records.statements import CORRECTING_ACTS
 from vividmemory.text.dates import DateMention, find_dates
 from vividmemory.text.dates.clock import find_time
 from vividmemory.text.plans import requests
@@ -66,7 +67,9 @@ def changes(
             is_cancel and not any(day.is_offered for day in days)
         )
         plan = _plan(words, is_cancel, waiting, last_turn if is_direct else None, days, said)
-        if not plan:
+        # "Tim sees the dentist on Saturday" does not move one's own visit.
+        is_theirs = statement.of_another >= 0.6 and statement.act not in CORRECTING_ACTS
+        if not plan or (is_theirs and not {*terms(words)[:1]} <= {*terms(plan[0].text)}):
             continue
         old = _day_of(plan[0], said)
         others = [day for day in days if not _covers(day, old, said.date())]

@@ -5,12 +5,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from vividmemory.access.access import Access
-from vividmemory.records import Memory
 from vividmemory.records.statements import EVERY_SLOT
 from vividmemory.retrieval.revisions import Revision, corrections_of, said
 from vividmemory.statements.classifier import model_of
 from vividmemory.statements.relations import relations_of
-from vividmemory.storage.column import Rows
+from vividmemory.storage.column import Mask, Rows
 from vividmemory.storage.replica.replica import Replica
 
 _VAGUE = ("misc", "format", "tone", "name")  # a lift in these says nothing without its rule
@@ -58,11 +57,17 @@ def amendments(replica: Replica, number: int) -> list[Revision]:
     after = np.arange(number + 1, statements.of_memory[memory.id].stop)
     if statements.tells(after).any():
         return []
-    return [one for one in corrections_of(replica, number) if _is_believed(one.memory)]
+    return [
+        one
+        for one in corrections_of(replica, number)
+        if _are_believed(replica, statements.row.values[one.number])
+    ]
 
 
-def _is_believed(memory: Memory) -> bool:
-    return memory.trust >= 1 and not (memory.is_hidden or memory.disputes)
+def _are_believed(replica: Replica, rows: Rows) -> Mask:
+    passages = replica.passages
+    believed: Mask = ~(passages.is_hidden.values[rows] | passages.is_doubted.values[rows])
+    return believed
 
 
 def _by_speaker(_: Replica) -> dict[str | None, Instructions]:
@@ -74,7 +79,7 @@ def _rules(access: Access, replica: Replica, speaker: str | None) -> Rows:
     statements, passages = replica.statements, replica.passages
     numbers = statements.rules.values[statements.alive.values[statements.rules.values]]
     rows, names = statements.row.values[numbers], passages.speaker.in_use()
-    is_seen = np.array([_is_believed(replica.memory_at(row)) for row in rows.tolist()], np.bool_)
+    is_seen = _are_believed(replica, rows)
     is_seen &= passages.expires_at.values[rows] > access.now().timestamp()
     is_seen &= passages.scope.table(access.visible)[passages.scope.column.values[rows]]
     if speaker or len(names) > 1:

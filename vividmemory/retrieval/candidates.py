@@ -61,6 +61,7 @@ class Candidates:
         self.dates = match_dates(replica.passages, query)
         self.vector, self.allowed = vector, allowed
         self.relations = relations_of(model_of(replica.signature))
+        self.chances_of_ending: dict[tuple[int, int], float] = {}
         self.need_vector = None if vector is None else self.relations.needed_by(vector)
         self.rows = self._choose(allowed, max(_SEEDS, 2 * limit))
         self._index = np.full(len(allowed), len(self.rows), np.int32)

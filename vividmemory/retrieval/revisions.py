@@ -155,27 +155,36 @@ def _updates(found: Candidates, olds: Rows, best: set[int]) -> dict[int, list[Re
 
     # For a lesser line, only what lasts or is called off is worth the time.
     may_end = (statements.lasting.values[olds, None] >= 0.2) | statements.does(news, "cancel")
+    may_end &= statements.outdates.values[news] >= _SECOND_THOUGHT
+    same_slot &= is_best | statements.revises(news)
     claims *= np.where(is_best, claims >= _WORTH_COMPARING, may_end & (claims >= _WORTH_A_LOOK))
 
     updates: dict[int, list[Revision]] = {}
-    centre = None if found.vector is None else found.centre
     for i in ((claims > 0) | same_slot).any(axis=1).nonzero()[0].tolist():
         old, in_slot = olds.item(i), same_slot[i].nonzero()[0]
         likeliest = claims[i].argsort()[-(_MOST_COMPARED if old in best else 1) :]
         chosen = set(likeliest[claims[i, likeliest] > 0].tolist())
         chosen.update(in_slot[new_at[in_slot].argsort()[-1:]].tolist())
         places = sorted(chosen)
-        earlier, *later = (said(replica, one, centre) for one in (old, *news[places].tolist()))
         updates[old] = []
-        for j, new, chance in zip(
-            places, later, found.relations.ends(earlier, later, found.need_vector), strict=True
-        ):
-            if same_slot[i, j] and new.statement.revises:  # there is one employer at a time
+        for j, chance in zip(places, _chances(found, old, news[places].tolist()), strict=True):
+            # There is one employer at a time.
+            if same_slot[i, j] and statements.records[news[j]].revises:
                 chance = max(chance, _SURE)
             least = LEAST_CHANCE if old in best else _BESIDE_OTHERS
             if chance >= (_SURE if is_theirs[i, j] else least):
                 updates[old].append(Revision(replica.memory_at(new_rows[j]), news.item(j), chance))
     return updates
+
+
+def _chances(found: Candidates, old: int, news: list[int]) -> list[float]:
+    """Return the chance that each ends the old one. Ranking and the block ask much the same."""
+    known, centre = found.chances_of_ending, None if found.vector is None else found.centre
+    if unknown := [new for new in news if (old, new) not in known]:
+        earlier, *later = (said(found.replica, one, centre) for one in (old, *unknown))
+        chances = found.relations.ends(earlier, later, found.need_vector)
+        known.update(((old, new), chance) for new, chance in zip(unknown, chances, strict=True))
+    return [known[old, new] for new in news]
 
 
 def said(replica: Replica, number: int, centre: Vectors | float | None = 0.0) -> Said:

@@ -85,7 +85,7 @@ def _clauses(text: str, span: Span) -> list[Span]:
         and whole.flag("when") >= 0.5  # the condition holds for all of it
     ):
         return [span]
-    for cut in cuts:
+    for cut in sorted(cuts, key=lambda cut: not text.startswith("so ", cut.end())):
         head, tail = text[span.start : cut.start()], text[cut.end() : span.end]
         before, after = classify(head), classify(tail)
         has_rule = [one.chance(*_RULES) >= _SURELY_A_RULE for one in (before, after)]
@@ -94,10 +94,10 @@ def _clauses(text: str, span: Span) -> list[Span]:
             is_two &= before.rule_slots.argmax() != after.rule_slots.argmax()
         elif text[cut.start()] == ":":  # "Quick update:" would only blur what it leads in to
             is_two = classify(f"{head}:").chance("filler") >= _SURELY and not has_rule[1]
-        elif any(has_rule):  # "Keep it short, I'm sending it to my boss" is one request
-            is_two = whole.chance("request") < 0.3 and bool(
-                _ABOUT_US(tail if has_rule[1] else head)
-            )
+        elif any(has_rule):
+            # "Keep it short, it's for my boss" is one request, and "We use X, no more Y" one taste.
+            is_two = whole.chance("request", "preference") < 0.3
+            is_two &= bool(_ABOUT_US(tail if has_rule[1] else head))
             is_two |= has_rule[1] and tail.startswith("so ")
         else:
             lasts = [

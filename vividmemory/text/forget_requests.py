@@ -192,7 +192,8 @@ _OBJECT = re.compile(
 _IS_TOLD_OF = _pattern(r"""
     \b(?:i|we|he|she|they|it)(?:'(?:d|ll))?(?: (?!you\b|u\b)[\w\x27’]+){0,3}
     [ ](?:forget|forgot|remember)\b
-    |\b(?:i|he|she|they)(?:'ll| should| could| might| will| just)? (?:delete|erase|remove|wipe)[ds]?\b
+    |\b(?:i|he|she|they)(?:'ll| should| could| might| will| just)?
+    [ ](?:delete|erase|remove|wipe)[ds]?\b
 """).search
 _WHOLE_CHAT = _pattern(r"""
     \b(?:this|our|today's) (?:whole |entire )?(?:chat|conversation|session|thread)\b(?! about)

@@ -84,6 +84,8 @@ class Passages:
         self.content_hash = Column(np.int64)
         """Python's hash of the memory's whole text, or 0 for a document."""
         self.is_hidden = Column(np.bool_)
+        self.is_doubted = Column(np.bool_)
+        """It is disputed, or its source is not fully trusted."""
         self.expires_at = Column(np.float64)
 
     def __len__(self) -> int:
@@ -122,6 +124,7 @@ class Passages:
         self.importance.extend([memory.importance for memory in memories])
         self.content_hash.extend([0 if one.document else hash(one.content) for one in memories])
         self.is_hidden.extend([memory.is_hidden for memory in memories])
+        self.is_doubted.extend(list(map(_is_doubted, memories)))
         self.expires_at.extend(list(map(_expiry, memories)))
         times = [memory.at.timestamp() for memory in memories]
         self.at.extend(times)
@@ -134,6 +137,7 @@ class Passages:
         self.importance.values[rows] = memory.importance
         self.last_said.values[rows] = memory.last_said.timestamp()
         self.is_hidden.values[rows] = memory.is_hidden
+        self.is_doubted.values[rows] = _is_doubted(memory)
         self.expires_at.values[rows] = _expiry(memory)
 
     def note_pasted(self, rows: range, memory: Memory) -> None:
@@ -196,6 +200,10 @@ class Passages:
 def _indexed(memory: Memory, passage: str) -> str:
     """An impression is found by whom it is of, though it may not name them."""
     return f"{memory.about}: {passage}" if memory.about else passage
+
+
+def _is_doubted(memory: Memory) -> bool:
+    return memory.trust < 1 or bool(memory.marks and memory.disputes)
 
 
 def _expiry(memory: Memory) -> float:

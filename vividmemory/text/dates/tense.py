@@ -27,7 +27,7 @@ _FUTURE = "|".join(
         r"(?:i'm|we're|am|are|is|he's|she's|they're) [a-z]{2,12}ing",
         r"(?:i|we) have an?",
         r"(?:booked|reserved|planned|set|moved|postponed)(?: [a-z']{1,12}){0,4}? (?:for|until)",
-        r"(?:is|are) now on",
+        r"(?:is|are) now on|(?:is|are)(?: on)?(?= \Z)",
     )
 )
 _PAST = "|".join(
@@ -67,6 +67,7 @@ _CHINESE_MOVE = (
     "(?P<ahead>将会?|要)?(?<![没不])(?<!没有)"
     r"(?:改期?|推迟|延[期后迟]|提前|挪|调整?)[到至在成为]了?\Z"
 )
+_AN_HOUR = r",? (?:at \d|\d[\d:.]{0,4} ?[ap]m\b)"
 _ANOTHER_OCCASION = r"\blast (?:time|month|year)\b|上次|上个月|去年"
 
 
@@ -90,4 +91,6 @@ def tense_at(folded: str, start: int, end: int, *, looking_back: bool) -> Tense 
         tenses += [Tense(match.lastgroup) for match in cue.finditer(after)]
     if looking_back and Tense.PAST in tenses:
         return Tense.PAST
+    if not (tenses or looking_back) and compiled(_AN_HOUR).match(folded, end):
+        return Tense.FUTURE  # "dentist friday at 3" is an appointment
     return tenses[0] if tenses else None
