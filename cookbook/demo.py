@@ -9,12 +9,19 @@ import tempfile
 import textwrap
 from collections.abc import Callable
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
 
 import models
 
+try:
+    from langchain_core.callbacks import BaseCallbackHandler
+except ImportError:
+    sys.exit('Error: The demo needs the langchain extra: pip install ".[langchain]"')
+
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
+    from langchain_core.messages import BaseMessage
 
     from vividmemory import VividMemory
 
@@ -33,6 +40,21 @@ DAYS = {
     "Thursday": datetime(2026, 3, 12, 10, tzinfo=UTC),
 }
 BLOCK = re.compile(r"<vividmemory>.*</vividmemory>", re.DOTALL)
+
+
+class Witness(BaseCallbackHandler):
+    """Sits on the model, so what the demo prints is what the model really got."""
+
+    last_message = ""
+    failure: BaseException | None = None
+
+    def on_chat_model_start(
+        self, serialized: dict[str, Any], messages: list[list["BaseMessage"]], **_: Any
+    ) -> None:
+        self.last_message = messages[0][-1].text
+
+    def on_llm_error(self, error: BaseException, **_: Any) -> None:
+        self.failure = error
 
 
 def langchain_agent(memory: "VividMemory", model: "BaseChatModel") -> Callable[[str], str]:
@@ -56,15 +78,12 @@ def llamaindex_engine(memory: "VividMemory", model: "BaseChatModel") -> Callable
 
 
 # A user each, so that neither framework can answer from what the other stored.
-FRAMEWORKS = [
-    ("LangChain agent", "Ana", langchain_agent),
-    ("LlamaIndex chat engine", "Ben", llamaindex_engine),
-]
+FRAMEWORKS = [("LangChain agent", "Ana", langchain_agent)]
+if HAS_LLAMAINDEX := find_spec("llama_index") is not None:
+    FRAMEWORKS.append(("LlamaIndex chat engine", "Ben", llamaindex_engine))
 
 
 def run_step(step: str, store: str, model_name: str | None) -> None:
-    from demo_models import Witness
-
     from vividmemory import VividMemory, VividMemoryError
 
     witness = Witness()
@@ -92,6 +111,8 @@ def run_step(step: str, store: str, model_name: str | None) -> None:
 
 
 def run_both_steps(model_name: str | None) -> None:
+    if not HAS_LLAMAINDEX:
+        print("Playing LangChain alone. With the llamaindex extra, LlamaIndex plays too.")
     if model_name is None:
         print("Using a stand-in model, which only quotes. The frameworks and memory are real.")
         print('For a real model: make demo ARGS="--model provider:name"', flush=True)

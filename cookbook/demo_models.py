@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import BaseMessage
 from llama_index.core.llms import (
     ChatMessage,
     ChatResponse,
@@ -14,21 +12,6 @@ from llama_index.core.llms import (
     CustomLLM,
     LLMMetadata,
 )
-
-
-class Witness(BaseCallbackHandler):
-    """Sits on the model, so what the demo prints is what the model really got."""
-
-    last_message = ""
-    failure: BaseException | None = None
-
-    def on_chat_model_start(
-        self, serialized: dict[str, Any], messages: list[list[BaseMessage]], **_: Any
-    ) -> None:
-        self.last_message = messages[0][-1].text
-
-    def on_llm_error(self, error: BaseException, **_: Any) -> None:
-        self.failure = error
 
 
 class ForLlamaIndex(CustomLLM):

@@ -75,3 +75,21 @@ def test_a_missing_package(demo, tmp_path):
     path = os.pathsep.join(filter(None, [str(tmp_path), os.environ.get("PYTHONPATH")]))
     run = demo("--model", "openai:tiny", PYTHONPATH=path)
     assert_refused(run, "pip install langchain-openai", sys.executable)
+
+
+def without(package, folder):
+    """An environment in which the package cannot be found."""
+    (folder / "sitecustomize.py").write_text(f"import sys; sys.modules[{package!r}] = None")
+    paths = filter(None, [str(folder), os.environ.get("PYTHONPATH")])
+    return {"PYTHONPATH": os.pathsep.join(paths)}
+
+
+def test_the_langchain_extra_is_enough(demo, tmp_path):
+    run = demo(**without("llama_index", tmp_path))
+    assert run.returncode == 0, run.stderr
+    assert "LangChain alone" in run.stdout
+    assert ["peanuts" in block for block in printed_blocks(run.stdout)] == [True]
+
+
+def test_it_names_the_extra_that_it_needs(demo, tmp_path):
+    assert_refused(demo(**without("langchain_core", tmp_path)), "needs the langchain extra")
