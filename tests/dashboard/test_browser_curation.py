@@ -258,6 +258,9 @@ def test_the_timeline_by_keyboard_and_its_bars_lists(page, visit, agent):
         agent.remember(f"Said at {at}", at=at)
     visit("overview")
     expect(page.locator(".pickable")).to_have_count(2)
+    bar = page.get_by_role("link", name="2026-06-10").locator(".bar").bounding_box()
+    label = page.locator(".chart").get_by_text("Jun 10", exact=True).bounding_box()
+    assert bar["x"] < label["x"] + label["width"] / 2 < bar["x"] + bar["width"]
     page.get_by_role("link", name=re.compile("^Reminders")).focus()
     page.keyboard.press("Tab")
     page.keyboard.press("ArrowLeft")

@@ -124,7 +124,7 @@ def test_what_is_withheld_is_marked_and_can_be_restored_or_erased(page, visit, a
     confirm(page, "Restore", "again be told 2 memories", "Undid the request for 2 memories")
     assert "ferrets" in agent.context("Do I keep ferrets?").text
     press(job, "Erase")
-    confirm(page, "Erase", "removes 2 memories.*cannot be undone", "Erased 2 memories")
+    confirm(page, "Erase", "removes 2 memories.*undone.*leaving my job", "Erased 2 memories")
     expect(region(page, "Withheld")).to_contain_text("Nothing is withheld")
     assert "my job" not in repr(agent.list())
 
@@ -133,7 +133,7 @@ def test_each_line_has_its_own_reason(page, visit, agent, say):
     say(FRENCH, "my Lufthansa flight to berlin Tegel is on the 14th", "sorry typo, 24th")
     agent.timeline.remind("Order jars before the trip", "2026-06-17")
     agent.pins.add("Be brief")
-    query = "When is my Lufthansa flight to berlin Tegel?"
+    query = "When is my Lufthansa flight for the trip to berlin Tegel?"
     visit(f"why?q={query}")
     labels = page.locator("pre.block [data-why]")
     expect(labels).to_have_count(5)
@@ -148,6 +148,43 @@ def test_each_line_has_its_own_reason(page, visit, agent, say):
     page.get_by_label("Token budget").fill("5")
     left_out = region(page, "Other lines that were left out")
     expect(left_out).to_contain_text(re.compile("Be brief.*The token budget ran out", re.DOTALL))
+
+
+def test_no_bar_is_shown_that_did_not_decide(page, visit, agent, say):
+    say(unsure := "Always tell me if you don't know.", PEANUTS)
+    query = "What do you know about me?"
+    (rule,) = (c for c in agent.reports.explain(query).candidates if c.hit.excerpt == unsure)
+    assert rule.not_recalled == "said_already" and rule.chance.value < rule.chance.needed
+    visit(f"why?q={query}")
+    shown = page.locator(".candidate", has_text=unsure)
+    expect(shown).to_contain_text("would be recalled too")
+    expect(shown.locator(".measures")).to_have_count(0)
+
+
+def test_a_chance_short_of_the_highest_bar_is_no_yes(settings_file, request):
+    settings_file.parent.mkdir(parents=True)
+    settings_file.write_text("[block]\nmin_relevance = 1.0\n")
+    page, visit, say = map(request.getfixturevalue, ("page", "visit", "say"))
+    say(NORVIK)
+    visit("why?q=Where do I work?")
+    expect(page.locator(".candidate", has_text=NORVIK)).to_contain_text("%, needs 100%")
+
+
+def test_a_fact_is_marked_whenever_no_model_is_told_it(page, visit, agent):
+    first, second = agent.remember("Rehearsal was long"), agent.remember("New strings came")
+    agent.facts.add("user", "plays", "viola", sources=[first.id, second.id])
+    for change, is_told in (
+        (lambda: agent.curate.dispute(first.id), False),
+        (lambda: agent.curate.undispute(first.id), True),
+        (lambda: agent.update(second.id, privacy="sealed"), False),
+    ):
+        change()
+        assert ("viola" in agent.context("Do I play the viola?").text) == is_told
+        for view in ("Profile", "Facts"):
+            visit(view.lower())
+            expect(page.get_by_role("heading", name=view, level=1)).to_be_visible()
+            expect(row(page, "viola")).to_be_visible()
+            expect(row(page, "viola").get_by_text("not told")).to_have_count(int(not is_told))
 
 
 def test_all_that_the_engine_reports_has_its_words(page, visit):

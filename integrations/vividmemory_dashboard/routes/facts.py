@@ -1,5 +1,6 @@
 """Facts, each with the values that it had before."""
 
+from vividmemory import VividMemory
 from vividmemory.records import Fact
 from vividmemory_dashboard.calls import Body, Call, route
 from vividmemory_dashboard.effects import changing
@@ -16,6 +17,12 @@ class Triple(Body):
 
 class Reason(Body):
     reason: str
+
+
+def is_untold(memory: VividMemory, fact: Fact) -> bool:
+    """One source that is hidden, retired or disputed keeps a fact from every model."""
+    sources = map(memory.get, fact.sources)
+    return any(one.is_hidden or one.has_retired or one.disputes for one in sources)
 
 
 def facts(call: Call) -> object:
@@ -39,7 +46,13 @@ def facts(call: Call) -> object:
         head = next((n for n, fact in enumerate(line) if fact.valid_from <= now), len(line) - 1)
         fact = line[head]
         state = "holds" if fact.holds_at(now) else "ended" if fact.valid_from <= now else "not yet"
-        return {"fact": fact, "state": state, "later": line[:head], "earlier": line[head + 1 :]}
+        return {
+            "fact": fact,
+            "state": state,
+            "is_untold": is_untold(memory, fact),
+            "later": line[:head],
+            "earlier": line[head + 1 :],
+        }
 
     return {
         "total": len(lines),

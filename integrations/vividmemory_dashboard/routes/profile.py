@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from vividmemory import InvalidInputError, Memory, NotFoundError, VividMemory
+from vividmemory import InvalidInputError, NotFoundError, VividMemory
 from vividmemory.records import Fact, Insight, ProfileEntry, ProfileKind, Reminder, Summary
 from vividmemory_dashboard.calls import Body, Call, preview, route
+from vividmemory_dashboard.routes.facts import is_untold
 
 _MOST_SOURCES = 3  # the latest; a sentence may have been said a hundred times
 _MOST_WITHHELD = 20  # of one request, which may cover a whole life
@@ -106,12 +107,8 @@ def _facts(call: Call) -> Iterator[dict[str, Any]]:
                 "holds": holds,
                 "earlier": [old for old in line[1:] if not old.holds_at(now)],
                 "sources": list(map(preview, sources[-_MOST_SOURCES:])),
-                "is_untold": all(map(_silences, sources)) and bool(sources),
+                "is_untold": is_untold(memory, fact),
             }
-
-
-def _silences(source: Memory) -> bool:
-    return source.is_hidden or source.has_retired
 
 
 def change_preview(call: Call) -> object:
@@ -174,8 +171,10 @@ def restore_withheld(call: Call) -> object:
 
 
 def erase_withheld(call: Call) -> object:
-    gone = call.memory.withheld.erase(call.path("id"), dry_run=call.body(Erasure).dry_run)
+    dry_run = call.body(Erasure).dry_run
+    gone = call.memory.withheld.erase(call.path("id"), dry_run=dry_run)
     return {
+        "texts": [preview(one)["content"] for one in gone.erased[:_MOST_WITHHELD] if dry_run],
         "memories": len(gone.erased) + gone.elsewhere,
         "items": gone.items,
         "messages": gone.messages,

@@ -33,7 +33,8 @@ function Grid({ y, across: [left, right], ticks, format }) {
 const Counts = ({ y, across }) =>
   html`<${Grid} y=${y} across=${across} ticks=${y.ticks(4).filter(Number.isInteger)} format=${d3.format("~s")} />`;
 
-function Dates({ x, bottom }) {
+/** `shift` is in pixels, to put a day under the middle of its bar. */
+function Dates({ x, bottom, shift = 0 }) {
   const [start, end] = x.domain();
   const [left, right] = x.range();
   const room = Math.max(1, Math.floor((right - left) / 75));
@@ -44,7 +45,7 @@ function Dates({ x, bottom }) {
     .filter((tick) => x(tick) < right - 14)
     .map(
       (tick) =>
-        html`<text x=${x(tick)} y=${bottom + 17} text-anchor="middle">${format(tick)}</text>`,
+        html`<text x=${x(tick) + shift} y=${bottom + 17} text-anchor="middle">${format(tick)}</text>`,
     );
 }
 
@@ -93,7 +94,8 @@ export function Timeline({ days, linkTo }) {
               <title>${label}</title>
             </a>`;
         };
-        return html`<${Counts} y=${y} across=${across} />${bins.map(bar)}<${Dates} x=${x} bottom=${up[0]} />`;
+        const shift = (x(d3.utcDay.offset(first)) - x(first)) / 2;
+        return html`<${Counts} y=${y} across=${across} />${bins.map(bar)}<${Dates} x=${x} bottom=${up[0]} shift=${shift} />`;
       }}
     <//>`;
 }

@@ -97,11 +97,14 @@ const Values = ({ label, facts, isPast }) =>
     )}
   </ol>`;
 
-const Line = ({ fact, state, later, earlier }) => html`
+export const Untold = () =>
+  html`<${Badge} tone="warn">not told: a source is retired, disputed or hidden<//>`;
+
+const Line = ({ fact, state, is_untold, later, earlier }) => html`
   <li class="row fact">
     <div class="grow">
       <${Triple} parts=${[fact.subject, fact.predicate, fact.object]} />
-      <div class="meta"><${Badge} tone=${TONES[state]}>${state}<//><${Validity} fact=${fact} /></div>
+      <div class="meta"><${Badge} tone=${TONES[state]}>${state}<//>${is_untold && html`<${Untold} />`}<${Validity} fact=${fact} /></div>
     </div>
     <div class="buttons compact">
       ${state === "ended" && html`<${Reopen} fact=${fact} />`}
@@ -125,7 +128,7 @@ export function Facts({ params }) {
   const store = useContext(Store);
   const nothing = params.q
     ? html`<${Empty} icon="facts" title="No fact has these words">Try a subject or a value by itself.<//>`
-    : html`<${Empty} icon="facts" title="No facts yet">They come from your code, the agent's tools or, with an LLM, from sleep.<//>`;
+    : html`<${Empty} icon="facts" title="No facts yet">They come from your code, the agent's tools or, with an LLM, from sleep. What the user has said of themselves is in the <a href=${link("profile")}>profile</a>.<//>`;
   const lists = ({ items, total, short }) => html`
     <${Card} kind="flush" title="Lasting" aside=${count(total, "fact")}>
       ${total ? html`<ul>${items.map((line) => html`<${Line} key=${line.fact.id} ...${line} />`)}</ul>` : nothing}

@@ -199,7 +199,12 @@ export function eraseWithheld(request) {
     );
   return after(call("POST", path, { body: { dry_run: true } }), (doomed) => ({
     title: "Erase this for good?",
-    body: html`<p>This removes ${all(doomed)} from the store. It cannot be undone.</p>`,
+    body: html`
+      <p>This removes ${all(doomed)} from the store. It cannot be undone.</p>
+      <ul class="preview" aria-label="Memories">
+        ${doomed.texts.map((text) => html`<li dir="auto">${shorten(text, 160)}</li>`)}
+        ${doomed.memories > doomed.texts.length && html`<li class="muted">and ${doomed.memories - doomed.texts.length} more</li>`}
+      </ul>`,
     confirm: "Erase",
     danger: true,
     submit: async () => notify(`Erased ${all(await change("POST", path, {}))}.`),

@@ -4,6 +4,7 @@ import { Icon } from "../lib/icons.js";
 import { html } from "../lib/preact.js";
 import { amend, link } from "../lib/router.js";
 import { Badge, Card, Heading, Loaded, Quote, Search } from "../lib/ui.js";
+import { Untold } from "./facts.js";
 import * as act from "./profile-actions.js";
 
 const REACHES = {
@@ -84,7 +85,7 @@ function Triple({ fact, holds, earlier, sources, is_untold }) {
         <p class="text" dir="auto"><span class="muted">${words(fact.predicate)}</span> ${fact.object}</p>
         <div class="meta">
           ${!holds && html`<${Badge} tone="warn">ended<//><span>${day(fact.valid_to)}: ${fact.closed_because}</span>`}
-          ${holds && is_untold && html`<${Badge} tone="warn">not told: its source is retired or hidden<//>`}
+          ${holds && is_untold && html`<${Untold} />`}
           <a href=${link("facts", { q: fact.object })}>A triple since ${day(fact.valid_from)}</a>
           <${Sources} sources=${sources} />
         </div>

@@ -98,7 +98,7 @@ export function Sleep() {
       <//>
     </div>`;
   return html`
-    <${Heading} title="Sleep" about="Sleep merges repeats, cools what has faded and looks for patterns. It deletes only what has expired.">
+    <${Heading} title="Sleep" about="Sleep merges repeats, cools what has faded and looks for patterns. It deletes expired memories and outdated insights, and nothing else.">
       <form onSubmit=${onSubmit}>
         <button class="primary" aria-busy=${busy}><${Icon} name="sleep" />Preview a sleep</button>
       </form>

@@ -8,6 +8,7 @@ import { Badge, Card, Empty, Properties } from "../lib/ui.js";
 import { INCLUSIONS, MEASURES, OMISSIONS, SIGNALS } from "./why-words.js";
 
 const LEFT_OUT_AT_FIRST = 4;
+const AT_THE_BAR = ["off_topic", "small_talk", "far_behind", "echo"];
 const signed = d3.format("+.2f");
 const isMet = ({ value, needed }) => value >= needed;
 const standing = ({ left_out, vividness }, rank) =>
@@ -35,22 +36,23 @@ function Measures({ measures }) {
         <i class="fill ${value >= needed ? "pleasant" : "neutral"}" style=${{ width: `${100 * Math.min(value, 1)}%` }} />
         <i class="mark" style=${{ left: `${100 * needed}%` }} />
       </dd>
-      <dd class="figure">${needed === 1 ? (value ? "yes" : "no") : `${share(value, needed)}, needs ${percent(needed)}`}</dd>
+      <dd class="figure">${needed === 1 && name !== "chance" ? (value ? "yes" : "no") : `${share(value, needed)}, needs ${percent(needed)}`}</dd>
     </div>`;
   return html`<dl class="bars measures">${measures.map(row)}</dl>`;
 }
 
 /** The numbers that settled it: the bar and, once that is cleared, its bearing. */
 function decisive({ chance, grounds, not_recalled, shown_as }) {
-  if (!chance || shown_as === "portrait") return [];
-  if (!isMet(chance)) return [chance];
+  if (!chance || [shown_as, not_recalled].includes("portrait")) return [];
+  // What a portrait or a link brought past the bar was stopped by something else.
+  if (!isMet(chance)) return !not_recalled || AT_THE_BAR.includes(not_recalled) ? [chance] : [];
   return [chance, ...(not_recalled === "no_bearing" ? grounds : grounds.filter(isMet))];
 }
 
 function Reasons({ candidate: { shown_as, not_recalled, gap } }) {
   const behind =
     not_recalled === "far_behind" && gap >= 0.005 && ` Its score is ${gap.toFixed(2)} behind the best.`;
-  const lead = not_recalled === "said_already" ? "It matches too. " : "Not there as a match. ";
+  const lead = not_recalled === "said_already" ? "It would be recalled too. " : "Not there as a match. ";
   return html`
     ${shown_as && shown_as !== "match" && html`<p class="reason">${INCLUSIONS[shown_as][1]}</p>`}
     ${not_recalled && html`<p class="reason">${shown_as && html`<b>${lead}</b>`}${OMISSIONS[not_recalled][1]}${behind}</p>`}`;
@@ -94,7 +96,7 @@ function Candidate({ candidate, rank, domain, today }) {
                 ${parts.map(([name, value]) => value > 0 && html`<i title=${words(name)} style=${{ width: `${(100 * value) / domain.total}%` }} />`)}
               </span>
             </summary>
-            <p class="reason">The score only orders the candidates. A weak match scores well among weaker ones.</p>
+            <p class="reason">The score orders the candidates, and a weak match scores well among weaker ones. The chance of helping weighs it with other clues.</p>
             <${Bars} rows=${rows} domain=${domain.part} format=${signed} />
           </details>`
         }
@@ -119,7 +121,7 @@ function Candidates({ candidates, today }) {
       <ol>${candidates.map(item)}</ol>
       ${folded.length > 0 && html`<button onClick=${() => setShowsAll(true)}>Show ${folded.length} more left out</button>`}
       <p class="muted">
-        ${candidates.length ? "These are the best matches. " : "No memory matches at all. "}
+        ${candidates.length ? "These are the best matches. Of a long one, the block may have only a part. " : "No memory matches at all. "}
         What is sealed, withheld, expired, in another scope, in the chat's history or merged under a match is never a candidate.
       </p>
     <//>`;
