@@ -157,3 +157,14 @@ def test_the_conversations_are_listed_from_the_latest(plain, clock):
     assert [plain.reports.replay(one).total for one in ("one", None, "none")] == [2, 1, 0]
     with pytest.raises(InvalidInputError, match="limit"):
         plain.reports.replay("one", limit=0)
+
+
+def test_a_session_s_own_items_are_replayed_only_through_its_view(plain, clock):
+    own = plain.scoped(session="chat", writes_to="session")
+    own.pins.add("Call me Captain")
+    own.facts.add("I", "work at", "Norvik")
+    clock.advance(hours=1)
+    plain.observe([user("Where do I work?")], session="chat")
+    for word in "Captain", "Norvik":
+        assert word in turns(own)[0].explanation.block.text
+        assert word not in repr(turns(plain))

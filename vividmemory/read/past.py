@@ -55,7 +55,9 @@ class _Rewound:
                 (one, now.vectors_of(one.id)) for one in access.memories(now) if one.at <= end
             ]
             self._positions, self._strengths = dict(now.positions), dict(now.strengths)
-            self._items = [(one, now.items.position(one.id) or 0) for one in now.items]
+            self._items = [
+                (one, now.items.position(one.id) or 0) for one in now.items if access.sees(one)
+            ]
             if now.signature and now.vectors:
                 index = VectorIndex(
                     len(now.signature.probe), "", None, access.store.indexes.feeder, 0
