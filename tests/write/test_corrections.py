@@ -95,6 +95,13 @@ def test_a_fact_outlasts_only_a_typo_mended_in_another_clause(plain, text, is_ke
     assert plain.facts.list() == [fact] * is_kept
 
 
+def test_a_fact_goes_when_the_name_of_its_subject_is_mended(plain):
+    note = plain.remember("My sister is called Anna, and she works at Norvik")
+    plain.facts.add("Anna", "works at", "Norvik", sources=[note.id])
+    plain.update(note.id, "My sister is called Anya, and she works at Norvik")
+    assert plain.facts.list() == []
+
+
 def test_an_importance_that_was_adjusted_survives_a_mended_typo(plain):
     for topic in ("gate", "fence", "shed", "roof", "path", "door"):
         plain.remember(f"I painted the {topic} green")

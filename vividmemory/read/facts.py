@@ -116,7 +116,11 @@ def outlasts_rewording(claim: Claim, old: str, new: str) -> bool:
     """Whether the new text only mends some spelling, outside the clauses that tell the claim."""
     before, after = _CLAUSE_END.split(old), _CLAUSE_END.split(new)
     own = [clause for clause in before if holds_value(clause, claim)]
-    return bool(own) and all(
+    if not own:
+        return False
+    who = _words(claim.subject) - USER_TERMS
+    own += [clause for clause in before if who & _words(clause)]
+    return all(
         was == now or (was not in own and SequenceMatcher(None, was, now).quick_ratio() >= _RESPELT)
         for was, now in zip_longest(before, after, fillvalue="")
     )
