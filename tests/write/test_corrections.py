@@ -1,5 +1,6 @@
 """Correcting by hand changes what was asked for, and nothing else."""
 
+from dataclasses import replace
 from datetime import date
 
 import pytest
@@ -151,6 +152,15 @@ def test_a_task_and_its_lesson_have_one_wording(plain):
     assert plain.get(lesson.memory_id).content.startswith("Paint the hives: all ten: it rained")
     plain.tasks.forget(task.id)
     assert not plain.list()
+
+
+def test_a_task_that_an_older_version_left_with_two_wordings_can_be_updated(plain):
+    task = plain.tasks.start("Paint the hives")
+    plain.tasks.fail(task.id, "it rained")
+    with plain._access.writing() as write:
+        write.put(replace(write.memory(task.memory_id), content="Paint the shed"), None)
+    assert plain.update(task.memory_id, importance=2).id == task.memory_id
+    assert plain.get(task.memory_id).importance == 2
 
 
 @pytest.mark.parametrize(

@@ -203,11 +203,11 @@ def update(
             new = replace(new, history=tuple(replace(r, keeps_dates=True) for r in new.history))
         drafts = [new] if (new.content, new.at) != (old.content, old.at) else []
         with access.reading() as replica:
-            lessons = lessons_of_task(replica, new)
+            lessons = lessons_of_task(replica, new) if drafts else []
         drafts += [reworded(access, *lesson) for lesson in lessons]
         with analyse_then_write(access, drafts) as (write, reread):
-            replica = write.replica
-            if (access.find(replica, id), lessons_of_task(replica, new)) != (old, lessons):
+            latest = lessons_of_task(write.replica, new) if drafts else []
+            if (access.find(write.replica, id), latest) != (old, lessons):
                 continue  # changed while we were embedding: start from the newer state
             if along_with:
                 along_with(write)
