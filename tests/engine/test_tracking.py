@@ -100,3 +100,11 @@ def test_a_dry_run_sends_nothing_to_the_llm(opened):
         memory.track(lambda view: view.facts.consolidate(), dry_run=True)
     assert model.prompts == []
     assert memory.track(lambda view: view.list(), dry_run=True) == Effects()
+
+
+def test_a_view_s_own_llm_gets_nothing_in_a_dry_run_either(plain):
+    plain.observe([user("I keep bees")])
+    model = Model()
+    with pytest.raises(LlmRequiredError, match="dry run"):
+        plain.track(lambda view: view.scoped(llm=model).facts.consolidate(), dry_run=True)
+    assert model.prompts == []

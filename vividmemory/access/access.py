@@ -122,7 +122,13 @@ class Access:
         """The owner's key for ids. An export holds it, and never the store's own secret."""
         return self.store.adopted_key(self.owner) or self.store.journal.opaque(self.owner, "key")
 
+    @property
+    def is_dry_run(self) -> bool:
+        return bool(self.tracker and self.tracker.dry_run)
+
     def asker(self, purpose: str) -> Asker:
+        if self.is_dry_run:
+            raise LlmRequiredError(f"{purpose} needs an LLM, which a dry run never asks.")
         if self.llm is None:
             raise LlmRequiredError(
                 f"{purpose} needs an LLM. Pass llm= to VividMemory or to scoped()."
