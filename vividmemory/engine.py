@@ -357,7 +357,12 @@ class VividMemory:
         tracker = Tracker(validate.flag(dry_run, "dry_run"))
         llm = None if dry_run else self._access.llm
         with suppress(DryRunEnded):
-            change(self._with(tracker=tracker, llm=llm, catch_up=None))
+            result = change(self._with(tracker=tracker, llm=llm, catch_up=None))
+            if isinstance(result, Coroutine):
+                result.close()
+                raise InvalidInputError(
+                    "change must make plain calls, not async ones. atrack runs it in a thread."
+                )
         return tracker.effects
 
     def erase(self) -> None:

@@ -108,3 +108,8 @@ def test_a_view_s_own_llm_gets_nothing_in_a_dry_run_either(plain):
     with pytest.raises(LlmRequiredError, match="dry run"):
         plain.track(lambda view: view.scoped(llm=model).facts.consolidate(), dry_run=True)
     assert model.prompts == []
+
+
+def test_an_async_change_is_refused_and_not_dropped(plain):
+    with pytest.raises(InvalidInputError, match="async"):
+        plain.track(lambda view: view.aremember("I keep bees"))
