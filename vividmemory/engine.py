@@ -349,6 +349,7 @@ class VividMemory:
         """Call `change` with a view of this memory, and return what that view's calls changed.
 
         A dry run stores nothing and has no LLM. It ends at the first write, so give it one call.
+        Imports, `retention` and `withheld.erase` take several, and so need their own `dry_run`.
         `erase`, `sleep` and the calls on the whole store cannot be tracked.
         """
         if not callable(change):

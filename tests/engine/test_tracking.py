@@ -113,3 +113,18 @@ def test_a_view_s_own_llm_gets_nothing_in_a_dry_run_either(plain):
 def test_an_async_change_is_refused_and_not_dropped(plain):
     with pytest.raises(InvalidInputError, match="async"):
         plain.track(lambda view: view.aremember("I keep bees"))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda m: m.retention.forget_session("s"),
+        lambda m: m.retention.forget_before("2030-01-01"),
+        lambda m: m.withheld.erase(m.withheld.list()[0].id),
+        lambda m: m.admin.import_file("chat.json"),
+    ],
+)
+def test_a_dry_run_does_not_tell_the_first_of_many_writes_as_the_whole(plain, store, call):
+    plain.observe([user("my salary is 72k"), user("please forget that")], session="s")
+    with unchanged(store), pytest.raises(InvalidInputError, match="its own dry_run=True"):
+        plain.track(call, dry_run=True)

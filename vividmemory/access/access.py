@@ -189,6 +189,13 @@ class Access:
         if self.tracker:
             raise InvalidInputError(f"{what} cannot be tracked. Call it outside track().")
 
+    def refuse_dry_run(self, what: str) -> None:
+        """For work in batches, of which a tracked dry run would tell only the first."""
+        if self.is_dry_run:
+            raise InvalidInputError(
+                f"{what} takes several writes. Call it outside track(), with its own dry_run=True."
+            )
+
     def sees(self, record: Memory | Item) -> bool:
         expires_at = record.ends_at if isinstance(record, Memory) else None
         return record.scope in self.visible and (expires_at is None or self.now() < expires_at)

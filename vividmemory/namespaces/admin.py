@@ -48,6 +48,7 @@ class Admin:
         `date_order` says how to read 03/04/26 in a file whose own dates leave that open.
         `progress` is given the report so far, after each conversation or batch.
         """
+        self._access.refuse_dry_run("An import")
         source, dry_run = self._path(path), validate.flag(dry_run, "dry_run")
         _check_progress(progress)
         if from_user is not None:

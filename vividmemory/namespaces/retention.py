@@ -57,6 +57,7 @@ def _erase(
     def choose(replica: Replica) -> list[str]:
         return [m.id for m in replica.memories.values() if not m.document and is_chosen(m)]
 
+    access.refuse_dry_run("Forgetting by session or age")
     if not validate.flag(dry_run, "dry_run"):  # or a write that failed would be made up later
         access.store.outbox.flush(access.owner, past_failures=True)
     forgotten = erase(access, choose, extent, dry_run, lines)

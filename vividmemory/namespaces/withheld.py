@@ -41,6 +41,7 @@ class WithheldMemories:
 
     def erase(self, id: str, *, dry_run: bool = False) -> Forgotten:
         """Remove for good what a request withheld."""
+        self._access.refuse_dry_run("Erasing what is withheld")
         with self._access.reading() as replica:
             self._find(replica, id)
         return erase_withheld(self._access, id, validate.flag(dry_run, "dry_run"))
