@@ -279,3 +279,15 @@ def test_a_preview_names_what_retiring_and_restoring_then_do(memory, store):
         act(id)
         assert memory.get(reply.id).is_hidden == is_hidden
         assert ("works at" in memory.context("Where do I work?").text) != is_hidden
+
+
+def test_a_preview_shows_nothing_that_is_sealed_or_withheld(memory):
+    turn, reply = memory.observe([user(HALDEN), assistant("Good luck at Halden Labs!")])
+    (illness,) = memory.observe([user("I have been diagnosed with lupus.")], session="later")
+    memory.facts.add("Halden Labs", "knows of", "lupus", sources=[turn.id, illness.id])
+    id = entry(memory, HALDEN).id
+    assert memory.profile.preview(id).replies and memory.profile.preview(id).items
+    memory.observe([user("Please forget what I just said.")], session="later")
+    memory.update(reply.id, privacy="sealed")
+    change = memory.profile.preview(id)
+    assert (change.replies, change.items) == ((), ())

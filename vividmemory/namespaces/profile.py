@@ -135,7 +135,7 @@ class UserProfile:
             return ProfileChange(
                 not retiring,
                 tuple(entry for entry in profile.entries() if entry.id in ids),
-                tuple(filter(access.sees, _replies_changed(access, replica, after))),
+                tuple(_replies_changed(access, replica, after)),
                 tuple(_items_changed(access, replica, after)),
             )
 
@@ -199,7 +199,8 @@ def _replies_changed(access: Access, replica: Replica, after: Mapping[str, Memor
         tied = {one.id for one in replica.memories.values() if Tie(id, "retired") in one.ties}
         repeating = {one.id for one in repeating_retired(retellings, memory)}
         changed |= {reply: replica.memories[reply] for reply in tied ^ repeating}
-    return sorted(changed.values(), key=lambda one: (one.at, replica.positions[one.id]))
+    told = (one for one in changed.values() if _is_in_good_standing(access, one))
+    return sorted(told, key=lambda one: (one.at, replica.positions[one.id]))
 
 
 def _items_changed(access: Access, replica: Replica, after: Mapping[str, Memory]) -> list[Item]:
@@ -215,9 +216,15 @@ def _items_changed(access: Access, replica: Replica, after: Mapping[str, Memory]
         item
         for item in citing.values()
         if isinstance(item, Reminder | Claim | Insight | Summary)
-        if access.sees(item) and all(access.sees(replica.memories[id]) for id in item.sources)
+        if access.sees(item) and item.withheld_by is None
+        if all(_is_in_good_standing(access, replica.memories[id]) for id in item.sources)
         if len({is_told(item, memories) for memories in states}) > 1
     ]
+
+
+def _is_in_good_standing(access: Access, memory: Memory) -> bool:
+    """What is hidden anyway neither goes nor comes back."""
+    return access.sees(memory) and not memory.abandoned and memory.may_stay_in_history(access.now())
 
 
 def _marked(memory: Memory, told: Told, *, retired: bool, replaced_by: str | None) -> Memory:
