@@ -80,6 +80,13 @@ def test_disputes(use, note):
     assert use("about_entity", entity="Marta")["facts"]["total"] == 0
 
 
+def test_a_fact_from_a_disputed_memory_is_not_told(use, plain, note):
+    plain.facts.add("Marta", "keeps", "bees", sources=[note])
+    for tool, total in ("dispute", 0), ("restore", 1):
+        use(tool, id=note, reason="She said so")
+        assert use("about_entity", entity="Marta")["facts"]["total"] == total
+
+
 def test_working_memory(use, note):
     use("keep_at_hand", id=note, hold=True)
     assert [row["held"] for row in use("list_at_hand")["items"]] == [True]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from vividmemory.access.access import Access
 from vividmemory.records import Filters, Item, Memory
+from vividmemory.records.knowledge import Claim
 from vividmemory.records.work import Action, Lesson, Task
 from vividmemory.retrieval.selection import Selection
 from vividmemory.storage.replica.replica import Replica
@@ -28,6 +29,13 @@ class _ModelAccess(Access):
             ties = tuple(tie for tie in record.ties if tie.reason != "withheld")
             is_hidden = replace(record, ties=ties).is_hidden
         return not is_hidden and record.id not in self.derived and super().sees(record)
+
+    def shows(self, replica: Replica, item: Item) -> bool:
+        """A fact cannot show doubt, nor leave a retired sentence out."""
+        sources = (replica.memories[id] for id in item.sources)
+        if isinstance(item, Claim) and any(one.disputes or one.has_retired for one in sources):
+            return False
+        return super().shows(replica, item)
 
     def select(self, filters: Filters, unwanted_texts: Sequence[int] = ()) -> Selection:
         unwanted = [*unwanted_texts, *map(hash, self.derived.values())]
