@@ -6,7 +6,9 @@ from llama_index.core.chat_engine import SimpleChatEngine
 
 from tests.adapting.chats import CHATS, Checkpointed, llamaindex_llm
 from tests.servers.providers import calls
-from tests.support import contents, stored_bytes
+from tests.support import assistant, contents, stored_bytes, tool_call, tool_result, user
+from vividmemory.adapting import Bridge
+from vividmemory.tools import choose_tools
 from vividmemory_langchain import VividChatMessageHistory
 from vividmemory_llamaindex import VividChatMemory
 
@@ -83,6 +85,29 @@ def test_a_checkpointed_result_of_the_recall_tool_is_left_out(how, server, memor
     TAKINGS[how](ana, note.id)
     chat.say("name a tree")
     assert "Vance" not in server.last and "I found the name." in server.last
+
+
+@pytest.mark.parametrize("how", TAKINGS)
+@pytest.mark.parametrize(
+    ("space", "tool", "arguments"),
+    [
+        (None, "about_entity", {"entity": "user"}),
+        (None, "list_reminders", {}),
+        ("team", "recall", {"query": "therapist"}),
+    ],
+)
+def test_a_result_with_an_item_or_a_shared_memory_is_left_out(how, space, tool, arguments, memory):
+    owner = memory.space(space) if space else memory
+    note = owner.remember("Remind me on Friday to ring my therapist, Dr Vance")
+    owner.facts.add("I", "see", "Dr Vance", sources=[note.id])
+    view = (bridge := Bridge(shared=["team"])).bind(memory, "chat")
+    (chosen,) = (one for one in choose_tools("all") if one.name == tool)
+    result = tool_result("1", bridge.run_tool(view, chosen, arguments))
+    history = [user("Look it up"), assistant("", tool_calls=[tool_call("1")]), result]
+    history += [assistant("Done."), user("name a tree")]
+    assert "Vance" in repr(bridge.request(view, history).messages)
+    TAKINGS[how](owner, note.id)
+    assert "Vance" not in repr(bridge.request(view, history).messages)
 
 
 def test_a_lifted_seal_brings_the_messages_back(server, memory):

@@ -51,7 +51,7 @@ class Digest(NamedTuple):
     has_thinking: bool
     has_secret: bool
     ids: tuple[str, ...]
-    """What looks like ids of memories, in a tool's result."""
+    """What looks like ids of records, in a tool's result."""
 
 
 # By Python's hash of a message, so that it holds no text. Masking is too slow to repeat each turn.
