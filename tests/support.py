@@ -15,9 +15,14 @@ from pathlib import Path
 
 import numpy as np
 
+from vividmemory.text.escaping import UNTRUSTED
+
 ROOT = Path(__file__).parent.parent
 PATIENCE = 90  # seconds; only a hang reaches it
 SMALL = {"cache": {"chroma_from": 256}}  # so that few memories bring Chroma in
+
+
+OPENING = f"<vividmemory>\n{UNTRUSTED}"  # of a block with no standing instructions
 
 
 class MirrorEncoder:

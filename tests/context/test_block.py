@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support import assistant, contents, user, word
+from tests.support import OPENING, assistant, contents, user, word
 from vividmemory import ContextBlock, VividMemory
-from vividmemory.text.escaping import CLOSING, OPENING
+from vividmemory.text.escaping import CLOSING
 from vividmemory.text.token_count import estimate_tokens
 
 COUNTERS = {

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vividmemory.text.escaping import CLOSING, OPENING, as_data, without_blocks
+from tests.support import OPENING
+from vividmemory.text.escaping import CLOSING, as_data, without_blocks
 
 BLOCK = f"{OPENING}\n- 2026-03-01 user: My cat is Miso\n- 2026-03-02 note: 我住在成都\n{CLOSING}"
 PIECES = [*"<>/＜／{} \n\r\u200b\u200d\u2028\x00\x85a3=", "vividmemory", OPENING, CLOSING]

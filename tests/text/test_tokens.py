@@ -7,7 +7,8 @@ from importlib.resources import files
 import pytest
 import tiktoken
 
-from vividmemory.text.escaping import CLOSING, OPENING
+from tests.support import OPENING
+from vividmemory.text.escaping import CLOSING
 from vividmemory.text.token_count import estimate_tokens
 
 RANDOM = random.Random(0)
