@@ -119,6 +119,7 @@ def _marked(kind: str, memory: "Memory") -> str:
 
 
 def _why_hidden(memory: "Memory") -> str:
-    reasons: set[str] = {memory.privacy, *(tie.reason for tie in memory.ties)}
+    reasons: set[str] = {tie.reason for tie in memory.ties if tie.reason != "expires"}
+    reasons |= {"sealed"} if memory.privacy == "sealed" else set()
     reasons |= {"abandoned"} if memory.abandoned else set()
-    return ", ".join(sorted(reasons & {"withheld", "sealed", "retired", "abandoned"}))
+    return ", ".join(sorted(reasons))

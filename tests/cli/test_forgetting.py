@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from tests.llm.support import Model
 from tests.support import contents, stored_bytes, unchanged, user
 from tests.write.test_retellings import ADDRESS, ECHO, chat
 
@@ -48,6 +49,15 @@ def test_what_models_are_not_told_is_marked(run, memory, turns):
         assert {"".join(re.findall(r"\(\w+\)", row)) for row in rows if words in row} == {mark}
     assert "withheld" in run("show", turns[0].id).stdout
     assert "Elm" not in run("recall", "Elm Street").stdout
+
+
+def test_what_was_made_of_a_disputed_memory_is_marked(run, memory):
+    (turn,) = memory.observe([user("My employer is now Halden, since Monday")])
+    said = {"text": "The user's employer is Halden", "turns": [memory.list().total]}
+    reply = {"memories": [said], "facts": []}
+    (made,) = memory.scoped(llm=Model(reply)).facts.consolidate().memories
+    memory.curate.dispute(turn.id)
+    assert re.search(r"kept from models\W+disputed", run("show", made).stdout)
 
 
 @pytest.mark.parametrize(("embedder", "replies"), [("default", 1), ("none", 0)])
