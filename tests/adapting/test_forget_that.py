@@ -106,7 +106,10 @@ def test_a_result_with_an_item_or_a_shared_memory_is_left_out(how, space, tool, 
     history = [user("Look it up"), assistant("", tool_calls=[tool_call("1")]), result]
     history += [assistant("Done."), user("name a tree")]
     assert "Vance" in repr(bridge.request(view, history).messages)
+    view.sessions.append("chat", history[:-1])
+    assert "Vance" in repr(view.sessions.transcript("chat"))
     TAKINGS[how](owner, note.id)
+    assert "Vance" not in repr(view.sessions.transcript("chat"))
     assert "Vance" not in repr(bridge.request(view, history).messages)
 
 

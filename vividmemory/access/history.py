@@ -255,6 +255,10 @@ def _as_bytes(value: Any) -> bytes | str:
         return repr(value)
 
 
+def ids_in_results(message: Message) -> tuple[str, ...]:
+    return tuple(_ID.findall(str(message.get("content")))) if has_tool_results(message) else ()
+
+
 def _remember(key: int, message: Message, masker: Masker) -> Digest:
     role = role_of(message)
     said = spoken_text(message) if role in ("user", "assistant") else ""
@@ -277,7 +281,7 @@ def _remember(key: int, message: Message, masker: Masker) -> Digest:
         is_answer(message),
         any(map(is_thinking, content_blocks(message))) or bool(message.get("thinking_blocks")),
         text != said,
-        tuple(_ID.findall(str(message.get("content")))) if has_tool_results(message) else (),
+        ids_in_results(message),
     )
     return digest
 

@@ -4,14 +4,14 @@ A checkpointer or the application keeps its own history, which forgetting cannot
 request leaves out what a transcript of ours would be served without.
 """
 
-from collections.abc import Iterator, Sequence
-from datetime import datetime
+from collections.abc import Iterator
 from itertools import pairwise
 
 from vividmemory.access import validate
 from vividmemory.access.access import Access
-from vividmemory.access.history import Digest, History
+from vividmemory.access.history import History
 from vividmemory.access.turns import linked_id, message_turn_id, sanitise, words_digest
+from vividmemory.read.taken import naming_what_is_taken
 from vividmemory.records import Memory
 from vividmemory.storage.replica.replica import Replica
 from vividmemory.text.messages import spoken_text
@@ -30,7 +30,7 @@ def left_out(access: Access, history: History) -> frozenset[int]:
         end -= 1
     if end <= 0:
         return frozenset()
-    gone = _results_gone(access, history.digests[:end])
+    gone = naming_what_is_taken(access, [one.ids for one in history.digests[:end]])
     with access.reading() as replica:
         hidden = replica.kept_from_history(access.now())
         if not (gone or hidden or replica.forgotten):
@@ -43,22 +43,6 @@ def left_out(access: Access, history: History) -> frozenset[int]:
             gone.update(at for at, one in enumerate(digests) if one.words in words)
         gone.update(_erased(access, replica, history, end))
         return frozenset(_with_what_follows(replica, history, gone, end) if gone else ())
-
-
-def _results_gone(access: Access, digests: Sequence[Digest]) -> set[int]:
-    """A memory tool's result has the id of each record that it shows, be it a shared space's."""
-    named, taken, now = {id for one in digests for id in one.ids}, set[str](), access.now()
-    for owner in (access, *access.spaces()) if named else ():
-        with owner.reading() as replica:
-            taken.update(id for id in named if _is_taken(replica, id, now))
-    return {at for at, one in enumerate(digests) if not taken.isdisjoint(one.ids)}
-
-
-def _is_taken(replica: Replica, id: str, now: datetime) -> bool:
-    if item := replica.items.get(id):
-        return bool(item.withheld_by) or any(_is_taken(replica, one, now) for one in item.sources)
-    memory = replica.memories.get(id)
-    return not memory.may_stay_in_history(now) if memory else id in replica.forgotten
 
 
 def _digest(memory: Memory) -> int:

@@ -9,7 +9,9 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from vividmemory.access.access import Access
-from vividmemory.records import Memory
+from vividmemory.access.history import ids_in_results
+from vividmemory.read.taken import naming_what_is_taken
+from vividmemory.records import Memory, Message
 from vividmemory.records.forgetting import Withholding
 from vividmemory.records.memory import GLOBAL, TranscriptLine
 from vividmemory.records.organisation import Move
@@ -17,7 +19,14 @@ from vividmemory.storage.replica.replica import Replica
 from vividmemory.storage.write import Write
 from vividmemory.text.escaping import as_data, masking_with, verbatim
 from vividmemory.text.fragments import Fragments
-from vividmemory.text.messages import exchanges, has_tool_results, role_of, spoken_text, tool_calls
+from vividmemory.text.messages import (
+    exchanges,
+    has_tool_results,
+    is_answer,
+    role_of,
+    spoken_text,
+    tool_calls,
+)
 from vividmemory.text.passages import split_passages
 from vividmemory.text.repetition import Reply, Saying, keys
 from vividmemory.text.secrets import MASK, mask_secrets, unmasked
@@ -73,11 +82,21 @@ def served(access: Access, lines: Sequence[TranscriptLine]) -> list[dict[str, An
         left_out = {
             at
             for search in searches
-            for one, exchange, is_answer in search.hits(asked, sound)
-            if (is_answer and one.takes_answers) or exchange.start not in sound
+            for one, exchange, answers_it in search.hits(asked, sound)
+            if (answers_it and one.takes_answers) or exchange.start not in sound
             for at in range(exchange.start, exchange.stop)
         }
+    left_out.update(_with_results_taken(access, [line.message for line in lines]))
     return [line.message for at, line in enumerate(lines) if at not in left_out]
+
+
+def _with_results_taken(access: Access, messages: Sequence[Message]) -> Iterator[int]:
+    """A turn that is under way keeps its results, or the model would call its tools again."""
+    answers = (at for at in reversed(range(len(messages))) if is_answer(messages[at]))
+    ended = messages[: next(answers, 0)]
+    if taken := naming_what_is_taken(access, list(map(ids_in_results, ended))):
+        places = (range(one.start, one.stop) for one in exchanges(ended))
+        yield from taken.union(*(own for own in places if not taken.isdisjoint(own)))
 
 
 def opening_lines(access: Access, memories: Sequence[Memory]) -> list[str]:
