@@ -79,6 +79,21 @@ def test_mending_leaves_a_plan_called_off_or_moved(memory, then, left):
     assert all("appointment" in one.text for one in memory.timeline.reminders())
 
 
+def test_a_moved_plan_quotes_the_new_wording_of_one_sentence_of_a_turn(memory):
+    move = "The dentist moved to Monday at {}. Thanks for that."
+    _, turn = memory.observe(
+        [
+            user("Remind me of the dentist on Friday at 3pm."),
+            user(move.format("3pm, after my scan")),
+        ]
+    )
+    memory.update(turn.id, move.format("3pm"))
+    (reminder,) = memory.timeline.reminders()
+    assert reminder.text.endswith("Friday at 3pm. → The dentist moved to Monday at 3pm.")
+    memory.update(turn.id, move.format("4pm"))
+    assert [(one.due.day, one.due.hour) for one in memory.timeline.reminders()] == [(22, 16)]
+
+
 @pytest.mark.parametrize(
     ("text", "is_kept"),
     [

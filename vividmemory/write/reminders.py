@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
+from difflib import get_close_matches
 from itertools import chain, islice
 
 from vividmemory.access.access import Access
@@ -25,6 +26,7 @@ from vividmemory.text.plans import refusals
 
 _RECENT = 50  # memories, among which a speaker's last turn is looked for
 _LONGEST_PAUSE = timedelta(hours=12)
+_THEN = " → "  # between a plan and the words that moved it
 
 
 def fire(write: Write, reminders: Iterable[Reminder], now: datetime) -> list[Reminder]:
@@ -82,18 +84,32 @@ def reword_reminders(access: Access, write: Write, old: Memory, new: Memory) -> 
     taken = set(before)
     for one in write.replica.items.citing(old.id, Reminder):
         if len(one.sources) > 1:  # it was moved, and quotes both turns
-            stays, text = has_same_days, one.text.replace(old.content, new.content)
+            stays, kept = has_same_days, _requoted(one, old, new, now)
         else:
             is_named = one.due not in dropped and (has_same_days or one.due.date() in kept_days)
-            stays, text = one.is_due_given or is_named, passage_for(new, one.due)
+            stays, kept = one.is_due_given or is_named, replace(one, text=passage_for(new, one.due))
         if stays:
-            write.save(replace(one, text=text))
-            taken.add(one.due)
+            write.save(kept)
+            taken.add(kept.due)
         else:
             write.delete(one.id)
     for due in sorted(after - taken):
         if due.timestamp() > now.timestamp():
             write.save(reminder_of(new, due))
+
+
+def _requoted(moved: Reminder, old: Memory, new: Memory, now: datetime) -> Reminder:
+    """Put the nearest of the new words in the place of each part that quotes the old ones."""
+    said = " ".join(old.content.split())
+    choices = [passage_for(new, moved.due), *map(new.words_of, new.statements or ())]
+    parts = [
+        get_close_matches(part, choices, 1, 0)[0] if " ".join(part.split()) in said else part
+        for part in moved.text.split(_THEN)
+    ]
+    due = moved.due
+    if moved.sources[0] == new.id and has_hour(moved, now):  # the last move names the hour
+        due = find_time(parts[-1], worded_at(new, now), due.astimezone(now.tzinfo).date()) or due
+    return replace(moved, text=_THEN.join(parts), due=due)
 
 
 def reminder_of(memory: Memory, due: datetime) -> Reminder:
@@ -131,6 +147,6 @@ def _moved(memory: Memory, change: Change, now: datetime) -> list[Reminder]:
     due = datetime.combine(change.to, plan.due.astimezone(now.tzinfo).time(), now.tzinfo)
     if has_hour(plan, now):
         due = find_time(change.words, worded_at(memory, now), change.to) or due
-    text, sources = f"{plan.text} → {change.words}", (memory.id, *plan.sources)
+    text, sources = plan.text + _THEN + change.words, (memory.id, *plan.sources)
     moved = replace(plan, id=new_id(), sources=sources, text=text, due=due)
     return [moved] if due.timestamp() > now.timestamp() else []
