@@ -13,6 +13,7 @@ from vividmemory.text.terms import terms
 from vividmemory.tools.arguments import Paging, text
 from vividmemory.tools.definition import tool
 from vividmemory.tools.results import Entry, Line, Listing, Saved, entry, local, page
+from vividmemory.tools.sealing import without_doubtful
 
 if TYPE_CHECKING:
     from vividmemory.engine import VividMemory
@@ -77,7 +78,7 @@ def about_entity(memory: "VividMemory", arguments: AboutArguments) -> About:
     name = arguments.entity
     facts = [
         (fact.id, str(fact), fact.valid_from)
-        for fact in reversed(memory.facts.about(name, as_of=arguments.as_of))
+        for fact in reversed(without_doubtful(memory).facts.about(name, as_of=arguments.as_of))
     ]
     jotted = [
         (fact.id, f"{fact.entity}, {fact.attribute}: {fact.value}", fact.at)

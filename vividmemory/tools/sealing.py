@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from vividmemory.access.access import Access
 from vividmemory.records import Filters, Item, Memory
-from vividmemory.records.knowledge import Claim
 from vividmemory.records.work import Action, Lesson, Task
 from vividmemory.retrieval.selection import Selection
 from vividmemory.storage.replica.replica import Replica
@@ -22,6 +21,7 @@ class _ModelAccess(Access):
 
     derived: Mapping[str, str] = field(default_factory=dict)
     sees_withheld: bool = False
+    omits_doubtful: bool = False
 
     def sees(self, record: Memory | Item) -> bool:
         is_hidden = isinstance(record, Memory) and record.is_hidden
@@ -31,9 +31,8 @@ class _ModelAccess(Access):
         return not is_hidden and record.id not in self.derived and super().sees(record)
 
     def shows(self, replica: Replica, item: Item) -> bool:
-        """A fact cannot show doubt, nor leave a retired sentence out."""
         sources = (replica.memories[id] for id in item.sources)
-        if isinstance(item, Claim) and any(one.disputes or one.has_retired for one in sources):
+        if self.omits_doubtful and any(one.disputes or one.has_retired for one in sources):
             return False
         return super().shows(replica, item)
 
@@ -57,6 +56,11 @@ def without_sealed(memory: "VividMemory") -> "VividMemory":
 def with_withheld(memory: "VividMemory") -> "VividMemory":
     """For erasing: the user's request to forget has withheld the memory before a tool runs."""
     return memory._with(sees_withheld=True)
+
+
+def without_doubtful(memory: "VividMemory") -> "VividMemory":
+    """For listing facts, which cannot show a dispute, nor leave a retired sentence out."""
+    return memory._with(omits_doubtful=True)
 
 
 def may_show(memory: "VividMemory", item: Item) -> bool:
