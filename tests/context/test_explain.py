@@ -206,3 +206,11 @@ def test_what_is_retired_is_not_called_said_already(open_memory):
     memory.profile.retire(next(one.id for one in memory.profile.list() if "peanuts" in one.text))
     why = memory.reports.explain("Am I allergic to peanuts?")
     assert candidate(why, turn).left_out == "ended"
+
+
+def test_the_bar_is_no_reason_in_a_portrait(memory):
+    memory.observe([user("I keep bees"), assistant("What do you know about bees?")])
+    left_out = {
+        one.left_out for one in memory.reports.explain("What do you know about me?").candidates
+    }
+    assert left_out == {None, "portrait"}

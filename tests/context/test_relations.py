@@ -71,7 +71,7 @@ def test_a_lesser_line_shows_its_best_clause(memory):
         "and everybody argues about the parking for ages as usual"
     )
     memory.observe([user(rambling, at="2026-02-01")], session="hall")
-    text = memory.context("What has my allotment fee paid for?").text
+    text = memory.context("What has my allotment fee paid for? Leeks, beans or kale?").text
     assert "… the allotment fee comes to 85 pounds" in text and "biscuits" not in text
 
 

@@ -189,3 +189,9 @@ def test_a_short_correction_is_not_given_the_assistants_question(memory):
     wrong, right, query = CORRECTIONS[0]
     memory.observe([user(wrong), assistant("Nice. Need a hotel?"), user(right)], session="a")
     assert f"user [correction]: {right}" in memory.context(query).text
+
+
+def test_a_plan_of_its_own_corrects_no_constraint(memory):
+    said = ["i get asthma in cold weather", "dentist is friday at 3 so not that day"]
+    memory.observe([user(said[0]), assistant("Run on Monday and Friday."), user(said[1])])
+    assert [entry.text for entry in memory.profile.list()] == said[:1]

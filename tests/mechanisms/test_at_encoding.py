@@ -103,9 +103,9 @@ def test_novelty_scales_importance(importance, score, similarity, expected):
 def test_the_new_matters_more_than_the_familiar(configured, settings, novel, familiar):
     memory = configured(novelty=settings)
     texts = [
-        "The red barn roof leaks",
+        "Red barn roofs leak",
         "Otters juggle smooth pebbles",
-        "The red barn roof creaks",
+        "Red barn roofs collapse",
     ]
     _, *notes = map(memory.remember, texts)
     assert [(note.importance, note.novelty) for note in notes] == [novel, familiar]

@@ -40,3 +40,9 @@ def test_a_stored_question_gets_the_chance_that_it_would_get_unstored(busy):
     busy.observe([asked], session="b")
     after = busy.reports.explain(asked["content"], history=[asked]).relevance
     assert after == pytest.approx(before, abs=0.05)
+
+
+def test_a_question_that_names_only_a_day_gets_that_day(busy):
+    said = ["am i free this afternoon?", "so ive started eating fish again"]
+    busy.observe([user(text, at="2026-03-13T13:10") for text in said], session="a")
+    assert said[1] in contents(busy.context("What happened on 13 March 2026?").memories)

@@ -440,3 +440,10 @@ def test_a_subject_may_be_named_anywhere_in_the_request(open_memory, asked):
 def test_that_means_the_clause_that_it_is_joined_to(memory):
     chat(memory, "a", *BIRDS, "I'm bankrupt, and I'd prefer you not remember that")
     assert tellable(memory) == list(BIRDS)
+
+
+def test_a_new_subject_in_the_last_turn_leaves_the_talk_before_it(memory):
+    story = ["write a bedtime story about a dragon", "shorter and make it rhyme"]
+    news = "he loved it. btw i think im going to apply for the matron job at kings"
+    memory.observe([user(text) for text in (*story, news, "actually forget i said that")])
+    assert tellable(memory) == story

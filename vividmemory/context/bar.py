@@ -11,7 +11,7 @@ from vividmemory.retrieval.weights import fitted
 from vividmemory.storage.column import Mask, Scores
 
 _FITTED_MARGIN = 4.5
-_NEARLY_ALL_WORDS = 0.65
+_NEARLY_ALL_WORDS = _SURELY_IN_AREA = 0.65
 # A long life has something near any subject, which is no reason to tell it. In log-odds.
 _IMPERSONAL, _GENERAL_KNOWLEDGE = 0.25, 1.8
 _FEW_ROWS = 40  # smaller stores are all alike
@@ -34,9 +34,6 @@ class Clues:
         scores = np.array([(one.relevance, one.hit.score) for one in self._ranked])
         gaps: Scores = (scores.max(axis=0) - scores).min(axis=1)
         return gaps
-
-    def score(self) -> Scores:
-        return np.array([one.relevance for one in self._ranked]) / 10
 
     def meaning(self) -> Scores:
         return self._found.sentence_meaning[self._at]
@@ -70,8 +67,7 @@ class Clues:
         return self._found.constraint_in_chat[self._at]
 
     def area(self) -> Scores:
-        statements = self._found.statements
-        return self._found.best_of(statements.in_area * statements.tells)[self._at]
+        return self._found.constraint_in_area[self._at]
 
     def vital(self) -> Scores:
         return self._found.vital_in_area[self._at]
@@ -104,7 +100,7 @@ class Clues:
 
     def crowd(self) -> float:
         """Where many hits score alike, each is unlikely to be the one."""
-        scores = self.score() * 10
+        scores = np.array([one.relevance for one in self._ranked])
         return math.log(np.exp(scores - scores.max()).sum())
 
     def length(self) -> float:
@@ -118,8 +114,7 @@ class Clues:
 
     def known_words(self) -> float:
         """By the rows that the call may see: an adapter has just stored the query itself."""
-        share: float = self._found.words.shares @ self._found.exact.any(axis=0)
-        return share
+        return float(self._found.words.shares @ self._found.exact.any(axis=0))
 
     def glossed(self) -> float:
         """Across languages a match in meaning is weak evidence, and a shared word is strong."""
@@ -148,6 +143,13 @@ def clues(found: Candidates, ranked: Sequence[Ranked]) -> Scores:
     return table
 
 
+def _asks_only_about_past_days(found: Candidates) -> bool:
+    """Such as "What happened on 8 May?", which has nothing else to match."""
+    query = found.query
+    is_past = bool(query.periods) and all(one.end < query.now.date() for one in query.periods)
+    return is_past and sum(emphasis == 1 for emphasis in query.terms.values()) <= 1
+
+
 def chances(found: Candidates, ranked: Sequence[Ranked], margin: float) -> list[float]:
     """Return a number from 0 to 1 for each hit, shifted so that the best place to cut is 0.5.
 
@@ -158,13 +160,19 @@ def chances(found: Candidates, ranked: Sequence[Ranked], margin: float) -> list[
     table = clues(found, ranked)
     behind = table[CLUES.index("behind")]
     enough = _NEARLY_ALL_WORDS / (2 if found.query.is_bare else 1)
-    has_the_words = (table[CLUES.index("words")] >= enough) & (behind <= margin)
+    is_called_for = (table[CLUES.index("words")] >= enough) & (behind <= margin)
+    if _asks_only_about_past_days(found):
+        is_called_for |= (table[CLUES.index("dated")] > 0) & (behind <= margin)
+    # The best constraint of a request's area of life comes, however far apart their words are.
+    binds = (table[CLUES.index("area")] >= _SURELY_IN_AREA) & (behind <= margin / 2)
+    if binds.any() and found.query.intent.advice - found.query.intent.tells > 0.5:
+        is_called_for[binds.argmax()] = True
     behind *= _FITTED_MARGIN / margin
     log_odds = fitted(found, "bar", CLUES) @ table
     intent = found.query.intent
     is_impersonal = intent.advice > 0.5 and intent.personal < _IMPERSONAL
     if is_impersonal and not (found.query.is_about_own_life or found.query.is_follow_up):
         log_odds -= _GENERAL_KNOWLEDGE
-    log_odds[has_the_words] = np.maximum(log_odds[has_the_words], 0)
+    log_odds[is_called_for] = np.maximum(log_odds[is_called_for], 0)
     result: list[float] = (1 / (1 + np.exp(-np.maximum(log_odds, -50)))).tolist()
     return result

@@ -206,9 +206,9 @@ class BlockBuilder:
             {id(one): one for hit in best for one in lines[hit.memory.id]}.values()
         )
         if trace := self.trace:
-            trace.came_as(hits if sections.is_portrait else (), "portrait")
+            if sections.is_portrait:
+                trace.chosen_by_importance(hits)
             trace.rescored(finished)
-            trace.narrow((hit for hit, _ in relevant), hits, "portrait")
             trace.narrow(hits, finished, "limit")
             trace.narrow(finished, best, "duplicate")
             for memory in (hit.memory for hit in best):

@@ -56,7 +56,11 @@ def replay(access: Access, session: str | None, limit: int, offset: int) -> Repl
     with access.reading() as replica:
         originals = [replica.memories.get(turns[at].rest_of or "", turns[at]) for at in starts]
     blocks = dict(zip(starts, _blocks_sent(records, originals), strict=True))
-    sent = {at: _opened(access, own) for at, own in blocks.items() if own is not None}
+    sent = {
+        at: _opened(access, own)
+        for at, own in blocks.items()
+        if own is not None and at <= page[-1][0]
+    }
     past, replayed = Past(access, turns[page[-1][0]].at), []
     for start, end in page:
         turn, explanation = turns[start], None

@@ -37,6 +37,11 @@ class Trace:
             self._dropped.pop(hit.memory.id, None)
             self._candidates.setdefault(hit.memory.id, Candidate(hit, None))
 
+    def chosen_by_importance(self, hits: Iterable[Hit]) -> None:
+        """Note a portrait of the user. The bar has then decided nothing."""
+        self._dropped = dict.fromkeys(self._candidates, "portrait")
+        self.came_as(hits, "portrait")
+
     def rescored(self, hits: Iterable[Hit]) -> None:
         """Note the signals that a second reading has added."""
         for hit in hits:

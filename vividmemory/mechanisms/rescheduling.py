@@ -11,6 +11,7 @@ from vividmemory.records import Memory, Period, Reminder
 from vividmemory.records.statements import CORRECTING_ACTS
 from vividmemory.text.dates import DateMention, find_dates
 from vividmemory.text.dates.clock import find_time
+from vividmemory.text.dates.tense import MOVED_VERBS
 from vividmemory.text.plans import requests
 from vividmemory.text.statements import compiled
 from vividmemory.text.terms import terms, whole_words
@@ -69,6 +70,7 @@ def changes(
         plan = _plan(words, is_cancel, waiting, last_turn if is_direct else None, days, said)
         # "Tim sees the dentist on Saturday" does not move one's own visit.
         is_theirs = statement.of_another >= 0.6 and statement.act not in CORRECTING_ACTS
+        is_theirs &= not compiled(MOVED_VERBS).search(words)
         if not plan or (is_theirs and not {*terms(words)[:1]} <= {*terms(plan[0].text)}):
             continue
         old = _day_of(plan[0], said)

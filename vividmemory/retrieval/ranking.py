@@ -11,7 +11,7 @@ from vividmemory.records import Hit, Link
 from vividmemory.retrieval.boosts import RankingState, weigh
 from vividmemory.retrieval.candidates import Candidates
 from vividmemory.retrieval.echoes import echoes
-from vividmemory.retrieval.revisions import LEAST_CHANCE, revisions
+from vividmemory.retrieval.revisions import LEAST_CHANCE, LIKELY, revisions
 from vividmemory.retrieval.shortlist import ScoredHit, by_score, folded, scored, shortlist
 from vividmemory.retrieval.signals import SIGNALS, measure
 from vividmemory.storage.column import Scores
@@ -20,7 +20,7 @@ _CONTENDERS = 20
 _CONTENDERS_FOR_FIVE_SIGNALS = 50
 _REVISED = 3  # so many of the best hits give way to their later values
 _GUESSED = 2
-_LIKELY = 0.15
+_MAY_REVISE = 0.15
 _REACH = 4.0  # the likelier an update, the worse it may match the query and still come first
 _STRETCHES = 8  # into which an overview cuts a history
 _CROWDED = 0.6  # log-odds that each better hit of the same stretch costs
@@ -118,7 +118,7 @@ def _current_first(found: Candidates, best: list[ScoredHit], scores: Scores) -> 
         for revision in sorted(later, key=lambda one: one.memory.last_said, reverse=True):
             new = by_id.get(revision.memory.id)
             if revision.memory.at.date() > end:
-                if new and revision.chance >= _LIKELY and old.memory.at.date() <= end:
+                if new and revision.chance >= _MAY_REVISE and old.memory.at.date() <= end:
                     old.shift("of_that_time", max(0, new.score + _JUST_PAST - old.score))
                 continue
             if old not in best[:_REVISED] or (
@@ -130,6 +130,7 @@ def _current_first(found: Candidates, best: list[ScoredHit], scores: Scores) -> 
                 (new,) = scored(found, np.array([index]), scores, {})
                 by_id[new.memory.id] = new
             is_likely = not (query.speakers or query.periods or query.is_follow_up or query.is_bare)
+            is_likely &= not revision.corrects or revision.chance >= LIKELY
             reach = _REACH * math.log(revision.chance / LEAST_CHANCE)
             reach *= 1 - query.intent.advice / 2  # a request has many answers, and no one current
             if new and (revision.is_sure or (is_likely and old.score - new.score < reach)):

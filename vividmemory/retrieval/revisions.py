@@ -73,6 +73,7 @@ def corrections_of(replica: Replica, old: int, least: float = LIKELY) -> Iterato
             return
         relations, new = relations_of(model_of(replica.signature)), said(replica, number)
         chance = max(relations.corrects(said(replica, one), new) for one in {old, latest})
+        chance *= new.statement.outdates**2  # a bare answer has the look of a bare correction
         if chance < least:
             return
         yield Revision(later, latest := number, chance, corrects=True)
@@ -150,7 +151,8 @@ def _updates(found: Candidates, olds: Rows, best: set[int]) -> dict[int, list[Re
     same_slot &= np.maximum(theirs[news], theirs[olds, None]) < 0.5
     likeness, is_best = _likeness(found, olds, news), np.isin(olds, list(best))[:, None]
     # An update may share nothing with what it ends, except the question that both answer.
-    likeness = np.maximum(likeness, is_best * _ANSWERS_TOO * found.match(news).need)
+    if not found.query.is_bare:
+        likeness = np.maximum(likeness, is_best * _ANSWERS_TOO * found.match(news).need)
     claims = possible * (likeness + 0.2 * same_slot + 0.25 * statements.outdates.values[news])
 
     # For a lesser line, only what lasts or is called off is worth the time.
@@ -182,7 +184,9 @@ def _chances(found: Candidates, old: int, news: list[int]) -> list[float]:
     known, centre = found.chances_of_ending, None if found.vector is None else found.centre
     if unknown := [new for new in news if (old, new) not in known]:
         earlier, *later = (said(found.replica, one, centre) for one in (old, *unknown))
-        chances = found.relations.ends(earlier, later, found.need_vector)
+        chances = found.relations.ends(
+            earlier, later, None if found.query.is_bare else found.need_vector
+        )
         known.update(((old, new), chance) for new, chance in zip(unknown, chances, strict=True))
     return [known[old, new] for new in news]
 

@@ -14,11 +14,12 @@ _STEPS_AWAY = np.abs(np.arange(-REACH, REACH + 1))
 _NEAR = (0.92**_STEPS_AWAY)[:, None]
 _PREVIOUS = REACH - 1
 _PROBABLY = 0.5
+_A_FAIR_MATCH = 0.3
 
 
-def relative(values: Scores) -> Scores:
-    """As a share of the best."""
-    return values / (values.max(initial=0) or 1)
+def relative(values: Scores, least: float = 0.0) -> Scores:
+    """As a share of the best, or of `least` if even the best is below that."""
+    return values / (values.max(initial=least) or 1)
 
 
 class Signals:
@@ -54,13 +55,13 @@ class Signals:
         return np.sqrt(self._meaning)
 
     def sentence(self) -> Scores:
-        return relative(self._found.sentence_meaning)
+        return relative(self._found.sentence_meaning, _A_FAIR_MATCH)
 
     # What its statements tell of the user
 
     def need(self) -> Scores:
         """It tells the kind of thing that such a query needs, perhaps in quite other words."""
-        return relative(self._found.need)
+        return relative(self._found.need, _A_FAIR_MATCH)
 
     def lasting(self) -> Scores:
         statements = self._found.statements

@@ -20,6 +20,7 @@ from vividmemory.text.terms import overlap, terms, whole_words
 _PULL = 1.1  # of the predicted vector, against 1 for the sentence's own
 _NAME_OR_NUMBER = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+|\d+").findall
 _OWNER = re.compile(r"\b(?:my|our) (?:old |new |little |best )?(\w+)|\b(\w+)['’]s\b").findall
+_SUBJECT = re.compile(r"(?:\w+,? ){0,2}?(\w+) (?:is|are|has|have|got|isnt|wont)\b").match
 _ONESELF = re.compile(r"\b(?:i|im|ive|me|we)\b|我").search
 _SOMEONE = re.compile(r"\b(?:he|she|hes|shes|his|her|their)\b|[他她]").search
 _POINTS_BACK = re.compile(r"\b(?:it|its|that|thats|them)\b|^\W*\*|[它那这]").search
@@ -126,10 +127,16 @@ def _by_words(old: _Words, new: _Words) -> list[float]:
         bool(old.values - new.values and new.values - old.values),
         any(map(str.isdigit, old.values)) and any(map(str.isdigit, new.values - old.values)),
         any(owner not in old.lower for owner in owners),  # "my niece", after "my daughter"
+        _has_its_own_subject(new, old),
         bool(_ONESELF(new.lower)),
         bool(_SOMEONE(new.lower) and not _SOMEONE(old.lower)),
         bool(_POINTS_BACK(new.lower)),
     ]
+
+
+def _has_its_own_subject(new: _Words, old: _Words) -> bool:
+    subject = _SUBJECT(new.lower)
+    return bool(subject and set(terms(subject[1])) - old.terms)
 
 
 def unit(vectors: Vectors) -> Vectors:
