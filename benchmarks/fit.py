@@ -73,7 +73,7 @@ WEIGHTS = defaultdict(
 # What it costs to leave out a line of evidence. Without vectors, a guess is a poor one.
 MISS = {"hybrid": 13.0, "keyword": 4.0}
 # What another line costs, by the kind of question. Only weeks of chat label all that is of use.
-JUNK = defaultdict(lambda: 0.025, {"off-topic": 0.55, "turn": 1.0})
+JUNK = defaultdict(lambda: 0.025, {"off-topic": 0.33, "turn": 1.0})
 GROUPS = {
     "keywords": ("keyword", "word_share", "nearby_words"),
     "topic lists": ("topic", "glossed_topic"),

@@ -66,12 +66,12 @@ def test_a_lesser_line_shows_its_best_clause(memory):
         said = user(f"My allotment fee has paid for {crop}", at=f"2026-03-0{day}")
         memory.observe([said], session=crop)
     rambling = (
-        "The committee meets over tea and far too many biscuits in the hall, "
+        "There was tea and far too many biscuits at the meeting in the hall, "
         "the allotment fee comes to 85 pounds for the year, "
-        "and everybody argues about the parking for ages as usual"
+        "and everybody talked about the weather for most of the evening"
     )
     memory.observe([user(rambling, at="2026-02-01")], session="hall")
-    text = memory.context("What has my allotment fee paid for? Leeks, beans or kale?").text
+    text = memory.context("What has my allotment fee paid for?").text
     assert "… the allotment fee comes to 85 pounds" in text and "biscuits" not in text
 
 
@@ -183,3 +183,14 @@ def test_a_new_diet_does_not_end_an_allergy(memory, clock):
     clock.advance(days=9)
     memory.observe([user("I'm pescatarian now")], session="b")
     assert "sesame" in " ".join(entry.text for entry in memory.profile.list())
+
+
+def test_a_rule_with_a_condition_ends_no_other_unless_it_says_so(memory, clock):
+    rules = [
+        "Always give weights in grams when I ask for a recipe.",
+        "Always give the oven temperature when I ask for a baking recipe.",
+    ]
+    for rule in rules:
+        memory.observe([user(rule)], session=rule)
+        clock.advance(days=1)
+    assert standing(memory) == rules

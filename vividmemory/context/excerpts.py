@@ -95,7 +95,12 @@ class Excerpts:
         records = [statements.records[number] for number in sorted(numbers)]
         spans = [Span(one.start, one.end) for one in records]
         # Any clause of a constraint or of a change may be the one that matters.
-        if may_be_cut and len(records) == 1 and records[0].binding < 0.5 and not records[0].revises:
+        if (
+            may_be_cut
+            and len(records) == 1
+            and records[0].binding < 0.5
+            and records[0].outdates < 0.3
+        ):
             spans = [self._best_clauses(memory.content, spans[0])]
         return Excerpt(_joined(memory.content, spans))
 

@@ -15,7 +15,7 @@ from vividmemory.storage.replica.replica import Replica
 _VAGUE = ("misc", "format", "tone", "name")  # a lift in these says nothing without its rule
 _ONE_AT_A_TIME = ("name", "language")  # so the slot alone nearly settles it
 _MOST_COMPARED = 8
-_ENDS_WITH_A_CONDITION, _ENDS_THOUGH_NO_RULE = 0.93, 0.6
+_ENDS_THOUGH_NO_RULE = 0.6
 _ENDS, _LIFTS_THE_LIKELIEST = 0.5, 0.15  # a lift was meant for some rule
 
 
@@ -125,10 +125,9 @@ def _chances_of_ending(replica: Replica, olds: list[int], new: int) -> dict[int,
         earlier = said(replica, old)
         chances[old] = max(relations.ends(earlier, later))
         # "For recipes, …" adds a rule of its own, and talk of recipes does not end that one.
-        if not rule.is_a_rule and "when" in earlier.statement.flags:
+        is_only_talk = not rule.is_a_rule and "when" in earlier.statement.flags
+        if is_only_talk or ("when" in rule.flags and not rule.revises and rule.outdates < 0.5):
             chances[old] = 0.0
-        elif "when" in rule.flags and not rule.revises:
-            chances[old] *= chances[old] >= _ENDS_WITH_A_CONDITION
         is_same_slot = earlier.statement.slot == rule.slot and rule.slot in _ONE_AT_A_TIME
         if is_same_slot and "when" not in (*rule.flags, *earlier.statement.flags):
             chances[old] **= 1 / 4

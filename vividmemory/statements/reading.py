@@ -94,11 +94,8 @@ def _clauses(text: str, span: Span) -> list[Span]:
             is_two &= before.rule_slots.argmax() != after.rule_slots.argmax()
         elif text[cut.start()] == ":":  # "Quick update:" would only blur what it leads in to
             is_two = classify(f"{head}:").chance("filler") >= _SURELY and not has_rule[1]
-        elif any(has_rule):
-            # "Keep it short, it's for my boss" is one request, and "We use X, no more Y" one taste.
-            is_two = whole.chance("request", "preference") < 0.3
-            is_two &= bool(_ABOUT_US(tail if has_rule[1] else head))
-            is_two |= has_rule[1] and tail.startswith("so ")
+        elif any(has_rule):  # "Keep it short, it's for my boss" is one request
+            is_two = has_rule[1] and tail.startswith("so ")
         else:
             lasts = [
                 one.chance("preference", "fact") >= 0.5 and not FIRST_PERSON.isdisjoint(words)

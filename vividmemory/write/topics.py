@@ -35,8 +35,6 @@ _LEANS_ON_THE_LAST = re.compile(
     r"|mostly|maybe|then)\b"
 ).match
 SPEAKS_OF_SELF = re.compile(r"(?i)\b(?:i|im|ive|my|we|our)\b|我")
-# After a word on the last thing: "he loved it. btw I'm applying for a job"
-_CHANGES_SUBJECT = re.compile(r"(?i)[^.!?]{1,40}[.!?]+ (?:btw|by the way|unrelated)\b").match
 _WHOSE = re.compile(r"(?i)\W*my (\w+)").match
 
 
@@ -49,8 +47,6 @@ class Topics:
 
     def continues(self, turn: Memory, topic: Sequence[Memory], head_start: float = 0) -> bool:
         """Whether a turn goes on from the ones just before it. `head_start` is in log-odds."""
-        if _CHANGES_SUBJECT(turn.content):
-            return False
         if goes_on(turn.content):
             return True
         whose = _WHOSE(turn.content)

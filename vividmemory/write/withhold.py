@@ -43,6 +43,8 @@ from vividmemory.write.topics import Topics
 
 _UNTIL_ERASED = timedelta(hours=1)  # if no call erases it first, it has expired by then
 _JUST_NOW = timedelta(minutes=10)
+# After a word on the last thing: "he loved it. btw I'm applying for a job"
+_CHANGES_SUBJECT = re.compile(r"(?i)[^.!?]{1,40}[.!?]+ (?:btw|by the way|unrelated)\b").match
 _LOOKED_BACK, _LONGEST_CHAIN = 40, 3  # turns
 _ONLY_IF_PLAIN = -2.0  # log-odds against "that" meaning the turn before the last too
 _LONGEST_READ = 2_000  # characters
@@ -188,6 +190,7 @@ class Withholder:
         topics = Topics(self._write, self._retellings)
         for one in said[len(last) : len(last) + _LONGEST_CHAIN] if last else ():
             is_one_topic = topics.continues(last[-1], [one], _ONLY_IF_PLAIN)
+            is_one_topic &= not _CHANGES_SUBJECT(last[-1].content)
             if not (is_one_topic and self._may_cover(turn, one)):
                 break
             last.append(one)
