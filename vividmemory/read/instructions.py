@@ -126,7 +126,9 @@ def _chances_of_ending(replica: Replica, olds: list[int], new: int) -> dict[int,
         chances[old] = max(relations.ends(earlier, later))
         # "For recipes, …" adds a rule of its own, and talk of recipes does not end that one.
         is_only_talk = not rule.is_a_rule and "when" in earlier.statement.flags
-        if is_only_talk or ("when" in rule.flags and not rule.revises and rule.outdates < 0.5):
+        if is_only_talk or (
+            "when" in rule.flags and not (rule.revises or "may_lift" in rule.flags)
+        ):
             chances[old] = 0.0
         is_same_slot = earlier.statement.slot == rule.slot and rule.slot in _ONE_AT_A_TIME
         if is_same_slot and "when" not in (*rule.flags, *earlier.statement.flags):
