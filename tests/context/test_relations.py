@@ -194,3 +194,13 @@ def test_a_rule_with_a_condition_ends_no_other_unless_it_says_so(memory, clock):
         memory.observe([user(rule)], session=rule)
         clock.advance(days=1)
     assert standing(memory) == rules
+
+
+def test_cutting_a_sentence_of_rules_loses_none(memory):
+    memory.observe([user(said := "going fwd no emojis and dont apologize, just give me the code")])
+    assert " ".join(standing(memory)) == said
+
+
+def test_a_title_in_lower_case_ends_no_sentence(memory):
+    (turn,) = memory.observe([user("my therapist is dr. feld")])
+    assert len(turn.statements) == 1

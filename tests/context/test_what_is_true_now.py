@@ -195,3 +195,10 @@ def test_a_plan_of_its_own_corrects_no_constraint(memory):
     said = ["i get asthma in cold weather", "dentist is friday at 3 so not that day"]
     memory.observe([user(said[0]), assistant("Run on Monday and Friday."), user(said[1])])
     assert [entry.text for entry in memory.profile.list()] == said[:1]
+
+
+def test_what_reads_as_no_correction_is_never_marked_as_one(memory):
+    said = [user("my wifi keeps dropping"), assistant("Change the channel."), user("that worked!!")]
+    memory.observe(said, session="a")
+    text = memory.context("what was wrong with my wifi?").text
+    assert "keeps dropping" in text and "[correction]" not in text

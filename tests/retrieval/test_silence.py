@@ -46,3 +46,10 @@ def test_a_question_that_names_only_a_day_gets_that_day(busy):
     said = ["am i free this afternoon?", "so ive started eating fish again"]
     busy.observe([user(text, at="2026-03-13T13:10") for text in said], session="a")
     assert said[1] in contents(busy.context("What happened on 13 March 2026?").memories)
+
+
+def test_a_question_about_the_calendar_gets_only_what_is_on_it(memory, clock):
+    life = ["I can't stand mushrooms", "I'm a ward sister", "I get asthma in cold weather"]
+    for text in (*life, "The dentist is on Thursday"):
+        memory.observe([user(text, at="2026-06-12")], session=text)
+    assert contents(memory.context("whats on this week").memories) == ["The dentist is on Thursday"]

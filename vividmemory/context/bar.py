@@ -8,12 +8,14 @@ import numpy as np
 from vividmemory.retrieval.candidates import Candidates
 from vividmemory.retrieval.ranking import Ranked
 from vividmemory.retrieval.weights import fitted
+from vividmemory.statements.classifier import AREAS
 from vividmemory.storage.column import Mask, Scores
 
 _FITTED_MARGIN = 4.5
 _NEARLY_ALL_WORDS = _SURELY_IN_AREA = 0.65
 # A long life has something near any subject, which is no reason to tell it. In log-odds.
 _IMPERSONAL, _GENERAL_KNOWLEDGE = 0.25, 1.8
+_NOT_ON_THE_CALENDAR = 4.0
 _FEW_ROWS = 40  # smaller stores are all alike
 
 
@@ -150,6 +152,13 @@ def _asks_only_about_past_days(found: Candidates) -> bool:
     return is_past and sum(emphasis == 1 for emphasis in query.terms.values()) <= 1
 
 
+def _asks_what_is_on(found: Candidates) -> bool:
+    """Such as "Am I free on Friday?", to which all of a life is about equally near."""
+    query = found.query
+    is_of_time = query.intent.areas.get(AREAS.index("schedule"), 0) >= 0.5
+    return bool(query.periods) and is_of_time and len(query.terms) <= 3
+
+
 def chances(found: Candidates, ranked: Sequence[Ranked], margin: float) -> list[float]:
     """Return a number from 0 to 1 for each hit, shifted so that the best place to cut is 0.5.
 
@@ -173,6 +182,9 @@ def chances(found: Candidates, ranked: Sequence[Ranked], margin: float) -> list[
     is_impersonal = intent.advice > 0.5 and intent.personal < _IMPERSONAL
     if is_impersonal and not (found.query.is_about_own_life or found.query.is_follow_up):
         log_odds -= _GENERAL_KNOWLEDGE
+    if _asks_what_is_on(found):
+        has_a_word = table[CLUES.index("words")] >= _NEARLY_ALL_WORDS / 2
+        log_odds[(table[CLUES.index("dated")] == 0) & ~has_a_word] -= _NOT_ON_THE_CALENDAR
     log_odds[is_called_for] = np.maximum(log_odds[is_called_for], 0)
     result: list[float] = (1 / (1 + np.exp(-np.maximum(log_odds, -50)))).tolist()
     return result

@@ -74,6 +74,7 @@ def corrections_of(replica: Replica, old: int, least: float = LIKELY) -> Iterato
         relations, new = relations_of(model_of(replica.signature)), said(replica, number)
         chance = max(relations.corrects(said(replica, one), new) for one in {old, latest})
         chance *= new.statement.outdates**2  # a bare answer has the look of a bare correction
+        chance = chance if number in statements.corrections else min(chance, _SECOND_THOUGHT)
         if chance < least:
             return
         yield Revision(later, latest := number, chance, corrects=True)

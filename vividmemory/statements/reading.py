@@ -127,7 +127,10 @@ def label(
     for at, span in enumerate(spans):
         sentence = text[span.start : span.end]
         labels = classify(sentence, None if vectors is None else vectors[at], model)
-        statement = _statement(span, sentence, labels, span.start < _LONGEST_QUICK_CORRECTION)
+        # `_clauses` has cut it from a rule, as one more.
+        goes_on = at > 0 and statements[-1].act == "instruction" and sentence.startswith("and ")
+        goes_on = goes_on and classify(sentence).chance(*_RULES) >= _SURELY_A_RULE
+        statement = _statement(span, sentence, labels, goes_on or _is_a_rule(sentence, labels))
         if is_handed_over and statement.act != "request":  # the wording alone did not show it
             statement = Statement(span.start, span.end, "other")
         elif statement.is_a_rule and is_ordered and not _ABOUT_US(sentence):  # part of the task
@@ -168,8 +171,8 @@ def _act(sentence: str, labels: Labels, opens_turn: bool) -> Act:
     return max((act for act in ACTS if act not in _RULES), key=labels.chance)
 
 
-def _statement(span: Span, sentence: str, labels: Labels, opens_turn: bool) -> Statement:
-    is_a_rule = _is_a_rule(sentence, labels)
+def _statement(span: Span, sentence: str, labels: Labels, is_a_rule: bool) -> Statement:
+    opens_turn = span.start < _LONGEST_QUICK_CORRECTION
     act = max(_RULES, key=labels.chance) if is_a_rule else _act(sentence, labels, opens_turn)
     # "Drop the numbers from now on" ends one rule and is another.
     also_asks = act == "lift" and labels.chance("instruction") >= _ALSO_ASKS

@@ -11,7 +11,7 @@ _FEWEST_MACHINE_LINES = 2
 _SHORTEST_QUOTATION = 25  # less is a title or a term, and part of the writer's sentence
 
 _END = re.compile(
-    r"\n|[。！？؟।۔]+|(?<!\b[DM]r)(?<!\bM[rs]s)(?<!\bMs)(?<!\b[A-Z])(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)"
+    r"\n|[。！？؟।۔]+|(?<!\b[DMdm]r)(?<!\b[Mm]rs)(?<!\bMs)(?<!\b[A-Z])(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)"
     r"(?<!\bSt)(?<!^\d)(?<!\n\d)[.!?][\"'”’)]*(?=\s)"
 )
 _CLAUSE_BREAKS = (
