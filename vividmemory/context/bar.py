@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from vividmemory.retrieval.candidates import Candidates
+from vividmemory.retrieval.query.parse import Query
 from vividmemory.retrieval.ranking import Ranked
 from vividmemory.retrieval.weights import fitted
 from vividmemory.statements.classifier import AREAS
@@ -13,9 +14,8 @@ from vividmemory.storage.column import Mask, Scores
 
 _FITTED_MARGIN = 4.5
 _NEARLY_ALL_WORDS = _SURELY_IN_AREA = 0.65
-# A long life has something near any subject, which is no reason to tell it. In log-odds.
 _IMPERSONAL, _GENERAL_KNOWLEDGE = 0.25, 1.8
-_NOT_ON_THE_CALENDAR = 4.0
+_OFF_THE_CALENDAR = 4.0
 _FEW_ROWS = 40  # smaller stores are all alike
 
 
@@ -145,20 +145,6 @@ def clues(found: Candidates, ranked: Sequence[Ranked]) -> Scores:
     return table
 
 
-def _asks_only_about_past_days(found: Candidates) -> bool:
-    """Such as "What happened on 8 May?", which has nothing else to match."""
-    query = found.query
-    is_past = bool(query.periods) and all(one.end < query.now.date() for one in query.periods)
-    return is_past and sum(emphasis == 1 for emphasis in query.terms.values()) <= 1
-
-
-def _asks_what_is_on(found: Candidates) -> bool:
-    """Such as "Am I free on Friday?", to which all of a life is about equally near."""
-    query = found.query
-    is_of_time = query.intent.areas.get(AREAS.index("schedule"), 0) >= 0.5
-    return bool(query.periods) and is_of_time and len(query.terms) <= 3
-
-
 def chances(found: Candidates, ranked: Sequence[Ranked], margin: float) -> list[float]:
     """Return a number from 0 to 1 for each hit, shifted so that the best place to cut is 0.5.
 
@@ -167,24 +153,36 @@ def chances(found: Candidates, ranked: Sequence[Ranked], margin: float) -> list[
     if found.query.is_filler or not ranked:
         return [0.0] * len(ranked)
     table = clues(found, ranked)
-    behind = table[CLUES.index("behind")]
-    enough = _NEARLY_ALL_WORDS / (2 if found.query.is_bare else 1)
-    is_called_for = (table[CLUES.index("words")] >= enough) & (behind <= margin)
-    if _asks_only_about_past_days(found):
-        is_called_for |= (table[CLUES.index("dated")] > 0) & (behind <= margin)
-    # The best constraint of a request's area of life comes, however far apart their words are.
-    binds = (table[CLUES.index("area")] >= _SURELY_IN_AREA) & (behind <= margin / 2)
-    if binds.any() and found.query.intent.advice - found.query.intent.tells > 0.5:
-        is_called_for[binds.argmax()] = True
-    behind *= _FITTED_MARGIN / margin
-    log_odds = fitted(found, "bar", CLUES) @ table
-    intent = found.query.intent
-    is_impersonal = intent.advice > 0.5 and intent.personal < _IMPERSONAL
-    if is_impersonal and not (found.query.is_about_own_life or found.query.is_follow_up):
-        log_odds -= _GENERAL_KNOWLEDGE
-    if _asks_what_is_on(found):
-        has_a_word = table[CLUES.index("words")] >= _NEARLY_ALL_WORDS / 2
-        log_odds[(table[CLUES.index("dated")] == 0) & ~has_a_word] -= _NOT_ON_THE_CALENDAR
+    by_name = dict(zip(CLUES, table, strict=True))
+    is_called_for = _called_for(found.query, by_name, margin)
+    by_name["behind"] *= _FITTED_MARGIN / margin  # a row of the table
+    log_odds = fitted(found, "bar", CLUES) @ table - _doubt(found.query, by_name)
     log_odds[is_called_for] = np.maximum(log_odds[is_called_for], 0)
     result: list[float] = (1 / (1 + np.exp(-np.maximum(log_odds, -50)))).tolist()
     return result
+
+
+def _called_for(query: Query, clue: dict[str, Scores], margin: float) -> Mask:
+    """Return the hits that a user would miss for sure, whatever the weights make of them."""
+    matches = clue["words"] >= _NEARLY_ALL_WORDS / (2 if query.is_bare else 1)
+    is_past = bool(query.periods) and all(one.end < query.now.date() for one in query.periods)
+    if is_past and sum(emphasis == 1 for emphasis in query.terms.values()) <= 1:
+        matches |= clue["dated"] > 0  # "What happened on 8 May?" has nothing else to match
+    called_for: Mask = matches & (clue["behind"] <= margin)
+    # The best constraint of a request's area of life comes, however far apart their words are.
+    binds = (clue["area"] >= _SURELY_IN_AREA) & (clue["behind"] <= margin / 2)
+    if binds.any() and query.intent.advice - query.intent.tells > 0.5:
+        called_for[binds.argmax()] = True
+    return called_for
+
+
+def _doubt(query: Query, clue: dict[str, Scores]) -> Scores:
+    """Return log-odds to take off, for queries to which all of a life is about equally near."""
+    intent, doubt = query.intent, np.zeros(len(clue["words"]))
+    is_impersonal = intent.advice > 0.5 and intent.personal < _IMPERSONAL
+    if is_impersonal and not (query.is_about_own_life or query.is_follow_up):
+        doubt += _GENERAL_KNOWLEDGE
+    is_of_time = intent.areas.get(AREAS.index("schedule"), 0) >= 0.5
+    if query.periods and is_of_time and len(query.terms) <= 3:  # "Am I free on Friday?"
+        doubt[(clue["dated"] == 0) & (clue["words"] < _NEARLY_ALL_WORDS / 2)] += _OFF_THE_CALENDAR
+    return doubt

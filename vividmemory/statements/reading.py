@@ -31,7 +31,7 @@ _LEAST_FOR_A_CORRECTION, _LONGEST_QUICK_CORRECTION = 0.25, 80
 _RULES: tuple[Act, ...] = ("instruction", "lift")
 _LEAST_FOR_A_RULE, _SURELY_A_RULE, _LEAST_FOR_A_FOREIGN_RULE = 0.77, 0.85, 0.97
 _MAY_LIFT = 0.1  # it may then end an instruction that it is clearly about, but never becomes one
-_ALSO_ASKS = 0.1
+_ALSO_ASKS = 0.1  # a lift that is this likely an instruction stays in force itself
 _LEAST_FOR_A_LIFT = 0.65  # a missed one would leave its instruction in force
 _FLAGS: dict[Flag, float] = {"change": 0.3, "when": 0.5, "vital": 0.3}
 _IN_AREA = 0.15
@@ -48,7 +48,7 @@ _PLAIN_WORDS = re.compile(r"[\w',]+(?: [\w',]+)+").fullmatch
 _CLAUSE_BREAK = re.compile(r"(?:[,:] |,? (?=(?:so|but|and) ))(?!\d)").finditer
 _NEW_SUBJECT = re.compile(r"(?i)and (?:my|our) ").match
 _SHORTEST_CLAUSE, _LONGEST_CUT_INTO_CLAUSES = 9, 3_000
-_SURELY = 0.7
+_MAY_BE_ONE_ACT, _SURELY = 0.25, 0.7
 
 
 def own_sentences(text: str, senders: Container[str] = ()) -> list[Span]:
@@ -80,10 +80,8 @@ def _clauses(text: str, span: Span) -> list[Span]:
         return [span]
     whole = classify(text[span.start : span.end])
     is_a_rule = whole.chance(*_RULES) >= _SURELY_A_RULE
-    if whole.chance("handover", "forget", *CORRECTING_ACTS) >= _LEAST_FOR_A_CORRECTION or (
-        whole.chance(*_RULES) >= 0.5
-        and whole.flag("when") >= 0.5  # the condition holds for all of it
-    ):
+    has_condition = whole.chance(*_RULES) >= 0.5 and whole.flag("when") >= 0.5  # for all of it
+    if has_condition or whole.chance("handover", "forget", *CORRECTING_ACTS) >= _MAY_BE_ONE_ACT:
         return [span]
     for cut in sorted(cuts, key=lambda cut: not text.startswith("so ", cut.end())):
         head, tail = text[span.start : cut.start()], text[cut.end() : span.end]
