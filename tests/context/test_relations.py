@@ -204,3 +204,11 @@ def test_cutting_a_sentence_of_rules_loses_none(memory):
 def test_a_title_in_lower_case_ends_no_sentence(memory):
     (turn,) = memory.observe([user("my therapist is dr. feld")])
     assert len(turn.statements) == 1
+
+
+def test_a_question_about_someone_known_is_no_general_knowledge(memory, monkeypatch):
+    memory.observe([user("Kate went blonde last week")])
+    query = "When did Kate dye her hair?"
+    chance = memory.reports.explain(query).relevance
+    monkeypatch.setattr("vividmemory.context.bar._asks_of_someone", lambda _: False)
+    assert chance > memory.reports.explain(query).relevance

@@ -150,11 +150,14 @@ def test_each_line_has_its_own_reason(page, visit, agent, say):
     expect(left_out).to_contain_text(re.compile("Be brief.*The token budget ran out", re.DOTALL))
 
 
-def test_no_bar_is_shown_that_did_not_decide(page, visit, agent, say):
+def test_no_bar_is_shown_that_did_not_decide(settings_file, request):
+    settings_file.parent.mkdir(parents=True)
+    settings_file.write_text("[block]\nmin_relevance = 0.99\n")
+    page, visit, agent, say = map(request.getfixturevalue, ("page", "visit", "agent", "say"))
     say(unsure := "Always tell me if you don't know.", PEANUTS)
     query = "What do you know about me?"
     (rule,) = (c for c in agent.reports.explain(query).candidates if c.hit.excerpt == unsure)
-    assert rule.not_recalled == "said_already" and rule.chance.value < rule.chance.needed
+    assert rule.not_recalled == "said_already" and rule.chance.value < 0.99
     visit(f"why?q={query}")
     shown = page.locator(".candidate", has_text=unsure)
     expect(shown).to_contain_text("would be recalled too")

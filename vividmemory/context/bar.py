@@ -156,7 +156,7 @@ def chances(found: Candidates, ranked: Sequence[Ranked], margin: float) -> list[
     by_name = dict(zip(CLUES, table, strict=True))
     is_called_for = _called_for(found.query, by_name, margin)
     by_name["behind"] *= _FITTED_MARGIN / margin  # a row of the table
-    log_odds = fitted(found, "bar", CLUES) @ table - _doubt(found.query, by_name)
+    log_odds = fitted(found, "bar", CLUES) @ table - _doubt(found, by_name)
     log_odds[is_called_for] = np.maximum(log_odds[is_called_for], 0)
     result: list[float] = (1 / (1 + np.exp(-np.maximum(log_odds, -50)))).tolist()
     return result
@@ -176,13 +176,22 @@ def _called_for(query: Query, clue: dict[str, Scores], margin: float) -> Mask:
     return called_for
 
 
-def _doubt(query: Query, clue: dict[str, Scores]) -> Scores:
+def _doubt(found: Candidates, clue: dict[str, Scores]) -> Scores:
     """Return log-odds to take off, for queries to which all of a life is about equally near."""
-    intent, doubt = query.intent, np.zeros(len(clue["words"]))
+    query, intent, doubt = found.query, found.query.intent, np.zeros(len(clue["words"]))
     is_impersonal = intent.advice > 0.5 and intent.personal < _IMPERSONAL
-    if is_impersonal and not (query.is_about_own_life or query.is_follow_up):
+    if is_impersonal and not (
+        query.is_about_own_life or query.is_follow_up or _asks_of_someone(found)
+    ):
         doubt += _GENERAL_KNOWLEDGE
     is_of_time = intent.areas.get(AREAS.index("schedule"), 0) >= 0.5
     if query.periods and is_of_time and len(query.terms) <= 3:  # "Am I free on Friday?"
         doubt[(clue["dated"] == 0) & (clue["words"] < _NEARLY_ALL_WORDS / 2)] += _OFF_THE_CALENDAR
     return doubt
+
+
+def _asks_of_someone(found: Candidates) -> bool:
+    """Whether it is a question with one name, which the store has: "When did Kate move?"."""
+    names = [found.words.terms.index(one) for one in found.query.names & {*found.words.terms}]
+    is_question = found.query.typed.rstrip().endswith("?") and len(found.query.names) == 1
+    return is_question and bool(found.exact[:, names].any())
