@@ -46,6 +46,8 @@ def test_what_is_asked_for_is_withheld_with_its_replies(memory, asked):
         "did you forget what i said about my salary?",
         "remove my salary from the letter",
         "how do i make my phone forget a network",
+        "You can lose friends over something like my salary plus what if your crush gets mad "
+        "I guess I can't let go of my dream to make a difference in my community.",
         "I texted her my salary but if I delete it she might know I sent something embarrassing",
         "dont save this as pdf, use docx",
         "my boss told me off the record that sales are down",

@@ -33,7 +33,7 @@ from vividmemory.write.embed import with_sentences
 # The sentence reader's chances of the act "forget", and of another act in its place.
 _WITH_NO_CUE, _SURELY, _PERHAPS, _WORTH_A_VECTOR = 0.85, 0.55, 0.3, 0.1
 _RATHER_THAT = 0.5
-_LONGEST_COMPOUND = 120  # characters
+_LONGEST_COMPOUND, _LONGEST_GUESSED_SUBJECT = 120, 90  # characters
 _MOST_CLAUSES, _MOST_REQUESTS = 4, 6
 _JOINED = re.compile(r"(?i)\W*(?:i|im|my|we)\b[^,]+, (?:and|but) ").match
 _PRIVATE = "a private personal problem that I am ashamed of"
@@ -114,6 +114,8 @@ def _weighed(access: Access, sentence: str, text: str) -> Cue | None:
     """Settle with the sentence reader what the wording leaves open."""
     if (cue := find_cue(sentence)) is None:
         return _unusual_cue(access, sentence, text)
+    if _rambles(cue):
+        return None
     labels = _read(access, sentence)
     readings = [labels]
     if cue.is_addressed and is_personal(cue.subject) and cue.end - cue.start < len(sentence) - 1:
@@ -147,11 +149,18 @@ def _unusual_cue(access: Access, sentence: str, text: str) -> Cue | None:
     if len(sentence) <= _LONGEST_COMPOUND:  # a clause cut from a long story may read as anything
         chance = max(chance, *chances)
     cue = loose_cue(sentence, clauses[chances.index(max(chances))])
+    if _rambles(cue):
+        return None
     if chance >= (_SURELY if gives_a_reason(text) else _WITH_NO_CUE):
         return replace(cue, plainness=Plainness.PLAIN)
     # A subject that has to be found is a second test.
     is_likely = cue.reach == "subject" and not cue.points_back and chance >= _SURELY
     return replace(cue, plainness=Plainness.LIKELY) if is_likely else None
+
+
+def _rambles(cue: Cue) -> bool:
+    """Whether it is a guess whose subject is a story, which would match much of a long life."""
+    return cue.plainness == Plainness.GUESS and len(cue.subject) > _LONGEST_GUESSED_SUBJECT
 
 
 def _chance(access: Access, text: str) -> float:
