@@ -82,7 +82,7 @@ def cpu_seconds(pid: int) -> float:
 
 
 def measure(agent: VividMemory, folder: Path, conversations: list[Conversation]) -> None:
-    ids = [memory.id for memory in agent.list(limit=10**9)]
+    ids = [memory.id for memory in agent.list(limit=10**9) if not memory.is_withheld]
     for number in range(FACTS):
         agent.facts.add(
             f"Person {number // 4}", "lives in", f"Town {number}", sources=[ids[number]]

@@ -7,7 +7,7 @@ import pytest
 from tests.support import assistant, contents, stored_bytes, user
 from tests.tools.support import ALL
 from tests.write.test_retellings import chat, served, tellable
-from vividmemory import NotFoundError
+from vividmemory import InvalidInputError, NotFoundError
 
 pytestmark = pytest.mark.no_encoder
 
@@ -449,3 +449,9 @@ def test_a_new_subject_in_the_last_turn_leaves_the_talk_before_it(memory):
     news = "he loved it. btw i think im going to apply for the matron job at kings"
     memory.observe([user(text) for text in (*story, news, "actually forget i said that")])
     assert tellable(memory) == story
+
+
+def test_no_fact_can_cite_what_is_withheld(memory):
+    told, _ = memory.observe([user(SALARY), user("please forget what I said about my salary")])
+    with pytest.raises(InvalidInputError, match="asked to forget"):
+        memory.facts.add("user", "earns", "a lot", sources=[told.id])

@@ -48,6 +48,11 @@ class Facts:
             validate.flag(single_valued, "single_valued")
         with access.writing() as write:
             cited = [access.find(write.replica, id) for id in validate.ids(sources)]
+            if withheld := next((one for one in cited if one.is_withheld), None):
+                raise InvalidInputError(
+                    f"The user asked to forget the memory {withheld.id}, so no fact can cite it. "
+                    "Leave it out of sources, or restore it with withheld.restore()."
+                )
             since = given or effective_now(write.replica, access.now())
             claim = claim_of(
                 access, access.home, (subject, predicate, object), since, cited, single_valued
