@@ -185,7 +185,7 @@ def _doubt(found: Candidates, clue: dict[str, Scores]) -> Scores:
     ):
         doubt += _GENERAL_KNOWLEDGE
     is_of_time = intent.areas.get(AREAS.index("schedule"), 0) >= 0.5
-    if query.periods and is_of_time and len(query.terms) <= 3:  # "Am I free on Friday?"
+    if query.periods and is_of_time and len(query.terms) <= 3:  # "What's on my calendar today?"
         doubt[(clue["dated"] == 0) & (clue["words"] < _NEARLY_ALL_WORDS / 2)] += _OFF_THE_CALENDAR
     return doubt
 

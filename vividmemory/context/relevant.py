@@ -155,8 +155,7 @@ def _tells_nothing(found: Candidates, one: Ranked) -> Omission | None:
         if found.query.intent.of_oneself >= 0.5 and found.has(Trait.FIRST_PERSON)[at]:
             has_the_words = np.count_nonzero(found.exact[at]) > 1
         return None if has_the_words or found.meaning[at] >= _MEANT else "pasted"
-    number = found.best_statement(at)
-    act = None if number is None else found.replica.statements.records[number].act
+    act = found.act_of(at)
     if (act == "filler" and found.word_share[at] < _MEANT_BY_WORDS) or found.traits[
         at
     ] & Trait.FILLER.value:

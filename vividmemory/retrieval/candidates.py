@@ -10,7 +10,7 @@ import numpy as np
 from vividmemory.embedding.encoder import Vectors
 from vividmemory.records import Link, Memory
 from vividmemory.records.memory import MACHINE_ROLES
-from vividmemory.records.statements import CORRECTING_ACTS
+from vividmemory.records.statements import CORRECTING_ACTS, Act
 from vividmemory.retrieval.matching import match_dates, match_words
 from vividmemory.retrieval.query.parse import Query
 from vividmemory.retrieval.statements import StatementMatches, notable_rows
@@ -150,6 +150,11 @@ class Candidates:
         scores = found.need[own] + 0.2 * found.tells[own] + found.in_slot[own]
         return int(found.numbers[own][scores.argmax()])
 
+    def act_of(self, index: int) -> Act | None:
+        """Return what the row's best statement does, if it has any."""
+        number = self.best_statement(index)
+        return None if number is None else self.replica.statements.records[number].act
+
     @cached_property
     def sentence_meaning(self) -> Scores:
         """The match of its best sentence, or of all of it."""
@@ -268,10 +273,9 @@ class Candidates:
 
     def question_before(self, index: int) -> Question | None:
         """What a reply answers, if it is too short to make sense without."""
-        number = self.best_statement(index)
-        act = None if number is None else self.replica.statements.records[number].act
-        is_short = len(self.passages.terms[self.rows[index]]) < _STANDS_ALONE
-        if not (self.is_reply[index] and is_short) or act in (*CORRECTING_ACTS, "request"):
+        if not self.is_reply[index] or len(self.passages.terms[self.rows[index]]) >= _STANDS_ALONE:
+            return None
+        if self.act_of(index) in (*CORRECTING_ACTS, "request"):
             return None
         row = int(self.surroundings[REACH - 1, index])
         asked = _QUESTION.findall(text := self.passages.texts[row])

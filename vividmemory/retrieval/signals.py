@@ -103,7 +103,7 @@ class Signals:
 
     def nearby_words(self) -> Scores:
         """The turns around it have the query's words between them."""
-        return relative((self._words_around * _NEAR[:, None]).max(axis=0) @ self._distinctive)
+        return relative(self._words_nearby)
 
     def nearby_meaning(self) -> Scores:
         nearby: Scores = (self._meaning_around * _NEAR).max(axis=0)
@@ -219,6 +219,11 @@ class Signals:
     def _words_around(self) -> Scores:
         return self._found.around(self._found.by_words)
 
+    @property
+    def _words_nearby(self) -> Scores:
+        nearby: Scores = (self._words_around * _NEAR[:, None]).max(axis=0) @ self._distinctive
+        return nearby
+
     @cached_property
     def _words_of_question(self) -> Scores:
         return self._found.is_reply * relative(self._words_around[_PREVIOUS] @ self._distinctive)
@@ -258,7 +263,7 @@ class Credit:
 
     def __init__(self, found: Candidates) -> None:
         signals = Signals(found)
-        words = (signals._words_around * _NEAR[:, None]).max(axis=0) @ signals._distinctive
+        words = signals._words_nearby
         self._shares = {
             ("nearby_words", "keyword"): (found.exact @ signals._distinctive, words),
             ("nearby_words", "topic"): (found.stand_ins @ signals._distinctive, words),
