@@ -212,3 +212,13 @@ def test_a_question_about_someone_known_is_no_general_knowledge(memory, monkeypa
     chance = memory.reports.explain(query).relevance
     monkeypatch.setattr("vividmemory.context.bar._asks_of_someone", lambda _: False)
     assert chance > memory.reports.explain(query).relevance
+
+
+def test_a_story_that_only_sounds_like_a_request_withholds_nothing(memory):
+    story = (
+        "You can lose friends over something like this plus what if your crush gets mad "
+        "I guess I can't let go of my dream to make a difference in my community."
+    )
+    for day, text in enumerate(["My dream is to make a difference in my community", story], 1):
+        memory.observe([user(text, at=f"2026-05-0{day}")], session=str(day))
+    assert memory.withheld.list() == []

@@ -202,3 +202,10 @@ def test_what_reads_as_no_correction_is_never_marked_as_one(memory):
     memory.observe(said, session="a")
     text = memory.context("what was wrong with my wifi?").text
     assert "keeps dropping" in text and "[correction]" not in text
+
+
+def test_an_update_that_shares_only_the_question_comes_first(memory):
+    old, new = "My manager is Declan", "After the reorg I report to Shalini"
+    for day, text in enumerate([old, new], 1):
+        memory.observe([user(text, at=f"2026-05-0{day}")], session=text)
+    assert contents(memory.recall("who's my manager at the moment", 2)) == [new, old]

@@ -53,3 +53,19 @@ def test_a_question_about_the_calendar_gets_only_what_is_on_it(memory, clock):
     for text in (*life, "The dentist is on Thursday"):
         memory.observe([user(text, at="2026-06-12")], session=text)
     assert contents(memory.context("whats on this week").memories) == ["The dentist is on Thursday"]
+
+
+def test_what_has_no_date_stays_out_of_a_question_about_the_calendar(memory):
+    memory.observe([user("I'm a ward sister", at="2026-01-10")])
+    assert not memory.context("what's on my calendar tomorrow?")
+    assert memory.reports.explain("what's on my calendar tomorrow?").relevance < 0.5
+
+
+def test_the_best_constraint_of_its_area_comes_with_a_long_request(memory):
+    constraint = "we use polars at work, dont give me pandas again"
+    memory.observe([user(constraint, at="2026-01-10")])
+    request = (
+        "write a script that reads every parquet file in a folder, "
+        "dedupes the rows by customer id and logs a summary"
+    )
+    assert contents(memory.context(request).memories) == [constraint]
